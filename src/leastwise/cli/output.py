@@ -1,0 +1,64 @@
+"""The output options that commands share, and where each kind of output goes."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document instead of text."
+)
+save_option = click.option(
+    "--save", metavar="FILE", help="Save the result as JSON, to load later."
+)
+
+
+def picture_options(command: F) -> F:
+    """Add --plot and --report, which `write_pictures` carries out."""
+    plot = click.option(
+        "--plot", metavar="FILE", help="Draw the result to a .png, .svg or .pdf file."
+    )
+    report = click.option(
+        "--report", metavar="FILE.html", help="Write a self-contained HTML report."
+    )
+    return plot(report(command))
+
+
+def write_pictures(result: Any, plot: str | None, report: str | None) -> None:
+    """Write the figure and the page of any result, or of a list of verdicts."""
+    if plot:
+        from leastwise.report.export import write_figure
+
+        write_figure(result, plot)
+        note(f"Wrote {plot}")
+    if report:
+        from leastwise.report.export import write_report
+
+        write_report(result, report)
+        note(f"Wrote {report}")
+
+
+def note(text: str) -> None:
+    """Tell the user something without disturbing standard output."""
+    click.echo(text, err=True)
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    """Print strict JSON, with null for nan and infinities."""
+    click.echo(json.dumps(_plain(document), indent=2, allow_nan=False))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

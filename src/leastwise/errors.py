@@ -1,0 +1,20 @@
+"""The exception family."""
+
+from collections.abc import Iterable
+
+
+class LeastwiseError(ValueError):
+    """A refusal whose message names the cause and the remedy."""
+
+
+class Undecided(AssertionError):
+    """A complexity bound was neither met nor exceeded beyond doubt."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" for the nearest known name, or nothing."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

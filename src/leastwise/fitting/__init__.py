@@ -1,0 +1,1 @@
+"""Drives the passes over a table and turns solutions into results."""

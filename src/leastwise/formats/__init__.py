@@ -1,0 +1,1 @@
+"""One reader per benchmark tool, each ending in Measurements."""

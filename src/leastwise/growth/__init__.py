@@ -1,0 +1,1 @@
+"""Complexity classes, verdicts, measuring until clear, guards and comparison."""

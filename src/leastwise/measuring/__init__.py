@@ -1,0 +1,1 @@
+"""Sizes, inputs, the worker process and meters; knows nothing of fitting."""

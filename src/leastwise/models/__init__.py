@@ -1,0 +1,1 @@
+"""Equation and formula text as terms; the named models."""

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: moments and the solvers. The only Numba."""

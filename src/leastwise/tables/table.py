@@ -1,0 +1,60 @@
+"""What every source of rows looks like to the rest of leastwise."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["number", "date", "text"]
+T = TypeVar("T")
+
+
+class Column(NamedTuple):
+    """One batch of one column, never written to.
+
+    Numbers keep their own dtype, so integers stay exact; nan is missing. Dates are
+    datetime64 in any unit; NaT is missing. Text is integer codes into `labels`,
+    which may differ from batch to batch. `missing` marks any further missing rows,
+    whose values mean nothing.
+    """
+
+    values: NDArray[Any]
+    missing: NDArray[np.bool_] | None = None
+    labels: Sequence[str] | None = None
+
+
+class Batch(NamedTuple):
+    """Consecutive rows of some columns; `start` counts the table's rows before it."""
+
+    columns: Mapping[str, Column]
+    start: int
+    length: int
+
+
+class Table(ABC):
+    """Named columns that can be read in batches, any number of times."""
+
+    names: Sequence[str]
+    #: The unit of each column that states one, such as "ms" or "$".
+    units: Mapping[str, str] = MappingProxyType({})
+    #: Sentences for the user on anything skipped or assumed; complete after a pass.
+    notes: Sequence[str] = ()
+
+    @abstractmethod
+    def kind(self, name: str) -> Kind:
+        """Say what the column holds."""
+
+    @abstractmethod
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        """Yield every row of these columns, in order and cut alike on each pass."""
+
+    def map(self, names: Sequence[str], task: Callable[[Batch], T]) -> Iterator[T]:
+        """Yield `task` of each batch in order, run wherever that batch lives."""
+        return map(task, self.batches(names))
+
+    def locate(self, row: int) -> str:
+        """Name a row, counted from 0, as its owner would look for it."""
+        return f"row {row + 1}"

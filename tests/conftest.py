@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+
+DEFAULT_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data, which is read in place and never committed."""
+    folder = Path(os.environ.get("LEASTWISE_DATA", DEFAULT_DATA))
+    if not folder.is_dir():
+        reason = "the public data are absent; set LEASTWISE_DATA to their folder"
+        if os.environ.get("LEASTWISE_REQUIRE_ALL"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return folder
