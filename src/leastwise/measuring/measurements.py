@@ -1,7 +1,15 @@
 """The record of what one piece of code cost at several sizes."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from leastwise.storage import PathLike, decoding, save_document
+
+KIND = "measurements"
+VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -19,3 +27,69 @@ class Measurements:
     #: How the values were taken, such as the tool or whether rounds were interleaved.
     method: Mapping[str, str | float | bool] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def save(self, path: PathLike) -> None:
+        """Write every raw value as JSON, which `lw.load` reads back."""
+        save_series([self], path)
+
+    @classmethod
+    def from_document(
+        cls, document: Mapping[str, Any], path: PathLike
+    ) -> "Measurements | list[Measurements]":
+        """Rebuild what was saved: one series, or a list where there were several."""
+        series = series_from_document(document, path)
+        return series[0] if len(series) == 1 else series
+
+
+def save_series(series: Iterable[Measurements], path: PathLike) -> None:
+    """Write any number of series to one file."""
+    entries = [{**vars(one), "method": dict(one.method)} for one in series]
+    save_document(path, KIND, VERSION, {"series": entries})
+
+
+def series_from_document(
+    document: Mapping[str, Any], path: PathLike
+) -> list[Measurements]:
+    """Rebuild every series of a document that `storage.read_document` returned."""
+    with decoding(path, document, VERSION):
+        series = [_series(entry) for entry in _typed(document["series"], list)]
+        if not series:
+            raise ValueError("it holds no series")
+    return series
+
+
+def _series(entry: Mapping[str, Any]) -> Measurements:
+    sizes = _numbers(entry["sizes"])
+    values = tuple(_numbers(repeats) for repeats in _typed(entry["values"], list))
+    if len(sizes) != len(values) or not all(values):
+        raise ValueError("its sizes and values do not pair up")
+    if any(smaller >= larger for smaller, larger in pairwise(sizes)):
+        raise ValueError("its sizes do not ascend")
+    method = {
+        key: _typed(value, str, int, float, bool)
+        for key, value in entry["method"].items()
+    }
+    return Measurements(
+        sizes,
+        values,
+        metric=_typed(entry["metric"], str),
+        unit=_typed(entry["unit"], str, type(None)),
+        name=_typed(entry["name"], str),
+        machine=_typed(entry["machine"], str),
+        interpreter=_typed(entry["interpreter"], str),
+        method=method,
+        notes=tuple(_typed(note, str) for note in _typed(entry["notes"], list)),
+    )
+
+
+def _numbers(items: Any) -> tuple[float, ...]:
+    numbers = tuple(_typed(item, int, float) for item in _typed(items, list))
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError("a size or a value is not finite")
+    return numbers
+
+
+def _typed(value: Any, *kinds: type) -> Any:
+    if type(value) not in kinds:
+        raise TypeError(f"{value!r:.40} stands where a {kinds[0].__name__} belongs")
+    return value
