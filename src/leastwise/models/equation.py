@@ -1,0 +1,82 @@
+"""Reads an equation, and tells a mistyped column from a parameter."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+
+from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.models import expression as tree
+from leastwise.models.expression import Parameter, Variable
+from leastwise.models.model import Model
+from leastwise.models.parsing import check_length, parse
+
+EQUALS = re.compile(r"`[^`]*`|(=)")
+LISTED = 12
+
+
+@lru_cache(maxsize=256)
+def read_equation(text: str, columns: tuple[str, ...]) -> Model:
+    """Return the model that an equation states about these columns."""
+    check_length(text)
+    signs = [match.start() for match in EQUALS.finditer(text) if match[1]]
+    if len(signs) != 1:
+        raise LeastwiseError(
+            f"An equation has one '=', but {text[:200]!r} has {len(signs)}. "
+            "Write it like y = m*x + b."
+        )
+    known = frozenset(columns)
+    response = parse(text[: signs[0]], known)
+    model = Model(text.strip(), response, parse(text[signs[0] + 1 :], known))
+    for name in (*tree.names(Parameter, response), *model.columns):
+        if name not in known:
+            raise unknown_column(name, columns)
+    if not tree.names(Variable, response):
+        raise LeastwiseError(
+            f"The left side of {text!r} uses no column. Put what is to be predicted "
+            "there, as in y = m*x + b."
+        )
+    if not model.parameters:
+        raise LeastwiseError(
+            f"Every name in {text!r} is a column, so there is nothing to fit. Give "
+            "the parameters names that are not columns, or write a formula: y ~ x."
+        )
+    _check_spelling(model, columns)
+    return model
+
+
+def unknown_column(name: str, columns: Sequence[str]) -> LeastwiseError:
+    """Return the refusal of a name that should have been a column."""
+    return LeastwiseError(
+        f"{name!r} is not a column.{did_you_mean(name, columns)} {_listing(columns)}"
+    )
+
+
+def _listing(columns: Sequence[str]) -> str:
+    more = ", ..." if len(columns) > LISTED else "."
+    return f"The columns are {', '.join(map(repr, columns[:LISTED]))}{more}"
+
+
+def _check_spelling(model: Model, columns: tuple[str, ...]) -> None:
+    """Refuse a parameter that can only be meant as a column."""
+    unused = [name.casefold() for name in columns if name not in model.columns]
+    closeness = 0.85 if model.terms is not None else 0.75
+    for name in model.parameters:
+        if len(name) > 3 and get_close_matches(name.casefold(), unused, 1, closeness):
+            raise LeastwiseError(
+                f"{unknown_column(name, columns)} If {name!r} is meant as a parameter, "
+                "give it a name less like a column's."
+            )
+    if model.terms is not None:
+        return
+    uses = Counter(n for n in tree.walk(model.prediction) if isinstance(n, Parameter))
+    for term in tree.parts(model.prediction, "+"):
+        alone = [n for n in tree.names(Parameter, term) if uses[Parameter(n)] == 1]
+        if len(alone) > 1 and not tree.names(Variable, term):
+            hints = [hint for name in alone if (hint := did_you_mean(name, columns))]
+            raise LeastwiseError(
+                f"None of {', '.join(map(repr, alone))} is a column, so all are taken "
+                "as parameters, and no data can tell them apart."
+                f"{hints[-1] if hints else ''} {_listing(columns)}"
+            )

@@ -1,0 +1,112 @@
+"""Arithmetic as a tree of plain records."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+FUNCTIONS = ("log", "log2", "log10", "exp", "sqrt", "abs", "sin", "cos", "tan", "atan")
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """A constant; an integer stays exact."""
+
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """A column of the data."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """A value to be fitted."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """One of FUNCTIONS, "+" or "*" of any number of operands, "/", "^" or "==".
+
+    "==" is 1 where a variable has a level's value and 0 elsewhere.
+    """
+
+    operator: str
+    operands: tuple["Expression", ...]
+
+
+Expression = Number | Variable | Parameter | Operation
+ZERO, ONE = Number(0), Number(1)
+
+
+def add(*terms: Expression) -> Expression:
+    """Return the sum, flattened and without zeros."""
+    kept = [part for term in terms for part in parts(term, "+") if part != ZERO]
+    return Operation("+", tuple(kept)) if len(kept) > 1 else kept[0] if kept else ZERO
+
+
+def multiply(*factors: Expression) -> Expression:
+    """Return the product, flattened, with signs gathered and without ones."""
+    flat = [part for factor in factors for part in parts(factor, "*")]
+    if ZERO in flat:
+        return ZERO
+    kept = [factor for factor in flat if factor not in (ONE, Number(-1))]
+    if flat.count(Number(-1)) % 2:
+        if kept and isinstance(kept[0], Number):
+            kept[0] = Number(-kept[0].value)
+        else:
+            kept.insert(0, Number(-1))
+    return Operation("*", tuple(kept)) if len(kept) > 1 else kept[0] if kept else ONE
+
+
+def negate(term: Expression) -> Expression:
+    """Return -term."""
+    return multiply(Number(-1), term)
+
+
+def divide(above: Expression, below: Expression) -> Expression:
+    """Return above / below."""
+    return above if above == ZERO or below == ONE else Operation("/", (above, below))
+
+
+def power(base: Expression, exponent: Expression) -> Expression:
+    """Return base ^ exponent."""
+    if exponent == ZERO:
+        return ONE
+    return base if exponent == ONE else Operation("^", (base, exponent))
+
+
+def parts(expression: Expression, operator: str) -> tuple[Expression, ...]:
+    """Return the terms of a sum or factors of a product; anything else is one part."""
+    if isinstance(expression, Operation) and expression.operator == operator:
+        return expression.operands
+    return (expression,)
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """Yield every node, from left to right."""
+    yield expression
+    if isinstance(expression, Operation):
+        for operand in expression.operands:
+            yield from walk(operand)
+
+
+def names(
+    kind: type[Variable] | type[Parameter], *expressions: Expression
+) -> tuple[str, ...]:
+    """Return the variables or the parameters, in order of first appearance."""
+    nodes = (node for expression in expressions for node in walk(expression))
+    return tuple(dict.fromkeys(node.name for node in nodes if isinstance(node, kind)))
+
+
+def substitute(
+    expression: Expression, leaves: Mapping[Expression, Expression]
+) -> Expression:
+    """Replace variables or parameters."""
+    if isinstance(expression, Operation):
+        operands = tuple(substitute(part, leaves) for part in expression.operands)
+        return Operation(expression.operator, operands)
+    return leaves.get(expression, expression)

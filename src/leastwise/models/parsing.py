@@ -1,0 +1,142 @@
+"""Reads arithmetic against an allowlist of syntax. Nothing is ever evaluated."""
+
+import ast
+import math
+import re
+from collections.abc import Container
+
+from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.models import expression as tree
+from leastwise.models.expression import FUNCTIONS, Expression
+
+MAX_LENGTH = 30_000
+MAX_NESTING = 40
+MAX_TERMS = 1_000
+MAX_DEGREE = 30
+
+ALIASES = {"ln": "log", "arctan": "atan"}
+TYPOGRAPHY = {"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3"}
+TOKEN = re.compile(
+    r"`(?P<quoted>[^`]+)`"
+    r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r"|(?P<name>[^\W\d²³](?:[^\W²³]|\.)*)"
+    r"|(?P<sign>\*\*|\S)"
+)
+
+
+def check_length(text: str) -> None:
+    """Refuse a text longer than any real model."""
+    if len(text) > MAX_LENGTH:
+        raise LeastwiseError(
+            f"The model has {len(text):,} characters; the limit is {MAX_LENGTH:,}. "
+            "For many columns, pass a 2-D array or write 'y ~ .'."
+        )
+
+
+def parse(text: str, columns: Container[str]) -> Expression:
+    """Read one side of an equation; names that are not `columns` are parameters."""
+    check_length(text)
+    # Python sees only signs and placeholders, so a column may be called `yield`.
+    words: list[re.Match[str]] = []
+    source = []
+    for token in TOKEN.finditer(text):
+        if token.lastgroup != "sign":
+            source.append(f"w{len(words)}")
+            words.append(token)
+        elif (sign := TYPOGRAPHY.get(token[0], token[0])) in ("**2", "**3"):
+            source.append(sign)
+        elif sign in ("+", "-", "*", "/", "**", "(", ")"):
+            source.append(sign)
+        else:
+            raise _unreadable(text, f"{sign!r} has no meaning here")
+    try:
+        syntax = ast.parse(" ".join(source), mode="eval").body
+    except (RecursionError, MemoryError):
+        raise _too_deep() from None
+    except SyntaxError as error:
+        if "too many nested" in error.msg:
+            raise _too_deep() from None
+        unbalanced = source.count("(") != source.count(")")
+        cause = (
+            "its brackets do not pair up"
+            if unbalanced
+            else "a sign is missing or spare"
+        )
+        raise _unreadable(text, cause) from None
+    return _Reader(text, words, columns).read(syntax, 0)
+
+
+class _Reader:
+    def __init__(
+        self, text: str, words: list[re.Match[str]], columns: Container[str]
+    ) -> None:
+        self.text, self.words, self.columns = text, words, columns
+
+    def read(self, node: ast.expr, depth: int) -> Expression:
+        if depth > MAX_NESTING:
+            raise _too_deep()
+        depth += 1
+        match node:
+            case ast.Name(placeholder):
+                return self.leaf(self.words[int(placeholder[1:])])
+            case ast.Constant(int(exponent)):
+                return tree.Number(exponent)
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                inner = self.read(operand, depth)
+                return tree.negate(inner) if isinstance(sign, ast.USub) else inner
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return self.sum(node, depth)
+            case ast.BinOp(left, ast.Mult(), right):
+                return tree.multiply(self.read(left, depth), self.read(right, depth))
+            case ast.BinOp(left, ast.Div(), right):
+                return tree.divide(self.read(left, depth), self.read(right, depth))
+            case ast.BinOp(left, ast.Pow(), right):
+                return tree.power(self.read(left, depth), self.read(right, depth))
+            case ast.Call(ast.Name(placeholder), [argument], []):
+                name = self.function(self.words[int(placeholder[1:])][0])
+                return tree.Operation(name, (self.read(argument, depth),))
+        raise _unreadable(self.text, "a sign is missing or spare")
+
+    def sum(self, node: ast.expr, depth: int) -> Expression:
+        terms = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            term = self.read(node.right, depth)
+            terms.append(tree.negate(term) if isinstance(node.op, ast.Sub) else term)
+            node = node.left
+        return tree.add(self.read(node, depth), *reversed(terms))
+
+    def function(self, name: str) -> str:
+        if ALIASES.get(name, name) in FUNCTIONS:
+            return ALIASES.get(name, name)
+        raise LeastwiseError(
+            f"{name!r} is not a known function.{did_you_mean(name, FUNCTIONS)} "
+            f"Use one of {', '.join(FUNCTIONS)}, or write {name}*(...) to multiply."
+        )
+
+    def leaf(self, word: re.Match[str]) -> Expression:
+        if word["number"]:
+            if not math.isfinite(value := float(word[0])):
+                raise _unreadable(self.text, f"{word[0][:20]} is too large a number")
+            whole = word[0].isdecimal() and len(word[0]) < 32
+            return tree.Number(int(word[0]) if whole else value)
+        name = word["quoted"] or word["name"]
+        if name in self.columns or word["quoted"] or "." in name:
+            return tree.Variable(name)
+        if name in FUNCTIONS:
+            raise _unreadable(self.text, f"{name} needs brackets, as in {name}(x)")
+        return tree.Number(math.pi) if name in ("pi", "π") else tree.Parameter(name)
+
+
+def _unreadable(text: str, cause: str) -> LeastwiseError:
+    shown = text.strip() if len(text) < 200 else text[:200] + "..."
+    return LeastwiseError(
+        f"Cannot read {shown!r}: {cause}. Write arithmetic with + - * / ^ and round "
+        "brackets, as in y = a*x^2 + b, and put a name that has spaces in backticks."
+    )
+
+
+def _too_deep() -> LeastwiseError:
+    return LeastwiseError(
+        f"The equation nests more than {MAX_NESTING} deep or has more than "
+        f"{MAX_TERMS:,} terms. Compute part of it as a column first."
+    )

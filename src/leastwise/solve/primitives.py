@@ -1,0 +1,60 @@
+"""The few operations that differ between NumPy and machine code, as NumPy does them.
+
+`machine` gives each its compiled meaning. Every other line of a kernel is shared.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from leastwise.solve.jit import Columns
+
+SPLITTER = 2.0**27 + 1
+
+
+def lanes(start: int, stop: int) -> Iterable[Any]:
+    """Index a run of independent elements."""
+    return (slice(start, stop),) if stop > start else ()
+
+
+def block_rows(cached: int) -> int:
+    """Rows to take at once: `cached` fit the cache, but NumPy needs longer runs."""
+    return 8192
+
+
+def present(columns: Columns, index: int) -> bool:
+    """Whether the column was given."""
+    return columns[index] is not None
+
+
+def cursor(columns: Columns, index: int, start: int) -> Any:
+    """Point at a row of a column, for `at`."""
+    column = columns[index]
+    assert column is not None
+    return column[start:]
+
+
+def at(position: Any, offset: Any) -> Any:
+    """Read a column `offset` rows past a cursor."""
+    return position[offset]
+
+
+def add_up(total: Any, terms: Any) -> Any:
+    """Add to a sum whose order of additions is free."""
+    return total + terms.sum()
+
+
+def add_products(total: Any, left: Any, right: Any) -> Any:
+    """Add products to a sum whose order of additions is free."""
+    return total + np.dot(left, right)
+
+
+def product_minus(a: Any, b: Any, c: Any) -> Any:
+    """Return a*b - c without rounding the product (by Dekker's splitting)."""
+    product = a * b
+    a_big, b_big = a * SPLITTER, b * SPLITTER
+    a_high, b_high = a_big - (a_big - a), b_big - (b_big - b)
+    a_low, b_low = a - a_high, b - b_high
+    error = (a_high * b_high - product) + a_high * b_low + a_low * b_high
+    return (product - c) + (error + a_low * b_low)
