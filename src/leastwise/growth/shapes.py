@@ -1,0 +1,165 @@
+"""The curves that each class admits, and how likely each is before any data.
+
+A curve is a leading term, perhaps a lower-order term, and a fixed overhead. Its
+height is left open. Grids are dense where the series could tell neighbours apart,
+and each point carries the prior mass of its cell, so the grid favours no class.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from leastwise.growth.classes import Floats, GrowthClass, parse_class
+
+#: Families whose power or base is found from the data.
+POWER, EXPONENTIAL = "n^k", "b^n"
+
+P = dict(
+    oc=1.5,
+    ow=1.0,
+    of=0.2,
+    lc=1.5,
+    lw=1.0,
+    lf=0.25,
+    ln=0.35,
+    dc=0.3,
+    dw=1.2,
+    gc=1.0,
+    gw=0.8,
+    m1=0.3,
+    m2=0.22,
+    late=0.4,
+)
+
+#: log(overhead / least cost): dense near 0, where the overhead is plain to see.
+_OVERHEADS = np.concatenate(
+    [[-30, -5, -4, -3.2], -np.geomspace(2.6, 0.3, 11), np.linspace(-0.24, 0.24, 9)]
+)
+_OVERHEADS = np.append(_OVERHEADS, [0.35, 0.5, 0.7, 1.0])
+#: How much more a free curve rises, in logs, than the series does.
+_RISES = np.concatenate([np.linspace(-2, 1.5, 51), np.geomspace(1.6, 30, 36)])
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The curves of one class or family."""
+
+    name: str
+    #: log cost, one row to a curve and one column to a size.
+    curves: Floats
+    priors: Floats
+
+
+def all_shapes(sizes: Floats, logs: Floats) -> Iterator[Shapes]:
+    """Yield the curves of every class, for a series with these log costs."""
+    yield Shapes("1", np.zeros((1, len(sizes))), np.ones(1))
+    rise = max(float(logs[-2:].max() - logs.min()), 0.0)
+    for name in ("log n", "sqrt n", "n", "n log n", "n^2", "n^3", "n^4", "2^n", "n!"):
+        growth = parse_class(name)
+        if growth.polynomial or sizes[-1] <= 1000:
+            terms, priors = _with_lower_term(growth, sizes)
+            yield _with_overhead(name, growth, terms, priors, sizes, rise)
+    rises = (rise + _RISES)[rise + _RISES > 0.05]
+
+    powers = rises / math.log(sizes[-1] / sizes[0])
+    priors = np.diff(_power_cdf(_edges(powers)))
+    terms = powers[:, None] * np.log(sizes)
+    typical = GrowthClass(power=max(float(powers[np.argmax(rises >= rise)]), 0.5))
+    yield _with_overhead(POWER, typical, terms, priors, sizes, rise)
+
+    rates = rises / (sizes[-1] - sizes[0])
+    priors = np.diff(_logistic(np.log(np.maximum(_edges(rates), 1e-300)), -0.5, 0.45))
+    priors[np.abs(rates - math.log(2)) < 0.06] = 0
+    terms = rates[:, None] * sizes
+    yield _with_overhead(EXPONENTIAL, parse_class("2^n"), terms, priors, sizes, rise)
+
+
+def _with_lower_term(growth: GrowthClass, sizes: Floats) -> tuple[Floats, Floats]:
+    """Return log(leading term + lower term) for each size of that lower term."""
+    leading = growth.log_cost(np.maximum(sizes, 1.5) if growth.logs else sizes)
+    if growth.power == 1 and growth.logs:
+        # n (log n + d): a linear pass beside the sort, or levels too small to count.
+        shifts = np.array([-2, -1.5, -1, -0.5, 0, 0.5, 1, 1.6, 2.4, 3.5, 5, 7, 10])
+        priors = np.diff(_logistic(_edges(shifts), P["dc"], P["dw"]))
+        factors = np.maximum(np.log(sizes) + shifts[:, None], 0.4)
+        return np.log(sizes * factors), priors / priors.sum()
+    if growth.power >= 2:
+        # The lower term equals the leading one at n = crossing.
+        top = math.log(max(sizes[-1], 2)) + P["late"]
+        crossings = np.linspace(min(math.log(sizes[0]) - 3, top - 1), top, 40)
+        edges = _edges(crossings)
+        edges[0] = -50
+        priors = np.diff(_crossing_cdf(edges, top, P["lc"], P["lw"], P["lf"]))
+        # Loops over pairs and triples fall short of n^2 and n^3: n (n - 1) / 2.
+        short = np.array([0, -0.5, -1]) * growth.power * (growth.power - 1) / 2
+        factors = 1 + np.append(short, np.exp(crossings))[:, None] / sizes
+        priors = np.append(np.array([0.6, 0.2, 0.2]) * P["ln"], (1 - P["ln"]) * priors)
+        return leading + np.log(np.maximum(factors, 0.1)), priors
+    if not growth.polynomial:
+        # Work at each node, or pruning, multiplies by a small power of n.
+        powers = np.array([-1, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1])
+        priors = np.array([0.03, 0.04, 0.08, 0.5, 0.1, 0.1, 0.07, 0.08])
+        return leading + powers[:, None] * np.log(sizes), priors
+    return leading[None, :], np.ones(1)
+
+
+def _with_overhead(
+    name: str,
+    growth: GrowthClass,
+    terms: Floats,
+    priors: Floats,
+    sizes: Floats,
+    rise: float,
+) -> Shapes:
+    """Add each fixed overhead to each row of growing terms."""
+    terms, priors = terms[priors > 0], priors[priors > 0]
+    # The overhead as a share of the whole cost at the largest size.
+    shares = np.exp(_OVERHEADS - rise)
+    shares = np.append(shares[shares < 0.3], np.linspace(0.32, 0.88, 15))
+    shares = shares[shares < math.exp(1.1 - rise)]
+    ratios = np.log(shares / (1 - shares))
+    edges = np.concatenate([[-1e3], _edges(ratios)[1:]])
+    if name == "log n":
+        cdf = _logistic(edges + terms[0, -1], P["gc"], P["gw"])
+    else:
+        # The overhead equals the leading term at n = crossing.
+        top = math.log(max(sizes[-1], 2)) + P["late"]
+        crossings = np.linspace(min(math.log(sizes[0]), 0) - 8, top + 3, 80)
+        plain = GrowthClass(power=growth.power) if growth.polynomial else growth
+        heights = plain.log_cost(np.exp(crossings)) - plain.log_cost(sizes[-1:])
+        heights = np.maximum.accumulate(heights)
+        at = np.interp(edges, heights, crossings)
+        at[0] = -50
+        cdf = _crossing_cdf(at, top, P["oc"], P["ow"], P["of"])
+    growing = np.exp(terms - terms[:, -1:])
+    curves = np.log(growing[:, None, :] + np.exp(ratios)[None, :, None] + 1e-300)
+    masses = np.outer(priors, np.diff(cdf)).ravel()
+    return Shapes(name, curves.reshape(-1, len(sizes))[masses > 0], masses[masses > 0])
+
+
+def _crossing_cdf(
+    logs: Floats, top: float, centre: float, width: float, anywhere: float
+) -> Floats:
+    """Most terms are overtaken at a small size, but some at any size up to `top`."""
+    early = _logistic(np.minimum(logs, top), centre, width)
+    return (1 - anywhere) * early + anywhere * np.clip(logs / top, 0, 1)
+
+
+def _power_cdf(powers: Floats) -> Floats:
+    """Powers that timing could tell from every named class."""
+    low = [0.22, 0.36, 0.66, 0.8, 1 + P["m1"], 1.45, 1.65, 2 - P["m2"]]
+    high = [2 + P["m2"], 2.82, 3.3, 3.7, 4.35, 6.5, 12]
+    masses = [0, 0.02, 0, 0.03, 0, 0.06, 0.5, 0.05, 0, 0.17, 0, 0.04, 0, 0.1, 0.03]
+    return np.interp(powers, [*low, *high], np.cumsum(masses))
+
+
+def _logistic(values: Floats, centre: float, width: float) -> Floats:
+    return 0.5 + 0.5 * np.tanh((values - centre) / (2 * width))
+
+
+def _edges(points: Floats) -> Floats:
+    """Return the boundaries of the cells around ascending points."""
+    middles = (points[1:] + points[:-1]) / 2
+    return np.concatenate([points[:1], middles, points[-1:]])

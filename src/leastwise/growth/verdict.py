@@ -1,0 +1,188 @@
+"""What a series says about growth, and how surely."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leastwise.errors import LeastwiseError
+from leastwise.growth import forecast
+from leastwise.growth.classes import Floats
+from leastwise.growth.curves import Curve
+from leastwise.growth.series import Series
+from leastwise.measuring.measurements import Measurements
+
+if TYPE_CHECKING:
+    from leastwise.fitting.result import Fit
+
+CONCLUSIVE = 0.90
+CANDIDATES = 0.95
+
+
+def likeliest(belief: Mapping[str, float]) -> tuple[str, ...]:
+    """Return the fewest classes that together hold 95% of the belief."""
+    names = sorted(belief, key=lambda name: -belief[name])
+    held = np.cumsum([belief[name] for name in names])
+    return tuple(names[: int(np.searchsorted(held, CANDIDATES)) + 1])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Verdict:
+    """The class of growth that fits some measurements, with the doubt that is left."""
+
+    measurements: Measurements
+    #: The probability of each class, likeliest first.
+    belief: Mapping[str, float]
+    #: The fitted equation of each class that holds any belief worth drawing.
+    curves: Mapping[str, Curve]
+    #: The power of n that the series shows, beyond its overhead; 95% interval.
+    exponent: float
+    exponent_interval: tuple[float, float]
+    #: The one cost per size that was judged.
+    series: Series
+    #: The standard deviations, up to a factor, with which the curves were fitted.
+    sigma: Floats = field(kw_only=True)
+    notes: tuple[str, ...] = ()
+    #: For exponential growth, the factor per unit of n; 95% interval.
+    base: float | None = None
+    base_interval: tuple[float, float] | None = None
+    #: Whether the equation reproduces every value.
+    exact: bool = False
+    #: The size to measure next when not conclusive. It may lie below those measured.
+    next_size: int | None = None
+    #: What would settle the doubt, in words; empty when conclusive.
+    remedy: str = ""
+    #: The first size after a sudden rise in the cost per step.
+    step_at: float | None = None
+    #: The size from which a steeper term than `best` seems to be taking over.
+    emerging_at: float | None = None
+
+    @property
+    def name(self) -> str:
+        """The name of what was measured."""
+        return self.measurements.name
+
+    @property
+    def best(self) -> str:
+        """The likeliest class."""
+        return self.candidates[0]
+
+    @property
+    def candidates(self) -> list[str]:
+        """The classes still possible, likeliest first: 95% of the belief or more."""
+        return list(likeliest(self.belief))
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether one class holds at least 90% of the belief."""
+        return self.belief[self.best] >= CONCLUSIVE
+
+    @property
+    def equation(self) -> str:
+        """The best class's equation in human units: "time = 31 ns × n^2 + 2 µs"."""
+        from leastwise.report.verdict_text import equation_text
+
+        return equation_text(self.curves[self.best], self.measurements)
+
+    @cached_property
+    def fit(self) -> "Fit":
+        """The best class's equation as a `Fit`, with x the size and y the cost."""
+        from leastwise.fitting.fit import fit
+
+        model = self.curves[self.best].model()
+        return fit(self.series.sizes, self.series.costs, model, sigma=self.sigma)
+
+    def predict(self, n: ArrayLike) -> Any:
+        """Return the cost at size n, or at each of several, by the best equation."""
+        return _like(n, self.curves[self.best](_sizes(n)))
+
+    def predict_interval(self, n: ArrayLike, level: float = 0.95) -> tuple[Any, Any]:
+        """Return `low, high` for a measurement at n, with the doubt about the class."""
+        if not 0 < level < 1:
+            raise LeastwiseError(
+                f"The level must lie between 0 and 1, such as 0.95; got {level!r}."
+            )
+        low, high = forecast.interval(self, _sizes(n), level)
+        return _like(n, low), _like(n, high)
+
+    def max_size(self, seconds: float) -> float:
+        """Return the largest whole n whose predicted cost is within a limit.
+
+        The limit is in the unit of the measurements. The answer is 0 if no size fits
+        and infinity if all do.
+        """
+        if not seconds > 0:
+            raise LeastwiseError(f"The limit must be above zero; got {seconds!r}.")
+        return forecast.largest_within(self.curves[self.best], seconds)
+
+    def overtakes(self, other: "Verdict") -> float | None:
+        """Return the size from which this costs more than `other`, having cost less.
+
+        None if that does not happen by a thousand times the largest size measured.
+        """
+        return forecast.crossover(self, other)
+
+    def to_dict(self, predict: ArrayLike = ()) -> dict[str, Any]:
+        """Return plain data for JSON, with a prediction at each size in `predict`."""
+        keys = (
+            "name best conclusive candidates exponent exponent_interval base "
+            "base_interval equation exact next_size remedy step_at emerging_at notes"
+        )
+        document = {key: getattr(self, key) for key in keys.split()}
+        document |= {
+            "belief": dict(self.belief),
+            "metric": self.measurements.metric,
+            "unit": self.measurements.unit,
+            "sizes": self.measurements.sizes,
+            "values": [list(repeats) for repeats in self.measurements.values],
+        }
+        if np.size(predict):
+            document["predictions"] = [
+                {"n": n, "value": self.predict(n), "low": low, "high": high}
+                for n in np.ravel(predict).tolist()
+                for low, high in [self.predict_interval(n)]
+            ]
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in document.items()}
+
+    def summary(self) -> str:
+        """Return the verdict, its equation and its notes as text."""
+        from leastwise.report.verdict_text import verdict_text
+
+        return verdict_text(self)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the measurements and the candidates' curves; return the figure."""
+        from leastwise.report.export import figure
+
+        return figure(self, ax=ax)
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        return (
+            f"Verdict(best={self.best!r}, conclusive={self.conclusive}, "
+            f"candidates={self.candidates})"
+        )
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f"<pre>{escape(self.summary())}</pre>"
+
+
+def _sizes(n: ArrayLike) -> Floats:
+    try:
+        sizes = np.asarray(n, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        sizes = np.array(np.nan)
+    if not (np.isfinite(sizes) & (sizes >= 0)).all():
+        raise LeastwiseError(f"A size must be a finite number from 0 up; got {n!r}.")
+    return sizes
+
+
+def _like(n: ArrayLike, values: Floats) -> Any:
+    return values if np.ndim(n) else float(values)
