@@ -1,0 +1,56 @@
+"""Judging one verdict against a bound."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from leastwise.growth.classes import exceeds, parse_class, within_a_log_factor
+from leastwise.growth.verdict import Verdict
+
+Outcome = Literal["pass", "pass with doubt", "exceeded", "undecided"]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Whether growth stays within a bound, and the reason in words."""
+
+    outcome: Outcome
+    bound: str
+    message: str
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome in ("pass", "pass with doubt")
+
+
+def judge(verdict: Verdict, at_most: str) -> Judgement:
+    """Compare every class that is still possible with the bound.
+
+    Timing often cannot resolve one factor of log n, so that much doubt passes. Any
+    larger doubt is undecided.
+    """
+    bound = str(parse_class(at_most))
+    candidates = verdict.candidates
+    above = [name for name in candidates if exceeds(name, bound)]
+    reach = f"{verdict.measurements.sizes[-1]:,.0f}"
+    found = f"Up to n = {reach} the growth is {' or '.join(candidates)}"
+    if above == candidates:
+        return Judgement(
+            "exceeded", bound, f"{found}, which exceeds the bound {bound}."
+        )
+    if not all(within_a_log_factor(name, bound) for name in above):
+        remedy = verdict.remedy or "Measure larger sizes, or more repeats."
+        message = f"{found}, so the bound {bound} is undecided. {remedy}"
+        return Judgement("undecided", bound, message)
+    if verdict.measurements.method.get("lower_bound"):
+        message = (
+            f"{found} in executed lines, but more work is hidden in C, so the bound "
+            f"{bound} is undecided. Measure time or instructions."
+        )
+        return Judgement("undecided", bound, message)
+    if above:
+        message = (
+            f"{found}. The bound {bound} passes, with one log factor of doubt that "
+            "these measurements cannot resolve."
+        )
+        return Judgement("pass with doubt", bound, message)
+    return Judgement("pass", bound, f"{found}, within the bound {bound}.")
