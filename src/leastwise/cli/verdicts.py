@@ -1,0 +1,151 @@
+"""The output of `classify` and `measure`: verdicts as text, JSON, pictures, a status."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from leastwise.cli.output import (
+    F,
+    json_option,
+    note,
+    picture_options,
+    print_json,
+    write_pictures,
+)
+
+if TYPE_CHECKING:
+    from leastwise.growth.bound import Judgement
+    from leastwise.growth.unjudged import Unjudged
+    from leastwise.growth.verdict import Verdict
+    from leastwise.measuring.measurements import Measurements
+
+EXCEEDED = 1
+UNDECIDED = 3
+#: Among more series than this, who overtakes whom is only clutter.
+MOST_RIVALS = 4
+
+
+def verdict_options(command: F) -> F:
+    """Add --predict, --at-most, --json, --plot and --report, for `show_verdicts`."""
+    predict = click.option(
+        "--predict",
+        metavar="N",
+        multiple=True,
+        callback=_read_sizes,
+        help="Predict the cost at this size, such as 1e6 or 10M. May be repeated.",
+    )
+    at_most = click.option(
+        "--at-most",
+        metavar="CLASS",
+        callback=_read_class,
+        help='Exit with 1 if growth exceeds a class such as "n log n", or with 3 if '
+        "that cannot be decided.",
+    )
+    return predict(at_most(json_option(picture_options(command))))
+
+
+def _read_sizes(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> Any:
+    if not texts:
+        return ()
+    from leastwise.formats.names import numbers_in
+
+    sizes = []
+    for text in map(str.strip, texts):
+        found = numbers_in(text)
+        whole = len(found) == 1 and found[0][:2] == (0, len(text))
+        if not whole or not (size := found[0].size(1000)):
+            raise click.BadParameter(
+                f"{text!r} is no size. Give one such as 1e6 or 10k."
+            )
+        sizes.append(int(size) if size.is_integer() and size < 2**53 else size)
+    return tuple(sizes)
+
+
+def _read_class(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
+    from leastwise.growth.classes import parse_class
+
+    return str(parse_class(text))
+
+
+def show_verdicts(
+    results: Sequence["Verdict | Measurements"],
+    *,
+    predict: Sequence[float] = (),
+    at_most: str | None = None,
+    as_json: bool = False,
+    plot: str | None = None,
+    report: str | None = None,
+    judgements: Sequence["Judgement"] | None = None,
+) -> None:
+    """Print every verdict, and exit with the status that a bound calls for.
+
+    `judgements`, one for each result, stand in for judging them against `at_most`.
+    """
+    from leastwise.errors import LeastwiseError
+    from leastwise.growth.unjudged import Unjudged, try_classify
+
+    every = [try_classify(result) for result in results]
+    verdicts = [one for one in every if not isinstance(one, Unjudged)]
+    bounds = _bounds(every, at_most, judgements)
+    crossovers = list(_crossovers(verdicts))
+    if as_json:
+        series = [
+            one.to_dict() if isinstance(one, Unjudged) else one.to_dict(predict)
+            for one in every
+        ]
+        for entry, bound in zip(series, bounds, strict=False):
+            entry["at_most"] = bound
+        print_json({"series": series, "crossovers": crossovers})
+    else:
+        from leastwise.report.verdict_list import verdicts_text
+
+        text, notes = verdicts_text(every, predict, crossovers, bounds)
+        click.echo(text)
+        for line in notes:
+            note(line)
+    if (plot or report) and not verdicts:
+        raise LeastwiseError("No series could be judged, so there is nothing to draw.")
+    write_pictures(verdicts[0] if len(verdicts) == 1 else verdicts, plot, report)
+    outcomes = {bound["outcome"] for bound in bounds}
+    if outcomes & {"exceeded", "undecided"}:
+        sys.exit(EXCEEDED if "exceeded" in outcomes else UNDECIDED)
+
+
+def _bounds(
+    every: Sequence["Verdict | Unjudged"],
+    at_most: str | None,
+    judgements: Sequence["Judgement"] | None,
+) -> list[dict[str, str]]:
+    if at_most is None and not judgements:
+        return []
+    from leastwise.growth.bound import judge
+    from leastwise.growth.unjudged import Unjudged
+
+    bounds = []
+    for place, one in enumerate(every):
+        if judgements:
+            found = judgements[place]
+        elif isinstance(one, Unjudged):
+            reason = {"outcome": "undecided", "message": one.reason}
+            bounds.append({"bound": str(at_most), **reason})
+            continue
+        else:
+            found = judge(one, str(at_most))
+        bounds.append(
+            {"bound": found.bound, "outcome": found.outcome, "message": found.message}
+        )
+    return bounds
+
+
+def _crossovers(verdicts: Sequence["Verdict"]) -> Iterator[dict[str, Any]]:
+    if len(verdicts) > MOST_RIVALS:
+        return
+    for first, second in permutations(verdicts, 2):
+        alike = {(v.measurements.metric, v.measurements.unit) for v in (first, second)}
+        if len(alike) == 1 and (size := first.overtakes(second)) is not None:
+            yield {"dearer": first.name, "cheaper": second.name, "above": size}
