@@ -1,0 +1,125 @@
+"""The user's function, called so that its real work is done every time."""
+
+import functools
+import gc
+import io
+import random
+import sys
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from leastwise.measuring.failures import Misuse, blaming
+from leastwise.measuring.reading import Habit, Request
+
+LRU_CACHE = type(functools.cache(len))
+
+
+class Subject:
+    """Builds seeded inputs, and finishes calls that are lazy, async or cached."""
+
+    def __init__(
+        self, func: Callable[[Any], Any], make: Callable[[int], Any], seed: int
+    ) -> None:
+        self.func, self._make, self._seed = func, make, seed
+        self.habits = Habit.NONE
+        self._caches: list[Any] = []
+        self._known_caches: list[Any] | None = None
+        self._loop: Any = None
+        if hasattr(func, "cache_clear"):
+            self._caches.append(func)
+            self.habits |= Habit.CACHED
+
+    def prepare(self, request: Request) -> None:
+        """Take on what is known, and get first-call imports out of the way."""
+        self.habits |= request.habits
+        if self._known_caches is None:
+            self.explore(request.smallest, self.build(request.smallest)[0])
+            self._known_caches = [o for o in gc.get_objects() if type(o) is LRU_CACHE]
+
+    def build(self, size: int, count: int = 1) -> list[Any]:
+        """Build inputs; the same size always starts from the same random state."""
+        random.seed(f"{self._seed} {size}")
+        if legacy := sys.modules.get("numpy.random"):
+            legacy.seed(random.getrandbits(32))
+        with blaming("Building the input", size):
+            return [self._make(size) for _ in range(count)]
+
+    def explore(self, size: int, argument: Any) -> None:
+        """Call once and finish the call, noticing what kind of result comes."""
+        with blaming("The call", size):
+            self.forget()
+            result = self.func(argument)
+            if isinstance(result, Awaitable | AsyncIterator):
+                self.habits |= Habit.AWAITABLE
+                self._wait(self._finish_async(result))
+            else:
+                self._finish(result)
+
+    @contextmanager
+    def watching_caches(self) -> Iterator[None]:
+        """From now on, clear every `lru_cache` that a call in this block adds to."""
+        watched = self._known_caches or []
+        before = [cache.cache_info().misses for cache in watched]
+        yield
+        for cache, misses in zip(watched, before, strict=True):
+            if cache.cache_info().misses > misses and cache not in self._caches:
+                self._caches.append(cache)
+                self.habits |= Habit.CACHED
+
+    def forget(self) -> None:
+        for cache in self._caches:
+            cache.cache_clear()
+
+    def runner(self) -> Callable[[Iterable[Any]], None]:
+        """Return the leanest loop that does the whole work on each of its inputs."""
+        func = self.func
+
+        def plain(arguments: Iterable[Any]) -> None:
+            for argument in arguments:
+                func(argument)
+
+        def finishing(arguments: Iterable[Any]) -> None:
+            for argument in arguments:
+                self.forget()
+                self._finish(func(argument))
+
+        async def awaiting(arguments: Iterable[Any]) -> None:
+            for argument in arguments:
+                self.forget()
+                await self._finish_async(func(argument))
+
+        if self.habits & Habit.AWAITABLE:
+            return lambda arguments: self._wait(awaiting(arguments))
+        return finishing if self.habits & (Habit.LAZY | Habit.CACHED) else plain
+
+    def _finish(self, result: Any) -> None:
+        if isinstance(result, Iterator) and not isinstance(result, io.IOBase):
+            if Habit.LAZY not in self.habits:
+                self.habits |= Habit.LAZY
+            deque(result, maxlen=0)
+
+    async def _finish_async(self, result: Any) -> None:
+        if isinstance(result, Awaitable):
+            result = await result
+        if isinstance(result, AsyncIterator):
+            async for _ in result:
+                pass
+        self._finish(result)
+
+    def _wait(self, coroutine: Any) -> None:
+        import asyncio
+
+        if asyncio._get_running_loop() is not None:
+            coroutine.close()
+            raise Misuse(
+                "A coroutine cannot be measured inside a running event loop. "
+                "Leave isolate=True, so that it runs in a process of its own."
+            )
+        self._loop = self._loop or asyncio.new_event_loop()
+        self._loop.run_until_complete(coroutine)
+
+    def __del__(self) -> None:
+        if self._loop is not None:
+            self._loop.close()
