@@ -34,7 +34,7 @@ def verdict_options(command: F) -> F:
         "--predict",
         metavar="N",
         multiple=True,
-        callback=_read_sizes,
+        callback=read_sizes,
         help="Predict the cost at this size, such as 1e6 or 10M. May be repeated.",
     )
     at_most = click.option(
@@ -47,7 +47,7 @@ def verdict_options(command: F) -> F:
     return predict(at_most(json_option(picture_options(command))))
 
 
-def _read_sizes(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> Any:
+def read_sizes(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> Any:
     if not texts:
         return ()
     from leastwise.formats.names import numbers_in
