@@ -1,0 +1,1 @@
+"""What people write in cells, read as numbers, dates and labels."""

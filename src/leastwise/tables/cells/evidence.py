@@ -1,0 +1,106 @@
+"""What the cells of a column say of its kind, decimal mark, unit and date order."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from leastwise.tables.cells.dates import ORDERS, read_moments
+from leastwise.tables.cells.numbers import Cell, Quantity, is_missing, read_quantity
+from leastwise.tables.cells.units import known_unit
+from leastwise.tables.table import Kind
+
+
+class Evidence:
+    """A tally of one column's cells, to which later cells can be added."""
+
+    def __init__(self, cells: Iterable[Cell], date_order: str | None = None) -> None:
+        self.kinds: Counter[Kind] = Counter()
+        #: Cells that only one decimal mark can have written, by that mark.
+        self.marks: Counter[str] = Counter()
+        self.units: Counter[str | None] = Counter()
+        #: Dates by the orders that can have written them.
+        self.orders: Counter[str] = Counter()
+        #: The marks in cells such as `1,234`, which both readings fit.
+        self.doubtful: set[str] = set()
+        self.only_round_doubts = True
+        self.has_small_wholes = False
+        self._date_order = date_order
+        self.add(cells)
+
+    def add(self, cells: Iterable[Cell]) -> None:
+        for cell, count in Counter(cells).items():
+            if quantity := read_quantity(cell, any_unit=True):
+                self._add_number(quantity, count)
+            elif moments := read_moments(cell, self._date_order):
+                self.kinds["date"] += count
+                self.orders.update(dict.fromkeys(moments, count))
+            elif not is_missing(cell):
+                self.kinds["text"] += count
+
+    def _add_number(self, quantity: Quantity, count: int) -> None:
+        self.kinds["number"] += count
+        self.units[quantity.unit] += count
+        point, comma, _ = quantity
+        if point is None or comma is None:
+            self.marks["," if point is None else "."] += count
+        elif point != comma:
+            self.doubtful.add("," if abs(point) > abs(comma) else ".")
+            self.only_round_doubts &= point % 1 == comma % 1 == 0
+        elif 0 < abs(point) < 1000:
+            self.has_small_wholes = True
+
+    @property
+    def kind(self) -> Kind | None:
+        """The kind of at least half of the filled cells; None if there are none."""
+        if not self.kinds:
+            return None
+        # `1 bedroom` and `2 bathrooms` are labels, though each begins with a number.
+        if sum(1 for unit in self.units if unit and not known_unit(unit)) > 1:
+            return "text"
+        if 2 * self.kinds["number"] >= self.kinds.total():
+            return "number"
+        return "date" if 2 * self.kinds["date"] >= self.kinds.total() else "text"
+
+    @property
+    def date_orders(self) -> list[str]:
+        """The orders that fit the most dates."""
+        most = max(self.orders.values(), default=0)
+        return [order for order in ORDERS if self.orders[order] == most]
+
+
+Others = Callable[[], Iterable[Evidence]]
+
+
+def decimal_mark(column: Evidence, others: Others, separator: str | None) -> str | None:
+    """Decide by the column, then the file, then custom; None if nothing decides."""
+    if column.marks:
+        return column.marks.most_common(1)[0][0]
+    if not column.doubtful:
+        return None
+    numeric = [other for other in others() if other.kind == "number"]
+    if marks := {other.marks.most_common(1)[0][0] for other in numeric if other.marks}:
+        return marks.pop() if len(marks) == 1 else None
+    doubting = [other for other in (column, *numeric) if other.doubtful]
+    if len(column.doubtful) > 1:
+        return None
+    if separator == ",":
+        return "."
+    if separator == ";":
+        return None
+    if column.doubtful == {"."}:
+        # `1.234` is how programs write a number, but none writes 500 beside it.
+        return None if column.has_small_wholes else "."
+    is_grouped = (
+        any(other.has_small_wholes for other in doubting)
+        or all(other.only_round_doubts for other in doubting)
+        or column.units.keys() & {"$", "£", "¥", "₹"}
+    )
+    return "." if is_grouped else None
+
+
+def date_orders(column: Evidence, others: Others) -> list[str]:
+    """The orders still possible for a column, given the other dates in its file."""
+    orders = column.date_orders
+    if len(orders) == 1:
+        return orders
+    dated = [other.date_orders for other in others() if other.kind == "date"]
+    return [order for order in orders if all(order in each for each in dated)] or orders

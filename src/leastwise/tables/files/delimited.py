@@ -1,0 +1,126 @@
+"""Text with separators as rows of cells, and finding out which separator it has."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from leastwise.errors import LeastwiseError
+from leastwise.tables.cells.numbers import Cell, is_missing
+from leastwise.tables.files.layout import Origin
+from leastwise.tables.files.reading import Reading
+from leastwise.tables.files.rows import Row, is_value
+
+#: Stands for columns set apart by tabs or several spaces, whose cells may hold one.
+GAPS = "  "
+_CANDIDATES = ("\t", ";", "|", ",", GAPS, " ")
+_LINES_TRIED = 150
+_WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
+_GAP = re.compile(r"[ \t]{2,}|\t")
+
+
+def delimited_rows(text: str, file: str, reading: Reading) -> tuple[Origin, list[Row]]:
+    """Split the text from the top of a file, at the separator that it turns out to have."""
+    # This line tells Excel the separator.
+    declared = re.match(r'"?sep=([\t -!#-~])"?[,;]*(?=[\r\n])', text, re.IGNORECASE)
+    if declared:
+        text = text[declared.end() :]
+    separator = reading.separator or (declared[1] if declared else find_separator(text))
+    origin = Origin(file, separator=separator)
+    return origin, list(split_rows(text, origin))
+
+
+def split_rows(text: str, origin: Origin, first_line: int = 1) -> Iterator[Row]:
+    """Yield every row, empty ones too, with spaces trimmed from its cells."""
+    lines = io.StringIO(text, newline=None).readlines()
+    if origin.separator in (" ", GAPS):
+        for number, line in enumerate(lines, first_line):
+            yield Row(number, _split_at_spaces(line.strip(), origin.separator))
+        return
+    separator = origin.separator or ","
+    # A quote in a comment opens nothing.
+    lines = [
+        line.replace('"', "'") if line.startswith("# ") else line for line in lines
+    ]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
+    try:
+        for cells in reader:
+            if reader.line_num > start + 1 or reader.line_num == len(lines):
+                # Being lenient here would let a stray quote swallow whole rows.
+                record = "".join(lines[start : reader.line_num])
+                record = re.sub(rf'" +(?=[{re.escape(separator)}\n]|$)', '"', record)
+                if "\n" in "".join(cells) or record.count('"') % 2:
+                    strict = csv.reader(
+                        [record],
+                        delimiter=separator,
+                        skipinitialspace=True,
+                        strict=True,
+                    )
+                    next(strict)
+            yield Row(first_line + start, [cell.strip() for cell in cells])
+            start = reader.line_num
+    except csv.Error as error:
+        raise LeastwiseError(
+            f"Cannot read {origin.at(first_line + start)}: a quote is left open, or a "
+            f"cell is over {csv.field_size_limit():,} characters ({error}). Close the "
+            "quote, and check that the file is not truncated."
+        ) from None
+
+
+def _split_at_spaces(line: str, separator: str) -> list[Cell]:
+    if not line.startswith("#"):
+        line = re.split(r"\s#\s", line, maxsplit=1)[0].rstrip()
+    if separator == GAPS:
+        return list(_GAP.split(line))
+    if '"' in line:
+        return [quoted or bare for quoted, bare in _WORD.findall(line)]
+    return list(re.findall(r"[^ \t]+", line))
+
+
+def find_separator(text: str) -> str:
+    """Choose the separator that gives even rows of values under a matching header."""
+    lines = list(islice(io.StringIO(text, newline=None), _LINES_TRIED))
+    sample = "".join(lines)
+    present = [
+        c
+        for c in _CANDIDATES
+        if c in sample or c == "," or (c.isspace() and "\t" in sample)
+    ]
+    return max(present, key=lambda separator: _merit(sample, separator))
+
+
+def _merit(sample: str, separator: str) -> tuple[float, ...]:
+    rows: list[Row] = []
+    # The sample may end inside a quoted cell; the rows before it still count.
+    with suppress(LeastwiseError):
+        rows.extend(split_rows(sample, Origin("", separator=separator)))
+    rows = [row for row in rows if not row.is_decoration]
+    rows = [row for row in rows if not row.is_hashed] or rows
+    valued = [row for row in rows if len(row.cells) > 1 and row.has_values]
+    if not valued:
+        return (0, 0, separator == ",", 0)
+    width = Counter(len(row.cells) for row in valued).most_common(1)[0][0]
+    even = [row for row in valued if len(row.cells) == width]
+    above = [row for row in rows if row.line < even[0].line]
+    below = rows[len(above) :]
+    # Rows may stop short between visible separators, but not between spaces.
+    fitting = even if separator in (" ", GAPS) else valued
+    share = len(fitting) / len(below)
+    cover = len(fitting) / len(rows)
+    is_headed = any(len(row.cells) >= width for row in above[-2:])
+    if separator in (" ", GAPS) and above:
+        names = [c for c in above[-1].cells if not str(c).startswith(("(", "["))]
+        is_headed = len(names) == width
+    is_clean = all(
+        is_value(cell) or is_missing(cell) for row in even[:20] for cell in row.cells
+    )
+    return (
+        1 + (cover >= 0.3) + (cover >= 0.3 and share >= 0.6),
+        is_headed or not above,
+        is_clean or separator in "\t;|",
+        share >= 0.95 or separator in "\t;|",
+    )

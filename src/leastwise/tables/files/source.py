@@ -1,0 +1,205 @@
+"""The bytes of a file or a pipe, to be read any number of times."""
+
+import codecs
+import io
+import os
+import stat
+import sys
+import threading
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
+from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.storage import PathLike
+from leastwise.tables.files.reading import MAX_LOADED_BYTES
+
+#: Up to this size, the bytes are simply kept.
+KEPT_BYTES = 256 * 2**10
+
+Stamp = tuple[int, ...]
+
+
+class Source:
+    """A path, or "-" for standard input; gzip is unpacked as it is read."""
+
+    def __init__(self, path: PathLike) -> None:
+        is_stdin = os.fspath(path) == "-"
+        self.name = "standard input" if is_stdin else os.fspath(path)
+        self._path = Path(os.path.expanduser(path)).absolute()
+        self._stamp: Stamp | None = None
+        self._kept = b""
+        self._spool: IO[bytes] | None = None
+        self._lock = threading.Lock()
+        with self._refusing():
+            if is_stdin:
+                if sys.stdin is None or sys.stdin.isatty():
+                    raise LeastwiseError(
+                        "Nothing is piped to standard input. Pipe a table in, or "
+                        "give a file in place of '-'."
+                    )
+                self._keep(sys.stdin.buffer)
+            else:
+                with self._path.open("rb") as file:
+                    status = os.fstat(file.fileno())
+                    if stat.S_ISREG(status.st_mode) and status.st_size > KEPT_BYTES:
+                        self._stamp, self.size = stamp_of(self._path), status.st_size
+                    elif stat.S_ISCHR(status.st_mode):
+                        raise OSError(0, "it is a device")
+                    else:
+                        self._keep(file)
+
+    def _keep(self, file: IO[bytes]) -> None:
+        self._kept = file.read(KEPT_BYTES + 1)
+        self.size = len(self._kept)
+        if self.size > KEPT_BYTES:
+            import shutil
+            import tempfile
+
+            # It has no name on disk, so it is gone however the process ends.
+            self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._spool.close)
+            self._spool.write(self._kept)
+            shutil.copyfileobj(file, self._spool, 2**20)
+            self._kept, self.size = b"", self._spool.tell()
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Give the unpacked bytes, and the stored ones, whose position is progress."""
+        with self._refusing(), self._open_stored() as stored:
+            self.check_unchanged()
+            is_gzip = stored.read(2) == b"\x1f\x8b"
+            stored.seek(0)
+            if is_gzip:
+                import gzip
+
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=stored)), stored
+            else:
+                yield stored, stored
+            self.check_unchanged()
+
+    def _open_stored(self) -> IO[bytes]:
+        if self._spool is not None:
+            return io.BufferedReader(_Cursor(self._spool, self._lock, self.size))
+        return self._path.open("rb") if self._stamp else io.BytesIO(self._kept)
+
+    def check_unchanged(self, stamp: Stamp | None = None) -> None:
+        """Refuse a file that is not as it was when stamped, by default on opening."""
+        stamp = stamp or self._stamp
+        with self._refusing():
+            if stamp and stamp != stamp_of(self._path):
+                raise LeastwiseError(
+                    f"{self.name} has changed since it was first read. "
+                    "Read it again once nothing is writing to it."
+                )
+
+    def head(self, size: int) -> bytes:
+        """Return up to `size` bytes from the start."""
+        with self.open() as (file, _):
+            return file.read(size)
+
+    def whole(self) -> bytes:
+        """Return every byte, for the kinds of file that cannot be streamed."""
+        with self.open() as (file, stored):
+            is_too_large = file is stored and self.size > MAX_LOADED_BYTES
+            data = b"" if is_too_large else file.read(MAX_LOADED_BYTES + 1)
+        if is_too_large or len(data) > MAX_LOADED_BYTES:
+            raise LeastwiseError(
+                f"{self.name} is over the limit of {MAX_LOADED_BYTES // 2**20} MB for "
+                "its kind of file. Save it as CSV or Parquet, which have no limit."
+            )
+        return data
+
+    def text(self, encoding: str | None = None) -> str:
+        """Return the whole file as text."""
+        return self.decode(self.whole(), encoding)
+
+    def decode(self, data: bytes, encoding: str | None, *, final: bool = True) -> str:
+        """Decode these bytes; unless `final`, they may stop inside a character."""
+        with self._refusing():
+            decoder = codecs.getincrementaldecoder(encoding or encoding_of(data, final))
+            return decoder().decode(data, final).removeprefix("\ufeff")
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError as error:
+            raise LeastwiseError(
+                f"{self.name} is not {getattr(error, 'encoding', 'readable')} text. If "
+                "it is text, name its encoding with --encoding (encoding= in Python)."
+            ) from None
+        except (EOFError, zlib.error) as error:
+            raise LeastwiseError(
+                f"{self.name} is truncated or damaged ({error}). Fetch it again."
+            ) from None
+        except FileNotFoundError:
+            folder = self._path.parent
+            near = os.listdir(folder) if os.access(folder, os.R_OK) else []
+            hint = did_you_mean(self._path.name, near[:5000]) or " Check the path."
+            raise LeastwiseError(f"There is no file {self.name}.{hint}") from None
+        except OSError as error:
+            raise LeastwiseError(
+                f"Cannot read {self.name}: {error.strerror or error}. "
+                "Give a whole, readable file."
+            ) from None
+
+
+def encoding_of(data: bytes, final: bool = True) -> str:
+    """Tell UTF-8, UTF-16 and Windows-1252 apart."""
+    # Digits and separators make half of the bytes of a UTF-16 table zero.
+    is_wide = data.count(0, 0, 4096) > min(len(data), 4096) // 5
+    if not is_wide and data.isascii():
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    names = ["utf_8", "utf_16", "cp1252"]
+    if is_wide:
+        names = ["utf_16", "utf_16_le" if data[0] else "utf_16_be"]
+    elif not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        names.remove("utf_16")
+    if not final and "utf_16" in names:
+        data = data[:2] + b"  "
+    elif not final:
+        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
+    # A table is not prose, so whatever decodes is let through, and UTF-8 goes first.
+    matches = from_bytes(
+        data, cp_isolation=names, threshold=1e9, preemptive_behaviour=False
+    )
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in names if name in fitting), "utf_8")
+
+
+def stamp_of(path: PathLike) -> Stamp:
+    """What changes when a file is written to, replaced or removed."""
+    if not os.path.exists(path):
+        return (0,)
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class _Cursor(io.RawIOBase):
+    """One reader's own position in a file that several may be reading."""
+
+    def __init__(self, file: IO[bytes], lock: threading.Lock, size: int) -> None:
+        self._file, self._lock, self._size, self._position = file, lock, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        with self._lock:
+            self._file.seek(self._position)
+            count = cast(io.BufferedIOBase, self._file).readinto(buffer)
+        self._position += count
+        return count
