@@ -63,6 +63,7 @@ class Campaign:
         #: What ended the growth, if anything did.
         self.failure: SizeFailed | None = None
         self.interrupted = False
+        self.readings = 0
         self._ceiling: float = math.inf
         self._tried: set[int] = set()
         self._notes: list[str] = []
@@ -85,16 +86,16 @@ class Campaign:
     def cost(self, size: int) -> float:
         return min(self.rungs[size].values)
 
-    def grow(self, reach: float, largest: int = LAST_SIZE, keep: float = 0.6) -> bool:
+    def grow(self, reach: float, largest: float = math.inf, keep: float = 0.6) -> bool:
         """Try one larger size, unless it should take over `reach` seconds.
 
         The share `keep` of the remaining time is saved for repeats. Returns whether
         there may be more to try.
         """
-        if self.failure or self.remaining <= 0:
+        if self.failure or self.remaining <= 0 or largest < FIRST_SIZE:
             return False
         if self.settings.sizes is not None:
-            return self._grow_as_told(self.settings.sizes)
+            return self._grow_as_told([n for n in self.settings.sizes if n <= largest])
         if len(self.rungs) < 2:
             return self._take_first_steps()
         floor = min(rung.first_effort for rung in self.rungs.values())
@@ -102,11 +103,17 @@ class Campaign:
         allowed = min(max(reach, 40 * floor), (1 - keep) * self.remaining)
         top = max(self.rungs)
         choices = steps_up(self._trend(), leap=floor > self.settings.budget / 400)
-        for size in choices if self._may_fill else choices[:1]:
+        if not self._may_fill:
+            choices = [2 * top]
+        for size in choices:
             roomy = self._resident * size / top < self.settings.max_memory / 4
-            if size <= largest and roomy and self.expected(size) <= allowed:
+            if (
+                size <= min(largest, LAST_SIZE)
+                and roomy
+                and self.expected(size) <= allowed
+            ):
                 patience = max(self.settings.budget / 4, 3 * self.expected(size))
-                self._visit(size, patience, optional=size == top + top // 2 > SMALL)
+                self._visit(size, patience)
                 return True
         return False
 
@@ -120,7 +127,7 @@ class Campaign:
             above = self.rungs[min(n for n in sizes if n > size)]
             self._tried.add(size)
             if above.first_effort < self.remaining / 8:
-                self._visit(size, self.remaining / 2, optional=True)
+                self._visit(size, self.remaining / 2)
 
     def repeat(self, dearest: float = math.inf) -> bool:
         """Measure each size once more; return whether there was time for them all."""
@@ -129,7 +136,7 @@ class Campaign:
             if size >= self._ceiling or (rung.effort > dearest and rung.values):
                 continue
             if 1.2 * rung.effort < self.remaining:
-                self._visit(size, self.remaining)
+                self._visit(size, max(self.settings.budget / 4, 5 * rung.first_effort))
             else:
                 complete = False
         return complete
@@ -163,6 +170,7 @@ class Campaign:
                 f"Time per executed line rose {rise:,.0f}-fold, so work is hidden in C "
                 "and these counts are only a lower bound. Measure time or instructions."
             )
+        python = f"{platform.python_implementation()} {platform.python_version()}"
         return Measurements(
             tuple(sizes),
             tuple(tuple(self.rungs[size].values) for size in sizes),
@@ -170,7 +178,7 @@ class Campaign:
             unit=UNITS[metric],
             name=self.name,
             machine=f"{platform.system()} {platform.machine()}",
-            interpreter=f"{platform.python_implementation()} {platform.python_version()}",
+            interpreter=python,
             method=method,
             notes=tuple(notes),
         )
@@ -197,14 +205,17 @@ class Campaign:
 
     def _trend(self) -> Trend:
         """Return the steeper of the trends in the call's cost and in all the effort."""
-        before, size = sorted(self.rungs)[-2:]
+        size = max(self.rungs)
+        # Close neighbours differ by little more than noise.
+        distant = [n for n in self.rungs if 4 * n <= 3 * size]
+        before = max(distant, default=min(self.rungs))
         lower, upper = self.rungs[before], self.rungs[size]
         ratio = upper.first_effort / max(lower.first_effort, 1e-9)
         if lower.values and upper.values and min(lower.values) > 0:
             ratio = max(ratio, min(upper.values) / min(lower.values))
         return Trend(before, size, max(ratio, 1.0))
 
-    def _visit(self, size: int, patience: float, optional: bool = False) -> None:
+    def _visit(self, size: int, patience: float) -> None:
         self._report(size, self.spent)
         self._tried.add(size)
         request = Request(size, min(self.rungs, default=size), self.habits)
@@ -216,19 +227,18 @@ class Campaign:
         except Misuse as error:
             raise LeastwiseError(str(error)) from None
         except SizeFailed as failure:
-            self._fail(size, failure, optional)
+            self._fail(size, failure)
         else:
             restart = started - asked if self.habits & NEEDS_FRESH_PROCESS else 0
             self._record(size, reading, self._clock() - started + restart)
 
-    def _fail(self, size: int, failure: SizeFailed, optional: bool) -> None:
-        if failure.stop is Stop.TIMEOUT and size in self.rungs and self.remaining <= 0:
-            if (
-                self.rungs[size].effort > self.settings.budget / 100
-                or self.remaining > -1
-            ):
-                return  # A repeat that the end of the budget cut short.
-        if optional and failure.stop is Stop.ERROR:
+    def _fail(self, size: int, failure: SizeFailed) -> None:
+        if self.remaining <= 0 and size <= max(self.rungs, default=0):
+            return  # The budget ended during a size that is known to finish.
+        only_odd_one = size.bit_count() > 1 and all(
+            n.bit_count() == 1 for n in self.rungs
+        )
+        if only_odd_one and failure.stop is Stop.ERROR and self._may_fill:
             self._may_fill = False
             self._notes.append(f"Sizes were kept to powers of two. {failure.text}")
         else:
@@ -248,6 +258,7 @@ class Campaign:
         if reading.seconds is not None:
             rung.call_seconds = min(rung.call_seconds, reading.seconds)
         self._resident = reading.resident
+        self.readings += 1
 
     def _rise_in_time_per_step(self) -> float:
         rungs = [self.rungs[size] for size in self.sizes]

@@ -47,8 +47,10 @@ def steps_up(trend: Trend, leap: bool) -> list[int]:
         grain = max(1, size // 8)
         ahead = range(size + grain, 2 * size + 1, grain)
         return [max((n for n in ahead if trend.rise_to(n) < 5), default=ahead[0])]
-    if leap and trend.power < 0.2:
+    if leap and trend.power < 0.2 and size.bit_count() == 1:
         return [(8 if size >= 256 else 4) * size, 2 * size]
+    if size.bit_count() > 1:
+        return [1 << size.bit_length()]
     return [2 * size, size + size // 2]
 
 

@@ -17,10 +17,12 @@ from typing import IO
 from leastwise.measuring.failures import OWN_FOLDER, blaming
 from leastwise.measuring.jobs import FunctionJob
 from leastwise.measuring.reading import Probe, Reading, Request, Stack
+from leastwise.measuring.stopwatch import stopwatch
 from leastwise.measuring.subject import Subject
 
 INTERVAL = 1e-3
-SECONDS_PER_SIZE = 0.1
+CALL_SECONDS = 0.1
+MOST_SECONDS = 0.3
 FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 CALLERS_SHOWN = 4
 
@@ -45,10 +47,13 @@ class Sampler:
         subject.prepare(request)
         started = time.perf_counter()
         with self._log.open("w") as log, _sampling(log):
-            while time.perf_counter() - started < SECONDS_PER_SIZE:
+            calling = 0.0
+            while (
+                calling < CALL_SECONDS and time.perf_counter() - started < MOST_SECONDS
+            ):
                 arguments = subject.build(size)
                 with blaming("The call", size):
-                    subject.runner()(arguments)
+                    calling += stopwatch(subject.runner(), arguments)
         return Reading(None, stacks=tuple(_stacks(self._log.read_text())))
 
 

@@ -1,0 +1,141 @@
+"""`assert_complexity`: a test that fails when code grows faster than it should."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+from typing import Unpack
+
+from leastwise.errors import LeastwiseError, Undecided
+from leastwise.growth.classes import parse_class
+from leastwise.growth.settling import Finding, excess, settle
+from leastwise.growth.verdict import Verdict
+from leastwise.measuring.command import Command
+from leastwise.measuring.jobs import Builder, Function, FunctionJob
+from leastwise.measuring.measure import Experiment
+from leastwise.measuring.profiling import hot_line
+from leastwise.measuring.reading import Request, SizeFailed
+from leastwise.measuring.settings import Options
+
+# unittest leaves the frames of such a module out of a failure's traceback.
+__unittest = True
+
+#: Finding the line to blame may run this share of the budget past its end.
+OVERTIME = 0.1
+
+
+def assert_complexity(
+    func: Function | Command,
+    make: Builder | None = None,
+    *,
+    at_most: str,
+    **options: Unpack[Options],
+) -> Verdict:
+    """Return the verdict if the cost of `func(make(n))` grows no faster than `at_most`.
+
+    Raises `AssertionError` when it grows faster, in two independent runs, and its
+    subclass `Undecided` when more than one factor of log n stays in doubt. The last of
+    the verdict's notes says how far a pass looked. Takes the options of `measure`.
+    """
+    __tracebackhide__ = True
+    experiment = Experiment.of(func, make, options)
+    finding = check_bound(experiment, at_most)
+    if finding.measurements.method.get("interrupted"):
+        raise KeyboardInterrupt
+    verdict, judgement = finding.verdict, finding.judgement
+    if verdict is not None and judgement.passed:
+        return replace(verdict, notes=(*verdict.notes, judgement.message))
+
+    from leastwise.report.guard_text import failure_text
+
+    failure = AssertionError if judgement.outcome == "exceeded" else Undecided
+    raise failure(failure_text(finding.measurements, judgement))
+
+
+def check_bound(experiment: Experiment, at_most: str) -> Finding:
+    """Settle a bound within the experiment's budget."""
+    bound, budget = str(parse_class(at_most)), experiment.settings.budget
+    deadline = time.monotonic() + budget
+    if experiment.settings.metric != "steps":
+        return _confirmed(experiment, bound, deadline)
+    by_steps = _confirmed(experiment, bound, deadline - budget / 2)
+    stopped = by_steps.measurements.method.get("interrupted")
+    if stopped or by_steps.judgement.outcome == "exceeded":
+        return by_steps
+    by_time = _confirmed(experiment.changed(metric="time"), bound, deadline)
+    if by_steps.judgement.passed and by_time.judgement.passed:
+        return by_steps
+    reason = "Time was judged, since work inside C executes no lines to count."
+    message = f"{by_time.judgement.message}\n{reason}"
+    return by_time.saying(by_time.judgement.outcome, message)
+
+
+def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
+    """Settle the bound, and believe an excess only if a fresh run finds it too."""
+
+    def run(seed: int, at_least: float = 0) -> Finding:
+        left = max(deadline - time.monotonic(), 1e-3)
+        with experiment.changed(seed=seed, budget=left).campaign() as campaign:
+            return settle(campaign, bound, at_least)
+
+    seed = experiment.settings.seed
+    first = run(seed)
+    if first.judgement.outcome != "exceeded":
+        return first
+    reached = first.measurements.sizes[-1]
+    try:
+        second = (
+            None
+            if first.measurements.method.get("interrupted")
+            else run(seed + 1, reached)
+        )
+    except LeastwiseError:
+        if time.monotonic() < deadline:
+            raise
+        second = None
+    if second and second.judgement.outcome == "exceeded":
+        lines = [
+            f"{second.judgement.message} Two independent runs agree.",
+            _where_to_look(experiment, second, deadline),
+        ]
+        return second.saying("exceeded", "\n".join(filter(None, lines)))
+    if second and second.judgement.passed and second.measurements.sizes[-1] >= reached:
+        return second
+    message = (
+        f"{first.judgement.message} A second run did not confirm that in the time "
+        "left, so the bound is undecided. Raise the budget."
+    )
+    return first.saying("undecided", message)
+
+
+def _where_to_look(experiment: Experiment, finding: Finding, deadline: float) -> str:
+    """Profile a size where the excess has not begun and one where it rules."""
+    measurements, budget = finding.measurements, experiment.settings.budget
+    if not isinstance(experiment.job, FunctionJob):
+        return ""
+    if measurements.metric not in ("time", "steps", "instructions"):
+        return ""
+    deadline += OVERTIME * budget
+    sizes = [int(size) for size in measurements.sizes]
+    rises = excess(measurements, finding.judgement.bound)
+    large = next(
+        (n for n, rise in zip(sizes, rises, strict=True) if rise > 30), sizes[-1]
+    )
+    if measurements.metric == "time":
+        affordable = (deadline - time.monotonic()) / 2
+        costs = dict(zip(sizes, map(min, measurements.values), strict=True))
+        large = max(
+            (n for n in sizes if n <= large and costs[n] < affordable), default=0
+        )
+    small = max((n for n in sizes if n <= large / 32), default=sizes[0])
+    if small >= large:
+        return ""
+    try:
+        with closing(experiment.changed(metric="time").meter(profiling=True)) as meter:
+            meter.start(deadline - time.monotonic())
+            before, after = (
+                meter.read(Request(size, sizes[0]), deadline - time.monotonic()).stacks
+                for size in (small, large)
+            )
+    except SizeFailed:
+        return ""
+    return hot_line(small, before, large, after)
