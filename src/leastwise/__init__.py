@@ -21,6 +21,7 @@ _HOMES = {
     "read_table": "tables.files",
     "load": "loading",
     "measure": "measuring.measure",
+    "Command": "measuring.command",
     "Measurements": "measuring.measurements",
     "classify": "growth.classify",
     "Verdict": "growth.verdict",
