@@ -1,0 +1,95 @@
+"""BenchmarkDotNet: its JSON reports, and the CSV of its summary or measurements."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from leastwise.formats.content import Content
+from leastwise.formats.run import SECONDS_PER, Run
+
+TOOL = "BenchmarkDotNet"
+SUMMARY = ("Method", "Job", "WarmupCount")
+MEASUREMENTS = ("Target_Method", "Params", "Measurement_Value")
+
+
+def recognises(content: Content) -> bool:
+    return bool(
+        content.objects_with("HostEnvironmentInfo", "Benchmarks")
+        or content.has_columns(*SUMMARY)
+        or content.has_columns(*MEASUREMENTS)
+    )
+
+
+def read(content: Content) -> Iterator[Run]:
+    for report in content.objects_with("HostEnvironmentInfo", "Benchmarks"):
+        machine = str(report["HostEnvironmentInfo"].get("ProcessorName", ""))
+        for case in report["Benchmarks"]:
+            # DisplayInfo reads "Type.Method: Job(settings) [N=1000]".
+            job = case.get("DisplayInfo", "").partition(": ")[2].partition(" [")[0]
+            settings = {"type": str(case.get("Type")), "job": job}
+            parameters = _parameters(case.get("Parameters") or "")
+            yield Run([case["Method"]], _costs(case), parameters, settings, machine)
+    yield from _summary(content)
+    yield from _measurements(content)
+
+
+def _parameters(text: str) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in re.split(r"&(?=\w+=)", text) if pair)
+    return {key: value for key, _, value in pairs}
+
+
+def _costs(case: Mapping[str, Any]) -> dict[str, list[float]]:
+    if not (statistics := case.get("Statistics")):
+        return {}
+    # Only the stage "Result" is free of warm-up, overhead and removed outliers.
+    nanoseconds = (
+        statistics.get("OriginalValues")
+        or [
+            row["Nanoseconds"] / row["Operations"]
+            for row in case.get("Measurements") or []
+            if "Result" in (row.get("IterationStage"), row.get("IterationMode"))
+        ]
+        or [statistics["Mean"]]
+    )
+    costs = {"time": [value * SECONDS_PER["ns"] for value in nanoseconds]}
+    allocated = (case.get("Memory") or {}).get("BytesAllocatedPerOperation")
+    if allocated is not None:
+        costs["memory"] = [allocated]
+    return costs
+
+
+def _summary(content: Content) -> Iterator[Run]:
+    rows = content.records(*SUMMARY)
+    if not rows:
+        return
+    names = list(rows[0])
+    mean = next((name for name in names if re.fullmatch(r"Mean( \[.*\])?", name)), None)
+    if mean is None:
+        raise KeyError("Mean")
+    # The columns are the method, then its job's settings, its parameters and results.
+    last_setting = names.index("WarmupCount") + 1
+    settings = [name for name in names[:last_setting] if name != "Method"]
+    if mean == "Mean" and any(row[mean][-1:].isdigit() for row in rows):
+        raise ValueError("its times state no unit")
+    for row in content.records(*SUMMARY, numeric=[mean]):
+        parameters = {
+            name: row[name]
+            for name in names[last_setting : names.index(mean)]
+            if row[name] != "?"
+        }
+        job = {name: row[name] for name in settings}
+        yield Run([row["Method"].strip("'")], {"time": [row[mean]]}, parameters, job)
+
+
+def _measurements(content: Content) -> Iterator[Run]:
+    for row in content.records(*MEASUREMENTS, numeric=["Measurement_Value"]):
+        stage = (
+            row.get("Measurement_IterationStage") or row["Measurement_IterationMode"]
+        )
+        if stage == "Result":
+            yield Run(
+                [row["Target_Method"].strip("'")],
+                {"time": [row["Measurement_Value"] * SECONDS_PER["ns"]]},
+                _parameters(row["Params"]),
+                {"type": row.get("Target_Type", ""), "job": row.get("Job_Display", "")},
+            )

@@ -1,0 +1,98 @@
+"""`go test -bench`: the Go benchmark data format, plain or wrapped by -json."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from leastwise.formats.content import Content
+from leastwise.formats.run import Run
+
+TOOL = "go test"
+COSTS = {
+    "ns/op": ("time", 1e-9),
+    "sec/op": ("time", 1.0),
+    "B/op": ("memory", 1.0),
+    "allocs/op": ("allocations", 1.0),
+}
+MOST_PROCESSORS = 512
+
+# The log of a CI job may start each line with the time.
+_NAME = re.compile(r"(?:\d\S*+)?\s*+(--- FAIL: |--- SKIP: )?(Benchmark[^a-z\s]\S*)")
+_RESULT = re.compile(r"(?<!\S)\d{1,19}[ \t]{1,64}[\d.e+-]{1,30}[ \t](?:ns|sec)/op")
+_PROCESSORS = re.compile(r"(.*)-(\d{1,4})")
+
+
+def recognises(content: Content) -> bool:
+    return "Benchmark" in content.head and bool(_RESULT.search(_output(content)))
+
+
+def read(content: Content) -> Iterator[Run]:
+    runs = list(_runs(_output(content)))
+    names = {"/".join(run.path) for run in runs}
+    finished = {"/".join(run.path) for run in runs if run.costs}
+    parents = {name.rpartition("/")[0] for name in names}
+    split = _split_processors(sorted(finished))
+    for run in runs:
+        name = "/".join(run.path)
+        if run.costs:
+            stem, processors = split[name]
+            settings = {**run.settings, "procs": processors}
+            yield replace(run, path=stem.split("/"), settings=settings)
+        elif name not in parents:
+            yield run
+
+
+def _output(content: Content) -> str:
+    if '"Action"' not in content.head:
+        return content.text
+    # Packages run side by side, and one line may be spread over several events.
+    by_package = defaultdict(list)
+    for event in content.objects_with("Action", "Output"):
+        by_package[str(event.get("Package"))].append(str(event["Output"]))
+    return "".join("".join(output) for output in by_package.values())
+
+
+def _runs(text: str) -> Iterator[Run]:
+    package = machine = name = ""
+    for line in text.splitlines():
+        if line.startswith("pkg: "):
+            package = line.removeprefix("pkg: ").strip()
+        elif line.startswith("cpu: "):
+            machine = line.removeprefix("cpu: ").strip()
+        # What a benchmark prints comes between its name and its result.
+        named = _NAME.match(line)
+        if named:
+            name = named[2]
+        if named and named[1]:
+            yield Run(name.split("/"), {}, settings={"pkg": package})
+        elif name and (result := _RESULT.search(line)):
+            fields = line[result.start() :].split()[1:]
+            costs = {
+                COSTS[unit][0]: [float(value) * COSTS[unit][1]]
+                for value, unit in zip(fields[::2], fields[1::2], strict=False)
+                if unit in COSTS
+            }
+            yield Run(name.split("/"), costs, {}, {"pkg": package}, machine)
+
+
+def _split_processors(names: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Take off the -8 that GOMAXPROCS adds, but not the -100 of `size-100`.
+
+    Nothing is added when GOMAXPROCS is 1, so only the whole file can tell them apart.
+    """
+    matches = {name: _PROCESSORS.fullmatch(name) for name in names}
+    endings = {match[2] if match else None for match in matches.values()}
+    few = all(int(ending) <= MOST_PROCESSORS for ending in endings if ending)
+    split = {}
+    for name, match in matches.items():
+        if match and (
+            len(endings) == 1
+            or "/" not in name
+            or match[1] in matches
+            or (few and match[1][-1].isdigit())
+        ):
+            split[name] = (match[1], match[2])
+        else:
+            split[name] = (name, "1")
+    return split

@@ -1,0 +1,117 @@
+"""hyperfine: --export-json and --export-csv, of versions 1 and 2."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from leastwise.formats.content import Content
+from leastwise.formats.run import SECONDS_PER, Run
+
+TOOL = "hyperfine"
+MEAN_COLUMNS = {
+    "mean": ("command", "mean", "stddev", "user", "system"),
+    "time_wall_clock_mean": ("command", "time_wall_clock_mean", "time_wall_clock_unit"),
+}
+TEMPLATES_TRIED = 32
+
+
+def recognises(content: Content) -> bool:
+    return bool(_json_results(content)) or any(
+        content.has_columns(*columns) for columns in MEAN_COLUMNS.values()
+    )
+
+
+def read(content: Content) -> Iterator[Run]:
+    for results in _json_results(content) or [list(_csv_results(content))]:
+        commands = [result.get("name") or result["command"] for result in results]
+        parameters = [_parameters(result) for result in results]
+        seen: Counter[tuple[str, ...]] = Counter()
+        for name, given, result in zip(
+            _templates(commands, parameters), parameters, results, strict=True
+        ):
+            # The same command may be listed twice, each with its own --prepare.
+            key = (name, *given.values())
+            seen[key] += 1
+            yield Run([name], _costs(result), given, {"command": f"#{seen[key]}"})
+
+
+def _json_results(content: Content) -> list[list[dict[str, Any]]]:
+    return [
+        results
+        for report in content.objects_with("results")
+        if isinstance(results := report["results"], list)
+        and results
+        and isinstance(results[0], dict)
+        and "command" in results[0]
+    ]
+
+
+def _csv_results(content: Content) -> Iterator[dict[str, Any]]:
+    for mean, columns in MEAN_COLUMNS.items():
+        for row in content.records(*columns, numeric=[mean]):
+            yield {
+                "command": row["command"],
+                "mean": row[mean] * SECONDS_PER[row.get("time_wall_clock_unit", "s")],
+                "parameters": {
+                    key.removeprefix("parameter_"): value
+                    for key, value in row.items()
+                    if key.startswith("parameter")
+                },
+            }
+
+
+def _parameters(result: Mapping[str, Any]) -> dict[str, str]:
+    given = result.get("parameters") or {"parameter": result.get("parameter")}
+    return {
+        key: str(value["value"] if isinstance(value, dict) else value)
+        for key, value in given.items()
+        if value is not None
+    }
+
+
+def _costs(result: Mapping[str, Any]) -> dict[str, list[float]]:
+    if "measurements" in result:
+        runs = [run for run in result["measurements"] if run.get("exit_code", 0) == 0]
+        keys = {"time": "time_wall_clock", "memory": "memory_peak_resident"}
+        costs = {
+            cost: [run[key]["value"] for run in runs if run.get(key)]
+            for cost, key in keys.items()
+        }
+    else:
+        times = result.get("times") or [result["mean"]]
+        codes = result.get("exit_codes") or [0] * len(times)
+        recorded = {"time": times, "memory": result.get("memory_usage_byte") or []}
+        costs = {
+            cost: [v for v, code in zip(values, codes, strict=False) if code == 0]
+            for cost, values in recorded.items()
+        }
+    return {cost: values for cost, values in costs.items() if values}
+
+
+def _templates(
+    commands: Sequence[str], parameters: Sequence[Mapping[str, str]]
+) -> Iterator[str]:
+    """Recover each command as it was typed, with {n} where its value now stands.
+
+    A value can also occur by chance, as 1 does in `2>&1`, so a command takes the
+    guess that gives back the most commands, its own among them.
+    """
+    guesses = list(map(_guess, commands, parameters))
+    common = [guess for guess, _ in Counter(guesses).most_common(TEMPLATES_TRIED)]
+    cases = list(zip(commands, parameters, strict=True))
+    common.sort(key=lambda t: -sum(_filled(t, given) == text for text, given in cases))
+    for command, given, own in zip(commands, parameters, guesses, strict=True):
+        yield next((t for t in common if _filled(t, given) == command), own)
+
+
+def _guess(command: str, parameters: Mapping[str, str]) -> str:
+    keys = {value: key for key, value in parameters.items() if value}
+    if not keys:
+        return command
+    values = "|".join(map(re.escape, sorted(keys, key=len, reverse=True)))
+    return re.sub(rf"(?<![\d.])(?:{values})", lambda m: f"{{{keys[m[0]]}}}", command)
+
+
+def _filled(template: str, parameters: Mapping[str, str]) -> str:
+    return re.sub(r"\{([^{}]*)\}", lambda m: parameters.get(m[1], m[0]), template)

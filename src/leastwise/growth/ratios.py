@@ -1,0 +1,108 @@
+"""How two series' costs compare, size by size."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from leastwise.growth.classes import Floats
+from leastwise.measuring.measurements import Measurements
+
+#: Only the largest sizes say how noisy the very largest is.
+SIZES_FOR_SCATTER = 10
+#: The standard error of a median over that of a mean, for normal errors.
+MEDIAN_INEFFICIENCY = math.sqrt(math.pi / 2)
+
+
+@dataclass(frozen=True)
+class Ratios:
+    """log(new / old) of the medians at each size that both series reach."""
+
+    sizes: Floats
+    logs: Floats
+    #: Half the width of the 95% interval of the last; nan if nothing shows the noise.
+    margin: float
+    #: Whether the series share no size, so that one of them was read between its own.
+    interpolated: bool
+
+    @property
+    def rise(self) -> float:
+        """How far the last log ratio lies above the least."""
+        return float(self.logs[-1] - self.logs.min())
+
+    @property
+    def fall(self) -> float:
+        """How far the last log ratio lies below the greatest."""
+        return float(self.logs.max() - self.logs[-1])
+
+    def crossing(self) -> float | None:
+        """Return the size at which the lead last changed hands, beyond the noise."""
+        clear = np.abs(self.logs) > max(np.nan_to_num(self.margin), math.log(1.05))
+        sides = np.sign(self.logs) * np.sign(self.logs[-1])
+        if not clear[-1] or not (clear & (sides < 0)).any():
+            return None
+        last = np.flatnonzero(sides <= 0)[-1]
+        before, after = self.logs[last : last + 2]
+        low, high = self.sizes[last : last + 2]
+        return float(low * (high / low) ** (before / (before - after)))
+
+
+def ratios_of(old: Measurements, new: Measurements) -> Ratios | None:
+    """Return None where the series' ranges of size do not meet."""
+    first, second = _logs_by_size(old), _logs_by_size(new)
+    if not first or not second:
+        return None
+    shared = sorted(first.keys() & second.keys())
+    low, high = max(min(first), min(second)), min(max(first), max(second))
+    sizes = np.array(shared or [n for n in sorted(first | second) if low <= n <= high])
+    if not sizes.size:
+        return None
+    logs = _medians(second, sizes) - _medians(first, sizes)
+    repeats = [side[shared[-1]] for side in (first, second)] if shared else []
+    counted = {old.metric, new.metric} <= {"steps", "allocations"}
+    margin = 0.0 if counted and shared else _margin(repeats, sizes, logs)
+    return Ratios(sizes, logs, margin, interpolated=not shared)
+
+
+def _logs_by_size(series: Measurements) -> dict[float, Floats]:
+    logs = {}
+    for size, repeats in zip(series.sizes, series.values, strict=True):
+        costs = np.array(repeats, dtype=float)
+        costs = costs[np.isfinite(costs)]
+        if 0 < size < math.inf and costs.size and np.median(costs) > 0:
+            logs[float(size)] = np.log(costs[costs > 0])
+    return logs
+
+
+def _medians(logs: dict[float, Floats], sizes: Floats) -> Floats:
+    known = sorted(logs)
+    medians = [np.median(logs[size]) for size in known]
+    return np.asarray(np.interp(np.log(sizes), np.log(known), medians))
+
+
+def _margin(repeats: list[Floats], sizes: Floats, logs: Floats) -> float:
+    """Take the larger of what the repeats and what the neighbouring sizes show.
+
+    Repeats run back to back share the state of the machine, so they understate how
+    far another run would differ; the scatter from size to size does not.
+    """
+    from scipy.special import stdtrit
+
+    estimates = []
+    if repeats and min(map(len, repeats)) > 1:
+        variances = np.array([side.var(ddof=1) / len(side) for side in repeats])
+        error = MEDIAN_INEFFICIENCY * math.sqrt(variances.sum())
+        estimates.append(stdtrit(min(map(len, repeats)) - 1, 0.975) * error)
+    if len(sizes) >= 3:
+        misses = _misses(np.log(sizes[-SIZES_FOR_SCATTER:]), logs[-SIZES_FOR_SCATTER:])
+        # With repeats to lean on, a single miss need not bear the whole doubt.
+        freedom = len(misses) + 2 * len(estimates)
+        estimates.append(stdtrit(freedom, 0.975) * math.sqrt(np.mean(misses**2)))
+    return float(max(estimates, default=math.nan))
+
+
+def _misses(x: Floats, y: Floats) -> Floats:
+    """Give each point's distance from its neighbours' line, scaled to one point's."""
+    share = (x[2:] - x[1:-1]) / np.maximum(x[2:] - x[:-2], np.finfo(float).tiny)
+    between = share * y[:-2] + (1 - share) * y[2:]
+    return np.asarray((y[1:-1] - between) / np.sqrt(1 + share**2 + (1 - share) ** 2))
