@@ -24,6 +24,8 @@ SOLVED, NEEDS_TWOFOLD, DEPENDENT, OUT_OF_RANGE = 0, 1, 2, 3
 PLAIN_ERROR = 3e-16
 #: Below this share of a feature's size, what is left of it has too few digits.
 RESOLUTION = 3e-11
+#: Below this share of the total, the residual sum of squares is lost in the moments.
+NEARLY_PERFECT = 1e-19
 #: A feature this small in its frame may have lost digits to underflow.
 SMALLEST_NORM = 1e-100
 

@@ -25,6 +25,11 @@ class Column(NamedTuple):
     missing: NDArray[np.bool_] | None = None
     labels: Sequence[str] | None = None
 
+    def take(self, rows: slice | NDArray[Any]) -> "Column":
+        """Return some of the rows."""
+        missing = None if self.missing is None else self.missing[rows]
+        return Column(self.values[rows], missing, self.labels)
+
 
 class Batch(NamedTuple):
     """Consecutive rows of some columns; `start` counts the table's rows before it."""
@@ -32,6 +37,17 @@ class Batch(NamedTuple):
     columns: Mapping[str, Column]
     start: int
     length: int
+
+    def take(self, rows: slice) -> "Batch":
+        """Return a view of some of the rows."""
+        kept = range(self.length)[rows]
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return Batch(columns, self.start + kept.start, len(kept))
+
+    def thinned(self, count: int) -> "Batch":
+        """Return at most `count` rows, evenly spread."""
+        # An odd step is less likely to keep time with a pattern in the rows.
+        return self.take(slice(None, None, -(-self.length // count) | 1))
 
 
 class Table(ABC):
@@ -42,6 +58,8 @@ class Table(ABC):
     units: Mapping[str, str] = MappingProxyType({})
     #: Sentences for the user on anything skipped or assumed; complete after a pass.
     notes: Sequence[str] = ()
+    #: The number of rows, where that is known without reading them.
+    length: int | None = None
 
     @abstractmethod
     def kind(self, name: str) -> Kind:
@@ -54,6 +72,11 @@ class Table(ABC):
     def map(self, names: Sequence[str], task: Callable[[Batch], T]) -> Iterator[T]:
         """Yield `task` of each batch in order, run wherever that batch lives."""
         return map(task, self.batches(names))
+
+    def sample(self, names: Sequence[str], count: int) -> Batch | None:
+        """Return up to `count` rows that are cheap to reach, to judge scale by."""
+        batch = next(self.batches(names), None)
+        return None if batch is None else batch.thinned(count)
 
     def locate(self, row: int) -> str:
         """Name a row, counted from 0, as its owner would look for it."""

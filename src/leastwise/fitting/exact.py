@@ -1,0 +1,163 @@
+"""The exact solver: one quick pass where that keeps every digit, else a twofold one."""
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting import passes
+from leastwise.fitting.design import Design
+from leastwise.fitting.rows import Rows
+from leastwise.models import expression as tree
+from leastwise.models.expression import Variable
+from leastwise.models.spelling import spell
+from leastwise.solve import gram
+from leastwise.solve.elimination import (
+    DEPENDENT,
+    NEARLY_PERFECT,
+    OUT_OF_RANGE,
+    PLAIN_ERROR,
+    SOLVED,
+)
+from leastwise.solve.features import HIGH, SCALE, SHIFT
+from leastwise.solve.jit import Array
+from leastwise.solve.moments import Moments
+from leastwise.solve.solution import Basis, Solution, solve
+from leastwise.tables import numeric
+from leastwise.tables.table import Batch
+
+#: Up to this many products, the twofold pass costs less than a pass spared is worth.
+SMALL_WORK = 30_000
+HIGHEST_PLAIN_DEGREE = 3
+
+
+def solve_exactly(rows: Rows, design: Design) -> Solution:
+    """Return the least-squares solution, or refuse a design that has none."""
+    solution = best_solution(rows, design)
+    check_solution(solution, design)
+    if solution.rss < NEARLY_PERFECT * solution.tss:
+        solution.work[HIGH, -1, -1] = passes.residual_squares(rows, design, solution)
+    return solution
+
+
+def best_solution(rows: Rows, design: Design, *, twofold: bool = False) -> Solution:
+    """Solve in as few passes as the data allow; the status may be a failure.
+
+    With `twofold`, the moments keep 30 digits even if this solution needs fewer.
+    """
+    length = rows.table.length
+    twofold |= design.degrees.max() > HIGHEST_PLAIN_DEGREE
+    twofold |= length is not None and length * design.size**2 <= SMALL_WORK
+    passes.expect(design, length or 0, twofold)
+    if sample := passes.sample_columns(rows, design):
+        basis, frame = _basis(design, sample[0]), passes.frame_of(design, sample[1])
+        if not twofold and _looks_easy(rows, design, basis, frame, sample[1]):
+            moments = passes.reduce_rows(rows, design, frame, False)
+            solution = solve(moments, basis, frame, plain=True)
+            if solution.status == SOLVED:
+                return solution
+        if not twofold:
+            passes.expect(design, length or 0, True)
+        solution = solve(passes.reduce_rows(rows, design, frame, True), basis, frame)
+        if solution.status == SOLVED and _response_seen(solution):
+            return solution
+    # The sample may have missed the scale of the data, so look at all of it.
+    surveyed = passes.survey(rows, design)
+    if surveyed is None:
+        raise LeastwiseError(
+            f"No row has a value for all of {', '.join(rows.needed)}"
+            f"{' and a weight above 0' if rows.weighting else ''}, so there is nothing "
+            "to fit. Check that the data are not empty."
+        )
+    basis = _basis(design, next(rows.table.batches(rows.needed)))
+    return solve(passes.reduce_rows(rows, design, surveyed, True), basis, surveyed)
+
+
+def _basis(design: Design, batch: Batch) -> Basis:
+    return design.basis({n: numeric.grain(c) for n, c in batch.columns.items()})
+
+
+def _response_seen(solution: Solution) -> bool:
+    """Whether the response's squares are more than zeros, which underflow also gives."""
+    return bool(solution.moments.gram[HIGH, -1, -1] > 0 or solution.frame[SHIFT, -1])
+
+
+def _looks_easy(
+    rows: Rows, design: Design, basis: Basis, frame: Array, sample: list[Array | None]
+) -> bool:
+    """Judge from a sample whether a plain pass has a chance of being enough."""
+    # A computed term is rounded before it is shifted, which costs digits far from 0.
+    if design.computed and np.abs(frame[SHIFT]).max() > 1e3:
+        return False
+    assert sample[1] is not None
+    count, length = len(sample[1]), rows.table.length
+    if 4 * design.size > count or (length is not None and length < 100_000):
+        return True
+    moments = Moments(gram.plain_gram(sample, count, design.degrees, frame), count)
+    trial = solve(moments, basis, frame)
+    return trial.status != SOLVED or PLAIN_ERROR * trial.tss <= 1e-11 * trial.rss
+
+
+def check_solution(solution: Solution, design: Design) -> None:
+    """Refuse a solution that failed, naming the cause."""
+    n_obs, names = solution.moments.n_obs, design.parameters
+    if n_obs < len(names):
+        dropped = solution.moments.n_dropped
+        raise LeastwiseError(
+            f"{n_obs} usable row{'' if n_obs == 1 else 's'}"
+            f"{f' ({dropped:,} dropped as missing)' if dropped else ''} cannot determine "
+            f"{len(names)} parameters ({_listed(list(names))}). "
+            "Add rows, or fit a simpler model."
+        )
+    if solution.status == DEPENDENT:
+        raise LeastwiseError(_dependence(solution, design))
+    if solution.status == OUT_OF_RANGE or _underflowed(solution, design):
+        columns = _listed(list(tree.names(Variable, *design.variables)))
+        raise LeastwiseError(
+            "A term or a parameter of this fit lies outside the range of float64. "
+            f"Rescale {columns} to units nearer to 1."
+        )
+
+
+def _underflowed(solution: Solution, design: Design) -> bool:
+    return design.computed and any(
+        scale > 1e292 and not isinstance(variable, Variable)
+        for scale, variable in zip(
+            solution.frame[SCALE, 1:], design.variables, strict=True
+        )
+    )
+
+
+def _dependence(solution: Solution, design: Design) -> str:
+    places = {slot: place for place, slot in enumerate(design.slots.tolist())}
+    first, *others = [places[feature] for feature in solution.dependency()]
+    names, terms = design.parameters, design.terms
+
+    def described(place: int) -> str:
+        if not tree.names(Variable, terms[place]):
+            return "a constant"
+        labelled = not names[place].isidentifier()
+        return names[place] if labelled else spell(terms[place], 6)
+
+    name, term = names[first], described(first)
+    if not others:
+        return (
+            f"The data do not determine {name}, because {term} is zero in every row. "
+            "Remove that term, or add rows where it is not."
+        )
+    partners = _listed([names[place] for place in others])
+    start = f"The data cannot tell {name} apart from {partners}, because {term}"
+    if [design.slots[place] for place in others] == [0]:
+        return (
+            f"{start} is the same in every row. Remove that term, or add rows where "
+            "it differs."
+        )
+    return (
+        f"{start} follows from {_listed([described(place) for place in others])} in "
+        "every row, to within rounding. Remove one of these terms, or add rows with "
+        "other values."
+    )
+
+
+def _listed(words: list[str]) -> str:
+    if len(words) > 8:
+        words = [*words[:7], f"{len(words) - 7} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -1,0 +1,145 @@
+"""The passes over a table that reduce a design to moments."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.design import Design
+from leastwise.fitting.rows import Numbers, Rows, log_weight
+from leastwise.models.expression import Expression
+from leastwise.solve import features, gram
+from leastwise.solve.features import HIGH, SCALE
+from leastwise.solve.jit import Array, compiler
+from leastwise.solve.moments import Moments, merge
+from leastwise.solve.solution import Solution
+from leastwise.tables.table import Batch
+
+SAMPLE_ROWS = 256
+
+
+def kernel_columns(
+    rows: Rows, variables: Sequence[Expression], numbers: Numbers, exact: bool
+) -> list[Array | None]:
+    """Return the root of the weights, then both parts of each variable."""
+    columns = [numbers.root]
+    for variable in variables:
+        columns += rows.compute(variable, numbers, exact)
+    return columns
+
+
+def expect(design: Design, length: int, twofold: bool) -> None:
+    """Tell the compiler what a pass would cost without it."""
+    size = design.size
+    products = 3 * size if len(design.degrees) == 2 else size * (size + 3) // 2
+    each = (3e-5 + 2e-8 * length) if twofold else (2e-6 + 3e-10 * length)
+    solving = 3e-5 * size * size
+    compiler.expect(products * each + solving, length * len(design.degrees))
+
+
+def reduce_batch(
+    rows: Rows, design: Design, frame: Array, twofold: bool, batch: Batch
+) -> Moments:
+    """Return the moments of one batch."""
+    if rows.table.length is None:
+        expect(design, batch.length, twofold)
+    kernel = gram.twofold_gram if twofold else gram.plain_gram
+    # A bad value in a bare column shows as a sum that is not finite, so the rows are
+    # searched only then. A few rows tell whether that is worth trying.
+    for trusting in (False,) if design.computed or _has_gaps(batch) else (True, False):
+        numbers = rows.read(batch, trusting=trusting)
+        columns = kernel_columns(rows, design.variables, numbers, twofold)
+        sums = kernel(columns, numbers.length, design.degrees, frame)
+        if math.isfinite(sums[HIGH].trace()):
+            break
+    return Moments(sums, numbers.length, numbers.n_dropped, log_weight(numbers.root))
+
+
+def _has_gaps(batch: Batch) -> bool:
+    return any(column.missing is not None for column in batch.columns.values())
+
+
+def reduce_rows(rows: Rows, design: Design, frame: Array, twofold: bool) -> Moments:
+    """Return the moments of the whole table, in one pass."""
+    nothing = Moments(np.zeros((2, design.size, design.size)), 0)
+    parts = rows.table.map(
+        rows.needed, lambda batch: reduce_batch(rows, design, frame, twofold, batch)
+    )
+    return reduce(merge, parts, next(parts, nothing))
+
+
+def sample_columns(
+    rows: Rows, design: Design
+) -> tuple[Batch, list[Array | None]] | None:
+    """Return a few rows and their kernel columns, or None if they are of no use."""
+    batch = rows.table.sample(rows.needed, SAMPLE_ROWS)
+    if batch is None or not batch.length:
+        return None
+    if rows.weighting and rows.weighting.column:
+        whole = Batch({"": rows.weighting.column}, 0, len(rows.weighting.column.values))
+        column = whole.thinned(batch.length).columns[""]
+        batch = batch.take(slice(len(column.values)))
+        rows = rows._replace(weighting=rows.weighting._replace(column=column))
+    try:
+        numbers = rows.read(batch)
+        columns = kernel_columns(rows, design.variables, numbers, False)
+    except LeastwiseError:
+        # A full pass meets the same fault, and knows its row.
+        return None
+    return (batch, columns) if numbers.length else None
+
+
+def frame_of(design: Design, columns: list[Array | None]) -> Array:
+    """Return the frame that suits these kernel columns."""
+    assert columns[1] is not None
+    count = len(columns[1])
+    return features.choose_frame(columns, count, len(design.degrees), design.intercept)
+
+
+def survey(rows: Rows, design: Design) -> Array | None:
+    """Return a frame from rows spread over the table and all its extremes."""
+
+    def pick(batch: Batch) -> Array:
+        numbers = rows.read(batch)
+        root, *parts = kernel_columns(rows, design.variables, numbers, True)
+        columns = [np.ones(numbers.length) if root is None else root, *parts[::2]]
+        highs = [column for column in columns if column is not None]
+        chosen = list(range(0, numbers.length, numbers.length // 64 + 1))
+        if numbers.length:
+            chosen += [int(f(high)) for high in highs for f in (np.argmin, np.argmax)]
+        return np.array([high[np.unique(chosen).astype(int)] for high in highs])
+
+    picked = list(rows.table.map(rows.needed, pick))
+    if not sum(part.shape[1] for part in picked):
+        return None
+    root, *highs = np.concatenate(picked, axis=1)
+    weights = root if rows.weighting else None
+    return frame_of(
+        design, [weights, *(part for high in highs for part in (high, None))]
+    )
+
+
+def scaled_residuals(
+    rows: Rows, design: Design, solution: Solution, numbers: Numbers
+) -> Array:
+    """Return the unweighted residuals, times the response's scale."""
+    columns = kernel_columns(rows, design.variables, numbers._replace(root=None), True)
+    out = np.empty(numbers.length)
+    amounts = solution.residual_amounts
+    features.combine(columns, design.degrees, solution.frame, amounts, out)
+    return out
+
+
+def residual_squares(rows: Rows, design: Design, solution: Solution) -> float:
+    """Return the residual sum of squares from the residuals themselves."""
+
+    def squares(batch: Batch) -> float:
+        numbers = rows.read(batch)
+        residuals = scaled_residuals(rows, design, solution, numbers)
+        if numbers.root is not None:
+            residuals *= numbers.root * solution.frame[SCALE, 0]
+        return float(np.square(residuals).sum())
+
+    return math.fsum(rows.table.map(rows.needed, squares))

@@ -1,0 +1,134 @@
+"""Columns of pandas, Polars, Arrow and other dataframes, through Narwhals."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.tables.arrays import as_column
+from leastwise.tables.table import Column
+
+PLAIN = (np.ndarray, list, tuple, range, dict)
+
+
+def _is_pandas(value: Any, *kinds: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return bool(pandas) and isinstance(value, tuple(getattr(pandas, k) for k in kinds))
+
+
+def _wrapped(value: Any) -> Any:
+    import narwhals as nw
+
+    return nw.from_native(value, allow_series=True, pass_through=True)
+
+
+def frame_columns(frame: Any) -> dict[str, Any] | None:
+    """Return a way to get each column of a dataframe by name; None for other things."""
+    if isinstance(frame, PLAIN):
+        return None
+    if _is_pandas(frame, "DataFrame"):
+        keys = frame.columns.tolist()
+        check_distinct(names := [str(key) for key in keys])
+        return {n: lambda k=k: frame[k] for n, k in zip(names, keys, strict=True)}
+    import narwhals as nw
+
+    if hasattr(frame, "column_names"):
+        check_distinct(frame.column_names)
+    wrapped = _wrapped(frame)
+    if isinstance(wrapped, nw.LazyFrame):
+        wrapped = wrapped.collect()
+    if not isinstance(wrapped, nw.DataFrame):
+        if not hasattr(frame, "column_names"):
+            return None
+        wrapped = nw.from_arrow(frame, backend="pyarrow")
+    return {name: lambda name=name: wrapped[name] for name in wrapped.columns}
+
+
+def check_distinct(names: list[str]) -> None:
+    """Refuse columns that share a name."""
+    if len(set(names)) < len(names):
+        twice = next(name for i, name in enumerate(names) if name in names[:i])
+        raise LeastwiseError(f"Two columns are called {twice!r}. Rename one of them.")
+
+
+def read_column(values: Any, name: str) -> Column:
+    """Return a series of any library, or any other sequence, as a column."""
+    if isinstance(values, PLAIN):
+        return as_column(values, name)
+    if _is_pandas(values, "Series", "Index", "Categorical") or hasattr(values, "isna"):
+        return _from_pandas(values, name)
+    import narwhals as nw
+
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(values, arrow.Array):
+        values = arrow.chunked_array([values])
+    series = _wrapped(values)
+    if isinstance(series, nw.DataFrame) and len(series.columns) == 1:
+        series = series[series.columns[0]]
+    if not isinstance(series, nw.Series):
+        return as_column(values, name)
+    dtype = series.dtype
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        return _from_arrow_text(series.to_arrow())
+    if dtype == nw.Boolean:
+        series = series.cast(nw.UInt8)
+    if series.dtype in (nw.Int128, nw.UInt128) or dtype == nw.Unknown:
+        return as_column(series.to_list(), name)
+    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if series.dtype.is_integer() and series.null_count():
+        return Column(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    return as_column(series.to_numpy(), name)
+
+
+def _from_arrow_text(text: Any) -> Column:
+    if str(text.type) == "string_view":
+        text = text.cast("large_string")
+    encoded = text.dictionary_encode()
+    labels = [str(label) for label in encoded.dictionary.to_pylist()]
+    missing = np.asarray(encoded.is_null()) if encoded.null_count else None
+    codes = encoded.indices.fill_null(0) if encoded.null_count else encoded.indices
+    return Column(np.asarray(codes), missing, labels)
+
+
+def _from_pandas(values: Any, name: str) -> Column:
+    pandas = sys.modules["pandas"]
+    if isinstance(values, pandas.DataFrame):
+        if values.shape[1] != 1:
+            return as_column(values, name)
+        values = values.iloc[:, 0]
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype):
+        return as_column(values.to_numpy(), name)
+    series = pandas.Series(values, copy=False)
+    if isinstance(dtype, pandas.PeriodDtype):
+        return Column(series.dt.to_timestamp().to_numpy())
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return Column(series.dt.tz_convert(None).to_numpy())
+    if isinstance(dtype, pandas.ArrowDtype):
+        return read_column(series.array.__arrow_array__(), name)
+    if dtype.kind in "iubf" and hasattr(dtype, "numpy_dtype"):
+        missing = series.isna().to_numpy()
+        plain = series.to_numpy(dtype.numpy_dtype, na_value=0)
+        return Column(plain, missing if missing.any() else None)
+    if isinstance(dtype, pandas.CategoricalDtype | pandas.StringDtype):
+        codes, levels = series.factorize(sort=True)
+        missing = codes < 0
+        labels = [str(level) for level in levels]
+        return Column(np.maximum(codes, 0), missing if missing.any() else None, labels)
+    return as_column(series.to_numpy(), name)
+
+
+def check_aligned(inputs: dict[str, Any]) -> None:
+    """Refuse pandas inputs whose row labels differ, since rows pair by position."""
+    if "pandas" not in sys.modules:
+        return
+    labelled = {n: v for n, v in inputs.items() if _is_pandas(v, "Series", "DataFrame")}
+    names = list(labelled)
+    for name in names[1:]:
+        if not labelled[name].index.equals(labelled[names[0]].index):
+            raise LeastwiseError(
+                f"The index labels of {names[0]} and {name} differ, so their rows may "
+                "not belong together. Align them first, or pass .to_numpy() to pair "
+                "them by position."
+            )

@@ -1,0 +1,86 @@
+"""A table whose columns are all in memory."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.solve.threads import in_parallel
+from leastwise.tables.frames import check_aligned, read_column
+from leastwise.tables.table import Batch, Column, Kind, Table
+
+T = TypeVar("T")
+
+FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2**16, 2**18, 2**21
+
+
+class MemoryTable(Table):
+    """Views of the caller's columns, converted only when they are asked for.
+
+    Each of `sources` is a sequence, or a function that returns one. `labelled` holds
+    any further inputs whose pandas indexes must agree with theirs.
+    """
+
+    def __init__(
+        self, sources: Mapping[str, Any], labelled: Mapping[str, Any] | None = None
+    ) -> None:
+        self.names = tuple(sources)
+        self.sources = sources
+        self.labelled = dict(labelled or {})
+        self.columns: dict[str, Column] = {}
+
+    def column(self, name: str) -> Column:
+        """Return a whole column."""
+        if name not in self.columns:
+            source = self.sources[name]
+            if not callable(source):
+                self.check_labels(name, source)
+            column = read_column(source() if callable(source) else source, name)
+            if self.length is not None and len(column.values) != self.length:
+                raise LeastwiseError(
+                    f"{next(iter(self.columns))} has {self.length:,} values but {name} "
+                    f"has {len(column.values):,}. Give one of each for every row."
+                )
+            self.columns[name], self.length = column, len(column.values)
+        return self.columns[name]
+
+    def check_labels(self, name: str, values: Any) -> None:
+        """Refuse values whose pandas index differs from that of the table."""
+        if not isinstance(values, np.ndarray) and hasattr(values, "iloc"):
+            check_aligned({**self.labelled, name: values})
+            if not self.labelled:
+                self.labelled[name] = values
+
+    def kind(self, name: str) -> Kind:
+        column = self.column(name)
+        if column.labels is not None:
+            return "text"
+        return "date" if column.values.dtype.kind == "M" else "number"
+
+    def whole(self, names: Sequence[str]) -> Batch:
+        """Return all rows as one batch."""
+        columns = {name: self.column(name) for name in names}
+        if self.length is None and self.names:
+            self.column(self.names[0])
+        return Batch(columns, 0, self.length or 0)
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        whole = self.whole(names)
+        # The cuts depend on the shape alone, so the answer is the same on any threads.
+        most = min(MOST_ROWS, max(MOST_CELLS // max(len(names), 1), 2**13))
+        rows = min(max(whole.length // 16, FEWEST_ROWS), most)
+        count = whole.length // rows
+        if count < 2:
+            yield whole
+            return
+        step = -(-whole.length // (count + count % 2))
+        for start in range(0, whole.length, step):
+            yield whole.take(slice(start, start + step))
+
+    def map(self, names: Sequence[str], task: Callable[[Batch], T]) -> Iterator[T]:
+        batches = list(self.batches(names))
+        return in_parallel(task, batches) if len(batches) > 1 else map(task, batches)
+
+    def sample(self, names: Sequence[str], count: int) -> Batch:
+        return self.whole(names).thinned(count)

@@ -1,0 +1,85 @@
+"""Columns as float64, with a low part wherever that alone would lose digits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.models.evaluation import Values
+from leastwise.solve import twofold
+from leastwise.tables.table import Batch, Column, Table
+
+FLOAT64 = np.dtype(np.float64)
+#: Bounds on relative rounding, with room for a few operations.
+DOUBLE_GRAIN, SINGLE_GRAIN = 1.5 * 2.0**-53, 2.0**-24
+UNKNOWN_LEVEL = -1.0
+
+
+def number_values(values: NDArray[Any]) -> Values:
+    """Return numbers of any dtype exactly; float64 is not copied."""
+    if values.dtype == FLOAT64 and values.flags.aligned:
+        return values, None
+    with np.errstate(all="ignore"):
+        high = values.astype(np.float64)
+        if values.dtype.itemsize < 8 or not len(values):
+            return high, None
+        if values.dtype.kind == "f":
+            return high, np.nan_to_num((values - high).astype(np.float64))
+    if high.max() < 2**53 and high.min() > -(2**53):
+        return high, None
+    rest = values & 0x7FF
+    return twofold.two_sum((values - rest).astype(np.float64), rest.astype(np.float64))
+
+
+def day_values(dates: NDArray[Any], origin: np.datetime64) -> Values:
+    """Return the days since `origin`; nan for NaT."""
+    # Shift in integers first: nanosecond timestamps do not fit in a float64.
+    days, part, part_low = _days_and_part(dates)
+    first, first_part, first_low = _days_and_part(np.array([origin]))
+    whole = np.where(np.isnat(dates), np.nan, days - first)
+    if not (part.any() or first_part.any()):
+        return whole, None
+    part, part_low = twofold.add(part, part_low, -first_part, -first_low)
+    return twofold.add(whole, 0.0, part, part_low)
+
+
+def _days_and_part(dates: NDArray[Any]) -> tuple[Any, Any, Any]:
+    unit = np.datetime_data(dates.dtype)[0]
+    if unit in ("Y", "M", "W", "D", "generic"):
+        return dates.astype("M8[D]").view(np.int64), np.zeros(1), np.zeros(1)
+    unit = "ns" if unit in ("fs", "as") else unit
+    per_day = int(np.timedelta64(1, "D") // np.timedelta64(1, unit))  # type: ignore[call-overload]
+    days, ticks = np.divmod(dates.astype(f"M8[{unit}]").view(np.int64), per_day)
+    return days, *twofold.divide(ticks.astype(np.float64), 0.0, float(per_day), 0.0)
+
+
+def level_values(column: Column, levels: Sequence[str]) -> Values:
+    """Return each row's index among `levels`, or UNKNOWN_LEVEL."""
+    index = {level: float(place) for place, level in enumerate(levels)}
+    places = [index.get(label, UNKNOWN_LEVEL) for label in column.labels or ()]
+    return np.array([*places, np.nan]).take(column.values, mode="clip"), None
+
+
+def grain(column: Column) -> float:
+    """Return the relative rounding that the column's values may carry."""
+    dtype = column.values.dtype
+    if dtype.kind != "f":
+        return 0.0
+    return DOUBLE_GRAIN if dtype.itemsize >= 8 else SINGLE_GRAIN
+
+
+def earliest_dates(table: Table, names: Sequence[str]) -> dict[str, np.datetime64]:
+    """Return the earliest value of each of these date columns."""
+
+    def earliest(batch: Batch) -> dict[str, Any]:
+        found = {}
+        for name, (dates, missing, _) in batch.columns.items():
+            absent = np.isnat(dates) if missing is None else np.isnat(dates) | missing
+            if not absent.all():
+                found[name] = (dates[~absent] if absent.any() else dates).min()
+        return found
+
+    parts = list(table.map(names, earliest))
+    epoch = np.datetime64(0, "D")
+    return {n: min((p[n] for p in parts if n in p), default=epoch) for n in names}
