@@ -55,7 +55,7 @@ def test_the_size_is_found_and_leaves_the_name(tmp_path, pattern, name):
 
 @pytest.mark.parametrize("pattern", ["SHA{}", "Add/int{}", "Lock/threads={}"])
 def test_numbers_that_are_never_sizes_make_no_series(tmp_path, pattern):
-    with pytest.raises(LeastwiseError, match="no series.*no size"):
+    with pytest.raises(LeastwiseError, match=r"no series.*no size"):
         named(tmp_path, pattern, 8, 16, 32, 64)
 
 
@@ -96,7 +96,7 @@ def test_each_benchmark_may_have_its_own_x(tmp_path):
 
 
 def test_an_unknown_x_is_refused(tmp_path):
-    with pytest.raises(LeastwiseError, match="'sise'. Did you mean 'size'"):
+    with pytest.raises(LeastwiseError, match=r"'sise'. Did you mean 'size'"):
         named(tmp_path, "A/size={}", 1, 2, 3, x="sise")
 
 

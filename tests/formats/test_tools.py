@@ -94,6 +94,13 @@ OPAQUE = "UNSERIALIZABLE[<function <lambda> at 0x7f12>]"
         (lambda k, n: (f"{n}-data{k}", {"n": n, "data": [0] * n}), "test_a"),
         (lambda k, n: (f"{n}", {"frame": OPAQUE}), "test_a"),
         (lambda k, n: (f"{n}", None), "test_a"),
+        (
+            lambda k, n: (
+                f"q-n{k}",
+                {"n": f"UNSERIALIZABLE[np.int64({n})]", "f": OPAQUE},
+            ),
+            "test_a[q]",
+        ),
     ],
 )
 def test_pytest_sizes_come_from_parameters_or_ids(tmp_path, case, name):
@@ -121,6 +128,7 @@ def test_hyperfine_splits_commands_and_drops_failed_runs(tmp_path):
     results = [
         {
             "command": command.format(n),
+            "mean": 50,
             "times": [n, 99, 2 * n],
             "exit_codes": [0, None, 0],
             "parameters": {"n": str(n)},
@@ -132,6 +140,15 @@ def test_hyperfine_splits_commands_and_drops_failed_runs(tmp_path):
     assert list(found) == ["sha1sum {n}.txt 2>&1", "cat {n}.txt"]
     for series in found.values():
         assert_holds(series, {1: [1, 2], 2: [2, 4], 30: [30, 60]})
+
+
+@pytest.mark.parametrize("template", ["head -c {n}000", "test {n} -lt 1000", "run.{n}"])
+def test_hyperfine_commands_are_named_as_they_were_typed(tmp_path, template):
+    results = [
+        {"command": template.format(n=n), "mean": n * 1e-6, "parameters": {"n": str(n)}}
+        for n in SIZES
+    ]
+    assert_holds(read(tmp_path, {"results": results})[template], LINEAR)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +190,7 @@ def test_go_tells_processors_from_sizes(tmp_path, endings):
 
 def test_go_survives_printing_and_failure(tmp_path):
     text = "".join(
-        f"BenchmarkA/{n}\nBenchmarkA/{n}-2 \tsaid Benchmark\n  9\t {n}000 ns/op\t5 B/op\n"
+        f"BenchmarkA/{n}\nBenchmarkA/{n}-2 \tsaid\n  9\t {n}000 ns/op\t5 B/op\n"
         for n in SIZES
     )
     text += (
@@ -328,4 +345,10 @@ def test_benchmarkdotnet_summary_in_each_style(tmp_path, separator, header, cell
 def test_benchmarkdotnet_measurements(tmp_path):
     text = "Target_Method,Params,Measurement_IterationStage,Measurement_Value\n"
     text += "".join(f"Run,N={n},Pilot,9\nRun,N={n},Result,{n}000\n" for n in SIZES)
+    assert_holds(read(tmp_path, text)["Run"], LINEAR)
+
+
+def test_a_csv_that_went_through_a_spreadsheet(tmp_path):
+    text = "My results\n\nMETHOD;JOB;Warmup Count;N;MEAN\n"
+    text += "Run;a;3;10;10,0 us\nRun;a;3;100;100,0 us\n;;;;\nRun;a;3;1.000;1.000,0 us\n"
     assert_holds(read(tmp_path, text)["Run"], LINEAR)

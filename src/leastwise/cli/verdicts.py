@@ -1,4 +1,4 @@
-"""The output of `classify` and `measure`: verdicts as text, JSON, pictures, a status."""
+"""The output of `classify` and `measure`: text or JSON, pictures and a status."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -146,6 +146,12 @@ def _crossovers(verdicts: Sequence["Verdict"]) -> Iterator[dict[str, Any]]:
     if len(verdicts) > MOST_RIVALS:
         return
     for first, second in permutations(verdicts, 2):
-        alike = {(v.measurements.metric, v.measurements.unit) for v in (first, second)}
-        if len(alike) == 1 and (size := first.overtakes(second)) is not None:
+        one, other = first.measurements, second.measurements
+        # A tool's file may hold unrelated benchmarks; rivals are run at the same sizes.
+        unrelated = "id" in one.method and one.sizes[0] != other.sizes[0]
+        if unrelated or (one.metric, one.unit) != (other.metric, other.unit):
+            continue
+        size = first.overtakes(second)
+        sure = first.conclusive and second.conclusive
+        if size is not None and (sure or size <= min(one.sizes[-1], other.sizes[-1])):
             yield {"dearer": first.name, "cheaper": second.name, "above": size}

@@ -63,7 +63,7 @@ def _cost(name: str, about: Mapping[str, Any]) -> str:
 def _cases(
     row: Mapping[str, Any], about: Mapping[str, Any]
 ) -> Iterator[tuple[dict[str, str], list[float]]]:
-    """Pair each combination of parameters, the last varying fastest, with its result."""
+    """Pair each combination of parameters (the last varies fastest) with its result."""
     lists = row.get("params") or []
     results = row.get("result")
     if not isinstance(results, list):

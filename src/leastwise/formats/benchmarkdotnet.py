@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from leastwise.formats.content import Content
+from leastwise.formats.csv_records import Columns
 from leastwise.formats.run import SECONDS_PER, Run
 
 TOOL = "BenchmarkDotNet"
-SUMMARY = ("Method", "Job", "WarmupCount")
-MEASUREMENTS = ("Target_Method", "Params", "Measurement_Value")
+SUMMARY = Columns(("WarmupCount", "Method", "Job"), ["Mean"], numeric=["Mean"])
+MEASUREMENTS = Columns(
+    ("Target_Method", "Params", "Measurement_Value"), numeric=["Measurement_Value"]
+)
 
 
 def recognises(content: Content) -> bool:
     return bool(
         content.objects_with("HostEnvironmentInfo", "Benchmarks")
-        or content.has_columns(*SUMMARY)
-        or content.has_columns(*MEASUREMENTS)
+        or SUMMARY.found_in(content)
+        or MEASUREMENTS.found_in(content)
     )
 
 
@@ -59,19 +63,19 @@ def _costs(case: Mapping[str, Any]) -> dict[str, list[float]]:
 
 
 def _summary(content: Content) -> Iterator[Run]:
-    rows = content.records(*SUMMARY)
+    rows = replace(SUMMARY, numeric=()).records(content)
     if not rows:
         return
     names = list(rows[0])
     mean = next((name for name in names if re.fullmatch(r"Mean( \[.*\])?", name)), None)
-    if mean is None:
-        raise KeyError("Mean")
+    if mean is None or names.index(mean) < names.index("WarmupCount"):
+        raise ValueError("no column Mean follows the job's settings")
     # The columns are the method, then its job's settings, its parameters and results.
     last_setting = names.index("WarmupCount") + 1
     settings = [name for name in names[:last_setting] if name != "Method"]
     if mean == "Mean" and any(row[mean][-1:].isdigit() for row in rows):
         raise ValueError("its times state no unit")
-    for row in content.records(*SUMMARY, numeric=[mean]):
+    for row in SUMMARY.records(content):
         parameters = {
             name: row[name]
             for name in names[last_setting : names.index(mean)]
@@ -82,7 +86,7 @@ def _summary(content: Content) -> Iterator[Run]:
 
 
 def _measurements(content: Content) -> Iterator[Run]:
-    for row in content.records(*MEASUREMENTS, numeric=["Measurement_Value"]):
+    for row in MEASUREMENTS.records(content):
         stage = (
             row.get("Measurement_IterationStage") or row["Measurement_IterationMode"]
         )

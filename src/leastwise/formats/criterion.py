@@ -5,18 +5,22 @@ from pathlib import Path
 
 from leastwise.errors import LeastwiseError
 from leastwise.formats.content import Content
+from leastwise.formats.csv_records import Columns
 from leastwise.formats.run import SECONDS_PER, Run
 
 TOOL = "Criterion"
-COLUMNS = ("group", "function", "value", "iteration_count")
 TIME_COLUMNS = ("sample_measured_value", "sample_time_nanos")
+CSV = Columns(
+    required=("iteration_count", "group", "function", "value"),
+    optional=(*TIME_COLUMNS, "unit"),
+    numeric=(*TIME_COLUMNS, "iteration_count"),
+)
 SAMPLE_FILES = ("sample.json", "raw.csv")
 
 
 def recognises(content: Content) -> bool:
     return bool(
-        content.objects_with("reason", "id", "measured_values")
-        or content.has_columns(*COLUMNS)
+        content.objects_with("reason", "id", "measured_values") or CSV.found_in(content)
     )
 
 
@@ -24,7 +28,7 @@ def read(content: Content) -> Iterator[Run]:
     for message in content.objects_with("reason", "id", "measured_values"):
         totals, counts = message["measured_values"], message["iteration_count"]
         yield _run([message["id"]], None, totals, counts, message["unit"])
-    for row in content.records(*COLUMNS, numeric=[*TIME_COLUMNS, "iteration_count"]):
+    for row in CSV.records(content):
         total = row[TIME_COLUMNS[0] if "unit" in row else TIME_COLUMNS[1]]
         names = [row["group"], row["function"]]
         counts = [row["iteration_count"]]

@@ -24,7 +24,9 @@ _PROCESSORS = re.compile(r"(.*)-(\d{1,4})")
 
 
 def recognises(content: Content) -> bool:
-    return "Benchmark" in content.head and bool(_RESULT.search(_output(content)))
+    if "Benchmark" not in content.head:
+        return False
+    return "goos: " in content.head or bool(_RESULT.search(_output(content)))
 
 
 def read(content: Content) -> Iterator[Run]:

@@ -5,10 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from leastwise.formats.content import Content
+from leastwise.formats.csv_records import Columns
 from leastwise.formats.run import SECONDS_PER, Run
 
 TOOL = "Google Benchmark"
-COLUMNS = ("name", "iterations", "real_time", "cpu_time")
+CSV = Columns(
+    required=("real_time", "cpu_time", "name", "iterations"),
+    optional=("time_unit", "error_occurred"),
+    numeric=("real_time", "cpu_time"),
+)
 
 _CONSOLE_HEADER = re.compile(r"^Benchmark +Time +CPU +Iterations", re.MULTILINE)
 _CONSOLE_ROW = re.compile(
@@ -24,7 +29,7 @@ _OPTION = re.compile(
 def recognises(content: Content) -> bool:
     return bool(
         content.objects_with("context", "benchmarks")
-        or content.has_columns(*COLUMNS)
+        or CSV.found_in(content)
         or _CONSOLE_HEADER.search(content.head)
     )
 
@@ -34,8 +39,8 @@ def read(content: Content) -> Iterator[Run]:
         for report in reports:
             machine = str(report["context"].get("host_name", ""))
             yield from _runs(report["benchmarks"], machine)
-    elif content.has_columns(*COLUMNS):
-        yield from _runs(content.records(*COLUMNS, numeric=COLUMNS[2:]))
+    elif CSV.found_in(content):
+        yield from _runs(CSV.records(content))
     else:
         rows = (_CONSOLE_ROW.search(line) for line in content.text.splitlines())
         yield from _runs(

@@ -6,25 +6,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from leastwise.formats.content import Content
+from leastwise.formats.csv_records import Columns
 from leastwise.formats.run import SECONDS_PER, Run
 
 TOOL = "hyperfine"
-MEAN_COLUMNS = {
-    "mean": ("command", "mean", "stddev", "user", "system"),
-    "time_wall_clock_mean": ("command", "time_wall_clock_mean", "time_wall_clock_unit"),
+CSV_BY_MEAN = {
+    mean: Columns(("command", mean, *others), numeric=[mean])
+    for mean, others in {
+        "mean": ("stddev", "user", "system"),
+        "time_wall_clock_mean": ("time_wall_clock_unit",),
+    }.items()
 }
 TEMPLATES_TRIED = 32
 
 
 def recognises(content: Content) -> bool:
     return bool(_json_results(content)) or any(
-        content.has_columns(*columns) for columns in MEAN_COLUMNS.values()
+        columns.found_in(content) for columns in CSV_BY_MEAN.values()
     )
 
 
 def read(content: Content) -> Iterator[Run]:
     for results in _json_results(content) or [list(_csv_results(content))]:
-        commands = [result.get("name") or result["command"] for result in results]
+        commands = [
+            (result.get("name") or result["command"]).strip() for result in results
+        ]
         parameters = [_parameters(result) for result in results]
         seen: Counter[tuple[str, ...]] = Counter()
         for name, given, result in zip(
@@ -41,15 +47,18 @@ def _json_results(content: Content) -> list[list[dict[str, Any]]]:
         results
         for report in content.objects_with("results")
         if isinstance(results := report["results"], list)
-        and results
-        and isinstance(results[0], dict)
-        and "command" in results[0]
+        and any(
+            isinstance(one, dict)
+            and "command" in one
+            and one.keys() & {"mean", "measurements"}
+            for one in results
+        )
     ]
 
 
 def _csv_results(content: Content) -> Iterator[dict[str, Any]]:
-    for mean, columns in MEAN_COLUMNS.items():
-        for row in content.records(*columns, numeric=[mean]):
+    for mean, columns in CSV_BY_MEAN.items():
+        for row in columns.records(content):
             yield {
                 "command": row["command"],
                 "mean": row[mean] * SECONDS_PER[row.get("time_wall_clock_unit", "s")],
@@ -97,20 +106,24 @@ def _templates(
     A value can also occur by chance, as 1 does in `2>&1`, so a command takes the
     guess that gives back the most commands, its own among them.
     """
-    guesses = list(map(_guess, commands, parameters))
-    common = [guess for guess, _ in Counter(guesses).most_common(TEMPLATES_TRIED)]
     cases = list(zip(commands, parameters, strict=True))
+    guesses = [_guess(*case, r"(?!\d)") for case in cases]
+    # A value may also be the start of a longer number, as in {n}000.
+    counts = Counter(guesses + [_guess(*case, "") for case in cases])
+    common = [guess for guess, _ in counts.most_common(TEMPLATES_TRIED)]
     common.sort(key=lambda t: -sum(_filled(t, given) == text for text, given in cases))
     for command, given, own in zip(commands, parameters, guesses, strict=True):
         yield next((t for t in common if _filled(t, given) == command), own)
 
 
-def _guess(command: str, parameters: Mapping[str, str]) -> str:
+def _guess(command: str, parameters: Mapping[str, str], after: str) -> str:
     keys = {value: key for key, value in parameters.items() if value}
     if not keys:
         return command
     values = "|".join(map(re.escape, sorted(keys, key=len, reverse=True)))
-    return re.sub(rf"(?<![\d.])(?:{values})", lambda m: f"{{{keys[m[0]]}}}", command)
+    return re.sub(
+        rf"(?<!\d)(?:{values}){after}", lambda m: f"{{{keys[m[0]]}}}", command
+    )
 
 
 def _filled(template: str, parameters: Mapping[str, str]) -> str:

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from leastwise.formats.content import Content
+from leastwise.formats.csv_records import Columns
 from leastwise.formats.run import SECONDS_PER, Run
 
 TOOL = "JMH"
-COLUMNS = ("Benchmark", "Mode", "Threads", "Score", "Unit")
+CSV = Columns(("Benchmark", "Mode", "Threads", "Score", "Unit"), numeric=["Score"])
 BYTES_PER_CALL = "gc.alloc.rate.norm"
 
 
 def recognises(content: Content) -> bool:
     return bool(
-        content.objects_with("benchmark", "primaryMetric")
-        or content.has_columns(*COLUMNS)
+        content.objects_with("benchmark", "primaryMetric") or CSV.found_in(content)
     )
 
 
@@ -28,7 +28,7 @@ def read(content: Content) -> Iterator[Run]:
                 costs["memory"] = _scores(metric)
         parameters = {**result.get("params", {}), "threads": result.get("threads", 1)}
         yield _run(result["benchmark"], result["mode"], parameters, costs)
-    for row in content.records(*COLUMNS, numeric=["Score"]):
+    for row in CSV.records(content):
         # A secondary result follows its benchmark's name after a colon.
         if ":" not in row["Benchmark"]:
             parameters = {

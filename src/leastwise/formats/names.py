@@ -19,7 +19,8 @@ _NUMBER = re.compile(
         | \d{1,3}(?!_[1-9]\d0(?!_\d)|_(?:128|256|512)(?!_\d))(?:_\d{3}){1,6}
         | \d{1,20}(?:\.\d{1,20})?(?:[eE][+-]?\d{1,2})? ) )
     (?!\d|\.\d)
-    (?: (?P<prefix>[kKmMGT]|\ [kKMGT](?=i?B))(?P<byte>i?[Bb]|i)?(?![a-z]) | B(?![a-z]) )?
+    (?: (?P<prefix>[kKmMGT]|\ [kKMGT](?=i?B))(?P<byte>i?[Bb]|i)?(?![a-z])
+      | B(?![a-z]) )?
     """,
     re.VERBOSE,
 )
@@ -77,7 +78,7 @@ def parts_of(run: Run) -> list[Part]:
     parts = [Part("", "", run.path[0])]
     for piece in run.path[1:]:
         keyed = _KEY.fullmatch(piece)
-        parts.append(Part("/", *keyed.groups("")) if keyed else Part("/", "", piece))
+        parts.append(Part("/", keyed[1], keyed[2]) if keyed else Part("/", "", piece))
     parts += [Part(" ", f"{key}=", text) for key, text in run.parameters.items()]
     return parts + [Part(" ", f"{k}=", text, True) for k, text in run.settings.items()]
 

@@ -11,6 +11,8 @@ from leastwise.formats.run import Run
 TOOL = "pytest-benchmark"
 LONGEST_LABEL = 60
 
+_NUMPY_NUMBER = re.compile(r"^UNSERIALIZABLE\[(?:np\.\w+\()?([\d.]+)\)?\]$")
+
 
 def recognises(content: Content) -> bool:
     return bool(content.objects_with("machine_info", "benchmarks"))
@@ -38,19 +40,18 @@ def _identify(test: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
     if len(shown) == len(given):
         return name, shown
     pieces = str(test.get("param") or "").split("-")
-    for value in shown.values():
-        _remove(value, pieces)
-    for key in sorted(given.keys() - shown.keys()):
+    has_number = any(map(str.isdigit, shown.values()))
+    for key in given:
         # pytest numbers a value that has no id of its own; that number is no size.
         counted = [p for p in pieces if re.fullmatch(rf"{re.escape(key)}\d+", p)]
         if counted:
             pieces.remove(counted[0])
-            if isinstance(given[key], list) and not any(
-                map(str.isdigit, shown.values())
-            ):
-                shown[f"len({key})"] = str(len(given[key]))
-            else:
-                shown[f"{key}_id"] = counted[0].removeprefix(key)
+        if key in shown:
+            _remove(shown[key], pieces)
+        elif counted and isinstance(given[key], list) and not has_number:
+            shown[f"len({key})"] = str(len(given[key]))
+        elif counted:
+            shown[f"{key}_id"] = counted[0].removeprefix(key)
     return (f"{name}[{'-'.join(pieces)}]" if pieces else name), shown
 
 
@@ -58,7 +59,7 @@ def _text(value: Any) -> str | None:
     if isinstance(value, list) and 0 < len(value) <= 3:
         whole = all(type(item) is int for item in value)
         return "x".join(map(str, value)) if whole else None
-    text = str(value)
+    text = _NUMPY_NUMBER.sub(r"\1", str(value))
     opaque = isinstance(value, list | dict) or text.startswith("UNSERIALIZABLE[")
     return None if opaque or len(text) > LONGEST_LABEL else text
 

@@ -124,7 +124,9 @@ def _without(parts: Sequence[Part], slots: Iterable[Slot]) -> list[Part]:
 def _choose(
     families: Sequence[Family], x: str | None
 ) -> list[tuple[Sizes, Slot | None]]:
-    every = [Sizes(_title(family.runs[0]), family.columns) for family in families]
+    every = [
+        Sizes("/".join(family.runs[0].path), family.columns) for family in families
+    ]
     asked = [name.strip() for name in x.split(",")] if x else []
     for name in asked:
         if not any(sizes.named(name) for sizes in every):
@@ -191,7 +193,7 @@ def _split(
     thousand = thousand_in(numbers)
     metric, unit = COSTS.get(cost, (cost, None))
     for rest, rows in rows_by_rest.items():
-        repeats = defaultdict(list)
+        repeats: dict[float, list[float]] = defaultdict(list)
         for row in rows:
             repeats[numbers[row].size(thousand)] += _repeats(family.runs[row], cost)
         notes = []
@@ -211,7 +213,7 @@ def _split(
                 method={
                     "tool": tool,
                     "id": spell(rest),
-                    "x": size.label or "the number in the name",
+                    "x": (size.part and size.label) or "the number in the name",
                     "y": cost,
                 },
                 notes=tuple(notes),

@@ -4,15 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from leastwise.growth.classes import NAMED, parse_class
-from leastwise.growth.ratios import Ratios, ratios_of
+from leastwise.growth.ratios import Ratios, ratios_of, rise_between
 from leastwise.growth.unjudged import Unjudged
 from leastwise.growth.verdict import Verdict
 
 Status = Literal["worse", "better", "same", "unclear", "added", "removed"]
 
-#: A steeper class must also show as a ratio that rises with size, by this much.
+#: The ratio must rise by half of what the classes imply, within these limits.
 LEAST_RISE = math.log(1.1)
+AMPLE_RISE = math.log(2)
 #: Fitted powers closer than this, such as n^1.58 and n^1.61, are one class.
 SAME_POWER = 0.15
 SAME_LOG_BASE = 0.05
@@ -47,14 +50,15 @@ def change_between(old: Verdict | Unjudged, new: Verdict | Unjudged) -> Change:
     before, after = old.measurements, new.measurements
     ratios = ratios_of(before, after)
     notes = []
-    status = _status(old, new)
-    if status in ("worse", "better") and ratios and len(ratios.sizes) >= 3:
-        trend = ratios.rise if status == "worse" else ratios.fall
-        if trend < LEAST_RISE:
+    status: Status = "unclear"
+    if isinstance(old, Verdict) and isinstance(new, Verdict):
+        status = _status(old, new)
+        ordered = (old, new) if status == "worse" else (new, old)
+        if status in ("worse", "better") and not _shows_in_ratio(*ordered):
             status = "unclear"
             notes.append(
-                "The classes differ, but not the growth over the sizes that both runs "
-                "share. Measure both at the same sizes, over a wider range."
+                "The classes differ, but hardly the growth over the sizes that both "
+                "runs cover. Measure both at the same sizes, over a wider range."
             )
     fields: dict[str, Any] = {}
     if before.unit != after.unit:
@@ -68,9 +72,24 @@ def change_between(old: Verdict | Unjudged, new: Verdict | Unjudged) -> Change:
     return Change(new.name or old.name, status, old, new, notes=tuple(notes), **fields)
 
 
-def _status(old: Verdict | Unjudged, new: Verdict | Unjudged) -> Status:
-    if isinstance(old, Unjudged) or isinstance(new, Unjudged):
-        return "unclear"
+def _shows_in_ratio(gentle: Verdict, steep: Verdict) -> bool:
+    """Whether the costs draw apart as their classes say they must.
+
+    Two verdicts on the same code can differ, from noise or from how far each looked;
+    the ratio of their costs then stays flat.
+    """
+    found = rise_between(gentle.series, steep.series)
+    if found is None:
+        return True
+    rise, ends = found
+    ends = np.maximum(ends, 2)
+    gap = parse_class(steep.best).log_cost(ends) - parse_class(gentle.best).log_cost(
+        ends
+    )
+    return bool(rise >= np.clip((gap[1] - gap[0]) / 2, LEAST_RISE, AMPLE_RISE))
+
+
+def _status(old: Verdict, new: Verdict) -> Status:
     pairs = [(one, other) for one in _possible(old) for other in _possible(new)]
     if all(_steeper(after, before) for before, after in pairs):
         return "worse"

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from leastwise.growth.classes import Floats
+from leastwise.growth.series import Series
 from leastwise.measuring.measurements import Measurements
 
 #: Only the largest sizes say how noisy the very largest is.
 SIZES_FOR_SCATTER = 10
 #: The standard error of a median over that of a mean, for normal errors.
 MEDIAN_INEFFICIENCY = math.sqrt(math.pi / 2)
+LEAST_LEAD = math.log(1.1)
+SURE_LEAD = math.log(2)
 
 
 @dataclass(frozen=True)
@@ -25,26 +28,45 @@ class Ratios:
     #: Whether the series share no size, so that one of them was read between its own.
     interpolated: bool
 
-    @property
-    def rise(self) -> float:
-        """How far the last log ratio lies above the least."""
-        return float(self.logs[-1] - self.logs.min())
-
-    @property
-    def fall(self) -> float:
-        """How far the last log ratio lies below the greatest."""
-        return float(self.logs.max() - self.logs[-1])
-
     def crossing(self) -> float | None:
         """Return the size at which the lead last changed hands, beyond the noise."""
-        clear = np.abs(self.logs) > max(np.nan_to_num(self.margin), math.log(1.05))
-        sides = np.sign(self.logs) * np.sign(self.logs[-1])
-        if not clear[-1] or not (clear & (sides < 0)).any():
+        noise = max(np.nan_to_num(self.margin), LEAST_LEAD)
+        leads = self.logs * np.sign(self.logs[-1])
+        if leads[-1] <= noise or not (
+            _is_held(leads, noise) and _is_held(-leads, noise)
+        ):
             return None
-        last = np.flatnonzero(sides <= 0)[-1]
+        last = np.flatnonzero(leads <= 0)[-1]
         before, after = self.logs[last : last + 2]
         low, high = self.sizes[last : last + 2]
         return float(low * (high / low) ** (before / (before - after)))
+
+
+def _is_held(leads: Floats, noise: float) -> bool:
+    """Whether a lead is too long or too large to be one size's bad luck."""
+    ahead = leads > noise
+    return bool((ahead[1:] & ahead[:-1]).any() or leads.max() > max(noise, SURE_LEAD))
+
+
+def rise_between(lower: Series, upper: Series) -> tuple[float, Floats] | None:
+    """Return how far log(upper / lower) rises over the sizes that both span.
+
+    The ends of that span come second. There is no answer if the spans do not overlap.
+    """
+    ends = np.array(
+        [max(lower.sizes[0], upper.sizes[0]), min(lower.sizes[-1], upper.sizes[-1])]
+    )
+    if ends[0] >= ends[1]:
+        return None
+    sizes = np.union1d(lower.sizes, upper.sizes)
+    x = np.log(sizes[(ends[0] <= sizes) & (sizes <= ends[1])])
+    below, above = (
+        np.interp(x, np.log(one.sizes), np.log(np.maximum(one.costs, 1e-100)))
+        for one in (lower, upper)
+    )
+    logs = above - below
+    # One low point among many is noise, so the rise is counted from the next lowest.
+    return float(logs[-1] - np.sort(logs)[int(len(logs) > 5)]), ends
 
 
 def ratios_of(old: Measurements, new: Measurements) -> Ratios | None:
