@@ -294,7 +294,7 @@ def _measurements(
     if cells > len(points):
         notes = (
             *notes,
-            f"Skipped {cells - len(points)} of {cells} cells of {name!r}, with no value.",
+            f"Skipped {cells - len(points)} of {cells} cells of {name!r}: no value.",
         )
     metric = metric_of(points[0].column, unit)
     sizes = sorted(repeats)

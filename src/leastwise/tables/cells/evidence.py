@@ -21,6 +21,7 @@ class Evidence:
         self.orders: Counter[str] = Counter()
         #: The marks in cells such as `1,234`, which both readings fit.
         self.doubtful: set[str] = set()
+        self.has_doubtful_dates = False
         self.only_round_doubts = True
         self.has_small_wholes = False
         self._date_order = date_order
@@ -33,6 +34,7 @@ class Evidence:
             elif moments := read_moments(cell, self._date_order):
                 self.kinds["date"] += count
                 self.orders.update(dict.fromkeys(moments, count))
+                self.has_doubtful_dates |= len(set(moments.values())) > 1
             elif not is_missing(cell):
                 self.kinds["text"] += count
 

@@ -163,7 +163,7 @@ def _numbers(values: list[Number | None]) -> Column:
     present = [value for value in values if value is not None]
     if present and all(type(value) is int for value in present):
         low, high = min(present), max(present)
-        if -(2**63) <= low and high < (2**63 if low < 0 else 2**64):
+        if low >= -(2**63) and high < (2**63 if low < 0 else 2**64):
             dtype = np.int64 if high < 2**63 else np.uint64
             gaps = np.array([value is None for value in values])
             whole = np.array([value or 0 for value in values], dtype)

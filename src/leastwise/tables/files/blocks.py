@@ -54,10 +54,15 @@ def _split(rows: Sequence[Row]) -> list[Block]:
         block = blocks[-1]
         if not row.filled:
             gap = len(waiting) if gap is None else gap
-        elif (row.is_hashed and not has_hashed_data) or not row.has_values:
-            waiting.append(row)
-        elif (not block.body or gap is not None) and _is_numeric_header(
-            row, rows[place + 1 : place + 2], waiting[gap or 0 :], block
+        elif (
+            (row.is_hashed and not has_hashed_data)
+            or not row.has_values
+            or (
+                (not block.body or gap is not None)
+                and _is_numeric_header(
+                    row, rows[place + 1 : place + 2], waiting[gap or 0 :], block
+                )
+            )
         ):
             waiting.append(row)
         else:
@@ -113,8 +118,7 @@ def _next_start(
         return None
     if any(above.cells == header.cells for above in block.above):
         is_titled = any(
-            above is not header
-            and len(above.filled) < len(header.filled)
+            (above is not header and len(above.filled) < len(header.filled))
             or above.is_hashed
             for above in rest
         )

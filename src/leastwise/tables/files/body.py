@@ -57,14 +57,21 @@ def _fit(row: Row, layout: Layout) -> Row:
     cells, width, origin = row.cells, layout.width, layout.origin
     if len(cells) > width and not any(cell != "" for cell in cells[width:]):
         return Row(row.line, cells[:width])
-    if len(cells) < width and origin.separator != " ":
+    if len(cells) < width and origin.is_spaced:
+        # A wide number can narrow the gap before it to one space.
+        words: list[Cell] = list(row.text.split())
+        if len(words) == width and all(is_value(w) for w in words if w not in cells):
+            return Row(row.line, words)
+    elif len(cells) < width:
         if len(cells) <= max(layout.places.values()):
             layout.note("Took the cells absent from the end of short rows as missing.")
         return Row(row.line, cells + [""] * (width - len(cells)))
     remedy = {
         " ": "Write NA for a missing value, and put quotes around text with spaces.",
         ",": "Put quotes around any cell that holds a comma, such as a decimal comma.",
-    }.get(origin.separator or "", "Correct that row, or give every column a name.")
+    }.get(
+        (origin.separator or "")[:1], "Correct that row, or give every column a name."
+    )
     raise LeastwiseError(
         f"There are {len(cells)} cells on {origin.at(row.line)}, but the table has "
         f"{width} columns: {shorten(row.text)}. {remedy}"
@@ -73,15 +80,16 @@ def _fit(row: Row, layout: Layout) -> Row:
 
 def check_last_row(text: str, rows: Sequence[Row], origin: Origin) -> None:
     """Refuse a file that stops in the middle of a row, when no other row is short."""
-    *others, last = [row for row in rows[-20:] if row.has_values] or [None]
-    if last is rows[-1] and others and not text.endswith(("\n", "\r")):
-        if not last.is_hashed and len(last.cells) < min(
-            len(row.cells) for row in others
-        ):
-            raise LeastwiseError(
-                f"{origin.file} looks truncated: it stops in the middle of "
-                f"line {last.line}. Fetch it again, or complete or remove that line."
-            )
+    valued = [row for row in rows[-20:] if row.has_values and not row.is_hashed]
+    if text.endswith(("\n", "\r")) or len(valued) < 2 or valued[-1] is not rows[-1]:
+        return
+    last = valued.pop()
+    is_footnote = last.is_labelled and not valued[-1].is_labelled
+    if not is_footnote and all(len(last.cells) < len(row.cells) for row in valued):
+        raise LeastwiseError(
+            f"{origin.file} looks truncated: it stops in the middle of line "
+            f"{last.line}. Fetch it again, or complete or remove that line."
+        )
 
 
 def without_footer(
@@ -113,7 +121,7 @@ def without_footer(
 def _is_footnote(row: Row, first: Row, layout: Layout) -> bool:
     if len(layout.places) < 2 or not row.is_labelled or re.match(r"[-+.]?\d", row.text):
         return False
-    if layout.origin.separator == " ":
+    if layout.origin.is_spaced:
         return len(row.cells) != layout.width and (
             not first.is_labelled or not row.has_values
         )

@@ -10,35 +10,37 @@ from itertools import islice
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell, is_missing
-from leastwise.tables.files.layout import Origin
+from leastwise.tables.files.layout import GAPS, Origin
 from leastwise.tables.files.reading import Reading
 from leastwise.tables.files.rows import Row, is_value
 
-#: Stands for columns set apart by tabs or several spaces, whose cells may hold one.
-GAPS = "  "
 _CANDIDATES = ("\t", ";", "|", ",", GAPS, " ")
 _LINES_TRIED = 150
+# The line that tells Excel the separator.
+_DECLARED = re.compile(r'\A"?sep=([\t -!#-~])"?[,;]*(?=[\r\n])', re.IGNORECASE)
 _WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 _GAP = re.compile(r"[ \t]{2,}|\t")
 
 
-def delimited_rows(text: str, file: str, reading: Reading) -> tuple[Origin, list[Row]]:
-    """Split the text from the top of a file, at the separator that it turns out to have."""
-    # This line tells Excel the separator.
-    declared = re.match(r'"?sep=([\t -!#-~])"?[,;]*(?=[\r\n])', text, re.IGNORECASE)
-    if declared:
-        text = text[declared.end() :]
+def delimited_origin(text: str, file: str, reading: Reading) -> Origin:
+    """Settle the separator, from the text at the top of a file."""
+    declared = _DECLARED.match(text)
     separator = reading.separator or (declared[1] if declared else find_separator(text))
-    origin = Origin(file, separator=separator)
-    return origin, list(split_rows(text, origin))
+    return Origin(file, separator=separator)
+
+
+def delimited_rows(text: str, file: str, reading: Reading) -> tuple[Origin, list[Row]]:
+    """Split the text at the top of a file, at whichever separator it has."""
+    origin = delimited_origin(text, file, reading)
+    return origin, list(split_rows(_DECLARED.sub("", text, count=1), origin))
 
 
 def split_rows(text: str, origin: Origin, first_line: int = 1) -> Iterator[Row]:
     """Yield every row, empty ones too, with spaces trimmed from its cells."""
     lines = io.StringIO(text, newline=None).readlines()
-    if origin.separator in (" ", GAPS):
+    if origin.is_spaced:
         for number, line in enumerate(lines, first_line):
-            yield Row(number, _split_at_spaces(line.strip(), origin.separator))
+            yield Row(number, _split_at_spaces(line.strip(), origin))
         return
     separator = origin.separator or ","
     # A quote in a comment opens nothing.
@@ -71,10 +73,10 @@ def split_rows(text: str, origin: Origin, first_line: int = 1) -> Iterator[Row]:
         ) from None
 
 
-def _split_at_spaces(line: str, separator: str) -> list[Cell]:
+def _split_at_spaces(line: str, origin: Origin) -> list[Cell]:
     if not line.startswith("#"):
         line = re.split(r"\s#\s", line, maxsplit=1)[0].rstrip()
-    if separator == GAPS:
+    if origin.separator == GAPS:
         return list(_GAP.split(line))
     if '"' in line:
         return [quoted or bare for quoted, bare in _WORD.findall(line)]

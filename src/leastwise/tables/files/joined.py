@@ -4,7 +4,6 @@ import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 
-
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.rule import Rule
 from leastwise.tables.files.loaded import FileTable

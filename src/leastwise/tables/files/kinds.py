@@ -1,21 +1,25 @@
 """Telling the kinds of file apart, and taking each to its tables."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.files.blocks import Block, find_blocks
 from leastwise.tables.files.body import check_last_row, data_rows, without_footer
-from leastwise.tables.files.delimited import delimited_rows
+from leastwise.tables.files.delimited import delimited_origin, delimited_rows
 from leastwise.tables.files.layout import Origin, lay_out, note_skipped
 from leastwise.tables.files.loaded import FileTable, LoadedTable
 from leastwise.tables.files.markdown import has_markdown_table, markdown_tables
 from leastwise.tables.files.reading import Reading
 from leastwise.tables.files.records import is_json, json_tables
 from leastwise.tables.files.rows import Row
-from leastwise.tables.files.source import KEPT_BYTES, Source
+from leastwise.tables.files.source import KEPT_BYTES, Source, encoding_of
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# The top of a large file is read at each of these sizes until it has enough rows.
+_SAMPLE_BYTES = (2**16, 2**19, 2**22)
+_SAMPLE_ROWS = 100
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -33,16 +37,46 @@ def tables_in(source: Source, reading: Reading) -> list[FileTable]:
     _check_text(text, source.name)
     if is_json(text):
         return list(_in_json(source, reading))
-    if has_markdown_table(text) and not reading.separator:
-        if tables := list(_in_markdown(source, reading)):
-            return tables
+    is_markdown = has_markdown_table(text) and not reading.separator
+    if is_markdown and (tables := list(_in_markdown(source, reading))):
+        return list(tables)
     if is_whole:
         origin, rows = delimited_rows(text, source.name, reading)
         check_last_row(text, rows, origin)
         return list(_in_rows(rows, origin, reading))
-    from leastwise.tables.files.streamed import open_streamed
+    return _in_large_text(source, reading)
 
-    return [open_streamed(source, reading)]
+
+def _in_large_text(source: Source, reading: Reading) -> list[FileTable]:
+    from leastwise.tables.files.chunks import check_lines, row_boundary
+    from leastwise.tables.files.streamed import StreamedTable
+
+    for size in _SAMPLE_BYTES:
+        head = source.head(size)
+        encoding = reading.encoding or encoding_of(head, final=False)
+        text = source.decode(head, encoding, final=False)
+        sample = re.sub(r"\r\n?", "\n", text).encode()
+        check_lines(sample, Origin(source.name), 1)
+        origin = delimited_origin(text, source.name, reading)
+        if len(head) == size:
+            sample = sample[: row_boundary(sample, origin, len(sample))]
+        rows = delimited_rows(sample.decode(), source.name, reading)[1]
+        blocks, skipped = find_blocks(rows)
+        if len(head) < size:
+            check_last_row(text, rows, origin)
+            return list(_in_rows(rows, origin, reading))
+        if len(blocks[-1].body) >= _SAMPLE_ROWS:
+            break
+    is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
+    is_as_stored = is_utf8 and not re.search(r"\r[^\r\n]", text)
+    last = StreamedTable(
+        source, blocks[-1], origin, reading, None if is_as_stored else encoding
+    )
+    note_skipped(last.layout, skipped, "outside")
+    return [
+        *(_load(block, origin, reading, reading.header) for block in blocks[:-1]),
+        last,
+    ]
 
 
 def _check_text(text: str, file: str) -> None:

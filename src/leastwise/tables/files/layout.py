@@ -12,6 +12,8 @@ from leastwise.tables.files.blocks import Block
 from leastwise.tables.files.reading import MAX_COLUMNS
 from leastwise.tables.files.rows import Row, is_value, is_words
 
+#: Stands for columns set apart by tabs or several spaces, whose cells may hold one.
+GAPS = "  "
 _ROWS_LOOKED_AT = 1000
 
 
@@ -22,6 +24,11 @@ class Origin:
     file: str
     row_word: str = "line"
     separator: str | None = None
+
+    @property
+    def is_spaced(self) -> bool:
+        """Whether white space separates cells, so that an empty one leaves no trace."""
+        return self.separator in (" ", GAPS)
 
     def at(self, line: int) -> str:
         return f"{self.row_word} {line} of {self.file}"
@@ -162,11 +169,11 @@ def _commented_header(row: Row, width: int, origin: Origin) -> Row | None:
     """Take `# n time` as the header, as NumPy and gnuplot write it."""
     first = str(row.cells[0]).lstrip("# ")
     cells = [first, *row.cells[1:]]
-    if not first and (len(cells) > width or origin.separator == " "):
+    if not first and (len(cells) > width or origin.is_spaced):
         cells = cells[1:] if len(cells) > width else row.cells
     elif not first:
         cells = row.cells
-    header = Row(row.line, _join_units(cells) if origin.separator == " " else cells)
+    header = Row(row.line, _join_units(cells) if origin.is_spaced else cells)
     return header if len(header.cells) == width and not header.has_values else None
 
 
@@ -183,7 +190,7 @@ def _join_units(cells: Sequence[Cell]) -> list[Cell]:
 
 def _names(header: Row, sample: Sequence[Row], width: int, origin: Origin) -> list[str]:
     cells = header.cells
-    if origin.separator == " " and len(cells) > width:
+    if origin.is_spaced and len(cells) > width:
         cells = _join_units(cells[1:] if str(cells[0]).endswith(":") else cells)
     if len(cells) == width - 1 and all(row.cells[-1] != "" for row in sample):
         # R and pandas print no name above the row names. With commas between the
@@ -239,7 +246,12 @@ def _place(
     if layout.header is None:
         listed = ", ".join(list(layout.places)[:4]) + ", ..." * (len(kept) > 4)
         layout.note(f"There is no header, so the columns are called {listed}.")
-    elif not names[0] and kept[:1] == [0] and _counts_rows(sample):
-        if sum(map(is_value, sample[0].cells[1:])) > 1:
-            layout.index = next(iter(layout.places))
-            layout.note("Left out the unnamed first column, which numbers the rows.")
+    elif not names[0] and 0 in kept and _is_index(sample):
+        layout.index = next(iter(layout.places))
+        layout.note("Left out the unnamed first column, which numbers the rows.")
+
+
+def _is_index(rows: Sequence[Row]) -> bool:
+    """Whether the first column counts the rows, and is not needed as x."""
+    others = max(sum(map(is_value, row.cells[1:])) for row in rows[:20])
+    return others > 1 and _counts_rows(rows)

@@ -29,7 +29,7 @@ def sheets(data: bytes, file: str) -> Iterator[tuple[str, bool, list[Row]]]:
             if sheet.height * sheet.width > MAX_LOADED_CELLS:
                 raise _too_large(file, f"{MAX_LOADED_CELLS:,} cells on a sheet")
             top = sheet.start[0] + 1 if sheet.start else 1
-            values = sheet.to_python(preserve_errors=True)
+            values: list[Any] = sheet.to_python(preserve_errors=True)
             rows = [Row(n, list(map(_cell, row))) for n, row in enumerate(values, top)]
             yield about.name, about.visible == SheetVisibleEnum.Visible, rows
     except (
@@ -53,7 +53,7 @@ def _check_size(data: bytes, file: str) -> None:
         for name in archive.namelist():
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 continue
-            # Calamine sets aside the whole rectangle, so one far cell can take gigabytes.
+            # Calamine sets aside the whole rectangle, however empty it is.
             height, last = 0, b""
             for cell in _FILLED_CELL.finditer(archive.read(name)):
                 height, last = (
