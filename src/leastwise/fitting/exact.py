@@ -24,10 +24,6 @@ from leastwise.solve.solution import Basis, Solution, solve
 from leastwise.tables import numeric
 from leastwise.tables.table import Batch
 
-#: Up to this many products, the twofold pass costs less than a pass spared is worth.
-SMALL_WORK = 30_000
-HIGHEST_PLAIN_DEGREE = 3
-
 
 def solve_exactly(rows: Rows, design: Design) -> Solution:
     """Return the least-squares solution, or refuse a design that has none."""
@@ -44,8 +40,7 @@ def best_solution(rows: Rows, design: Design, *, twofold: bool = False) -> Solut
     With `twofold`, the moments keep 30 digits even if this solution needs fewer.
     """
     length = rows.table.length
-    twofold |= design.degrees.max() > HIGHEST_PLAIN_DEGREE
-    twofold |= length is not None and length * design.size**2 <= SMALL_WORK
+    twofold |= not gram.plain_is_worth_trying(length or 2**30, design.degrees)
     passes.expect(design, length or 0, twofold)
     if sample := passes.sample_columns(rows, design):
         basis, frame = _basis(design, sample[0]), passes.frame_of(design, sample[1])

@@ -35,6 +35,16 @@ from leastwise.solve.twofold import two_sum
 
 TILE = 3
 WIDE = 96
+#: Up to this many products, twofold sums cost less than a pass spared is worth.
+SMALL_WORK = 9_000
+HIGHEST_PLAIN_DEGREE = 3
+
+
+@inlined
+def plain_is_worth_trying(count: int, degrees: Integers) -> bool:
+    """Whether a plain sum over so many rows may be enough, and would save time."""
+    large = count * count_features(degrees) ** 2 > SMALL_WORK
+    return large and degrees.max() <= HIGHEST_PLAIN_DEGREE
 
 
 @inlined

@@ -95,6 +95,13 @@ def _summed(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.fadd(total, builder.fmul(a, b, flags=["contract"]), flags=FREE_ORDER)
 
 
+def _thinned(columns: Any, step: Any) -> Any:
+    thin = columns.copy()
+    for index in range(1, len(thin), 2):
+        thin[index] *= step
+    return thin
+
+
 def _means(primitive: Callable[..., Any], meaning: Callable[..., Any]) -> None:
     extend.overload(primitive, strict=False)(lambda *types: meaning)
 
@@ -110,6 +117,7 @@ _means(
         columns[2 * index + 1],
     ),
 )
+_means(primitives.thinned, _thinned)
 _means(primitives.at, lambda position, offset: _load(position[0], position[1], offset))
 _means(primitives.add_up, lambda total, terms: _summed(total, terms, 1.0))
 _means(primitives.add_products, lambda total, left, right: _summed(total, left, right))

@@ -35,6 +35,11 @@ def cursor(columns: Columns, index: int, start: int) -> Any:
     return column[start:]
 
 
+def thinned(columns: Columns, step: int) -> Columns:
+    """Return every so many rows of the columns."""
+    return [None if column is None else column[::step] for column in columns]
+
+
 def at(position: Any, offset: Any) -> Any:
     """Read a column `offset` rows past a cursor."""
     return position[offset]

@@ -1,0 +1,263 @@
+"""Gradient descent: as a solver that needs no settings, and as a recorded run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.design import design_of
+from leastwise.fitting.exact import solve_exactly
+from leastwise.fitting.problem import Problem, pose
+from leastwise.fitting.result import Fit
+from leastwise.solve import descent
+from leastwise.solve.jit import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Status = Literal["converged", "too slow", "diverged"]
+
+TOLERANCE = 1e-6
+EPOCHS = 10_000
+#: The most numbers that a recorded path may hold: epochs times parameters.
+MAX_PATH = 50_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Descent:
+    """A run of gradient descent from zero, judged against the exact answer."""
+
+    #: The parameters at each epoch, the start first. A diverging run ends before it
+    #: overflows.
+    path: Array
+    #: The mean squared error at each row of `path`.
+    loss: Array
+    #: None if the problem was scaled and each step chosen automatically.
+    learning_rate: float | None
+    exact: Fit
+
+    @property
+    def params(self) -> Mapping[str, float]:
+        """Where the run ended."""
+        return dict(zip(self.exact.params, self.path[-1].tolist(), strict=True))
+
+    @property
+    def epochs(self) -> int:
+        """The number of steps taken."""
+        return len(self.path) - 1
+
+    @property
+    def mse(self) -> float:
+        """The mean squared error where the run ended."""
+        return float(self.loss[-1])
+
+    @cached_property
+    def distance(self) -> float:
+        """The largest relative error of a parameter, against the exact answer."""
+        return float(
+            np.max(np.abs(self.path[-1] - _best(self.exact)) / _sizes(self.exact))
+        )
+
+    @cached_property
+    def largest_stable_rate(self) -> float:
+        """The learning rate above which the textbook update diverges on these data."""
+        hessian = _slopes(self.exact)[0]
+        if not np.isfinite(hessian).all():
+            return 0.0
+        steepest = float(np.linalg.eigvalsh(hessian)[-1])
+        return 2 / steepest if steepest else math.inf
+
+    @property
+    def status(self) -> Status:
+        """Whether the run "converged", was "too slow" or "diverged"."""
+        if self.distance <= TOLERANCE:
+            return "converged"
+        rate = self.learning_rate
+        unstable = rate is not None and rate >= self.largest_stable_rate
+        return "diverged" if unstable else "too slow"
+
+    def epochs_needed(self, learning_rate: float) -> float:
+        """Estimate how many epochs in all the textbook update needs at a stable rate."""
+        solution = self.exact.solution
+        unit = solution.exponent + solution.root_exponent
+        with np.errstate(all="ignore"):
+            # The flattest direction is the last to settle.
+            widest = np.ldexp(np.linalg.norm(self.exact.factor, 2), -unit)
+            flattest = 2 / (solution.total_weight * widest**2)
+            steepest = 2 / np.float64(self.largest_stable_rate)
+            pace = min(learning_rate * flattest, 2 - learning_rate * steepest, 0.999)
+            return float(np.log(TOLERANCE) / np.log1p(-pace)) if pace > 0 else math.inf
+
+    def at_rate(
+        self, learning_rate: float | None, epochs: int | None = None
+    ) -> "Descent":
+        """Return another run on the same data, which are not read again."""
+        return run_descent(self.exact, learning_rate, epochs)
+
+    def predict(self, new: Any) -> Any:
+        """Return the model's value at new rows, for the parameters that were reached."""
+        return self.exact.predict_at(self.params, new)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the run as plain values."""
+        names = ("status", "params", "mse", "epochs", "learning_rate")
+        return {
+            **{name: getattr(self, name) for name in (*names, "largest_stable_rate")},
+            "exact": {"params": dict(self.exact.params), "mse": self.exact.mse},
+            "loss": self.loss.tolist(),
+            "path": self.path.tolist(),
+        }
+
+    def summary(self) -> str:
+        """Say what happened, and what would do better."""
+        from leastwise.report.descent_text import descent_text
+
+        return descent_text(self)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Figure":
+        """Draw the loss by epoch, and the path on the contours of the error."""
+        from leastwise.report.export import figure
+
+        return figure(self, ax=ax, **options)
+
+
+@dataclass(frozen=True)
+class GradientDescent:
+    """A solver for `fit` that reaches the exact answer to 1e-6, or raises.
+
+    By default it scales the problem and chooses each step. A `learning_rate` asks for
+    the textbook update on the raw data instead.
+    """
+
+    learning_rate: float | None = None
+    epochs: int | None = None
+
+    def solve(self, problem: Problem) -> Fit:
+        """Fit a problem by descent."""
+        run = run_descent(_exact_fit(problem), self.learning_rate, self.epochs)
+        if run.status != "converged":
+            remedy = "Leave out solver= to get the exact answer"
+            if self.learning_rate is not None:
+                remedy = (
+                    f"The largest stable rate is {run.largest_stable_rate:.3g}. Leave "
+                    "out learning_rate to have the steps chosen"
+                )
+            happened = "diverged" if run.status == "diverged" else "did not converge"
+            raise LeastwiseError(
+                f"Gradient descent {happened}: after {run.epochs:,} epochs a parameter "
+                f"is off by {run.distance:.1g} of its size. {remedy}."
+            )
+        return replace(run.exact, params=run.params)
+
+
+def descend(
+    x: Any,
+    y: Any = None,
+    model: str | None = None,
+    *,
+    learning_rate: float | None = None,
+    epochs: int | None = None,
+    weights: Any = None,
+    sigma: Any = None,
+) -> Descent:
+    """Run gradient descent from zero and record it, whatever happens.
+
+    The data and model are as for `fit`. With a `learning_rate`, each of `epochs`
+    (10,000 by default) is p = p - learning_rate * dMSE/dp on the raw data. Without
+    one, the problem is scaled, each step is chosen, and the run stops on arrival.
+    """
+    _check_settings(learning_rate, epochs, 1)
+    exact = _exact_fit(pose(x, y, model, weights, sigma))
+    return run_descent(exact, learning_rate, epochs)
+
+
+def run_descent(exact: Fit, rate: float | None, epochs: int | None) -> Descent:
+    """Descend on the moments that an exact fit holds."""
+    _check_settings(rate, epochs, len(exact.params))
+    epochs = EPOCHS if epochs is None else int(epochs)
+    if rate is None:
+        path = _automatic_path(exact, epochs)
+    else:
+        path = descent.textbook_path(*_slopes(exact), float(rate), epochs)
+    with np.errstate(all="ignore"):
+        loss = exact.mse_of(path)
+    finite = np.isfinite(path).all(axis=1) & (np.isfinite(loss) | ~np.isfinite(loss[0]))
+    end = len(path) if finite.all() else int(np.argmin(finite))
+    return Descent(path[:end], loss[:end], None if rate is None else float(rate), exact)
+
+
+def _exact_fit(problem: Problem) -> Fit:
+    if problem.model.terms is None:
+        raise LeastwiseError(
+            f"Gradient descent here needs a model that is linear in its parameters, "
+            f"which {problem.model.text} is not. Use fit with its default solver."
+        )
+    design = design_of(problem.model)
+    solution = solve_exactly(problem.rows, design)
+    return Fit(design.params(solution.coefficients), problem, design, solution)
+
+
+def _check_settings(rate: Any, epochs: Any, n_params: int) -> None:
+    if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
+        raise LeastwiseError(
+            f"The learning rate must be a number above 0, not {rate!r}. Leave it out "
+            "to have the steps chosen."
+        )
+    most = MAX_PATH // n_params
+    whole = isinstance(epochs, Integral) or (
+        isinstance(epochs, float) and epochs.is_integer()
+    )
+    if epochs is not None and not (whole and 0 <= epochs <= most):
+        raise LeastwiseError(
+            f"epochs must be a whole number from 0 to {most:,}, not {epochs!r}, since "
+            "every epoch is recorded."
+        )
+
+
+def _slopes(exact: Fit) -> tuple[Array, Array]:
+    """Return H and g, such that dMSE/dp = H p - g."""
+    products = descent.raw_mean_products(exact.solution)
+    slots, by = exact.design.slots, exact.design.multipliers
+    with np.errstate(all="ignore"):
+        hessian = 2 * products[np.ix_(slots, slots)] * np.outer(by, by)
+        return hessian, 2 * products[slots, -1] * by
+
+
+def _best(exact: Fit) -> Array:
+    return np.array(list(exact.params.values()))
+
+
+def _sizes(exact: Fit) -> Array:
+    """Return what each parameter's error is relative to.
+
+    That is its own size, unless it is so near zero that it barely affects the fit.
+    """
+    solution = exact.solution
+    reach = math.sqrt(solution.moments.gram[0, -1, -1] or solution.total_weight)
+    negligible = 1e-6 * reach * np.hypot.reduce(np.abs(exact.factor), axis=1)
+    sizes: Array = np.maximum(np.abs(_best(exact)), negligible)
+    return sizes
+
+
+def _automatic_path(exact: Fit, epochs: int) -> Array:
+    best, sizes, design = _best(exact), _sizes(exact), exact.design
+    path, closest, nearest = [np.zeros(len(best))], 0, math.inf
+    for coefficients in islice(descent.scaled_steps(exact.solution), epochs):
+        path.append(coefficients[design.slots] / design.multipliers)
+        distance = np.max(np.abs(path[-1] - best) / sizes)
+        if distance < nearest:
+            closest, nearest = len(path) - 1, distance
+        stalled = len(path) - closest > 50 + 20 * len(best)
+        if nearest <= 1e-3 * TOLERANCE or stalled:
+            break
+    return np.array(path[: closest + 1])

@@ -1,0 +1,73 @@
+"""Fits a polynomial to two small arrays in microseconds, for callers in a loop.
+
+It runs the same kernels as `exact`, and leaves anything unusual to it.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.fitting.design import Design, design_of
+from leastwise.fitting.problem import Problem, pose
+from leastwise.fitting.result import Fit
+from leastwise.fitting.rows import Rows
+from leastwise.models.expression import Variable
+from leastwise.solve.elimination import SOLVED
+from leastwise.solve.moments import Moments
+from leastwise.solve.resident import solve_resident
+from leastwise.solve.solution import Basis, Solution
+from leastwise.tables import numeric
+from leastwise.tables.memory import FEWEST_ROWS, MemoryTable
+from leastwise.tables.table import Column
+
+VARIABLES = (Variable("x"), Variable("y"))
+
+
+class Plan(NamedTuple):
+    """What stays the same from one call to the next."""
+
+    problem: Problem
+    design: Design
+    basis: Basis
+
+
+@lru_cache(maxsize=64)
+def _plan(model: str | None, x_type: Any, y_type: Any) -> Plan | None:
+    if not all(t.kind in "fiu" and t.itemsize <= 8 for t in (x_type, y_type)):
+        return None
+    x, y = np.zeros(0, x_type), np.zeros(0, y_type)
+    problem = pose(x, y, model)
+    if problem.model.terms is None:
+        return None
+    design = design_of(problem.model)
+    if design.variables != VARIABLES:
+        return None
+    grains = {"x": numeric.grain(Column(x)), "y": numeric.grain(Column(y))}
+    return Plan(problem, design, design.basis(grains))
+
+
+def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
+    """Return the fit, or None if it needs the general way."""
+    if not (
+        type(x) is type(y) is np.ndarray
+        and x.ndim == y.ndim == 1
+        and 0 < (count := len(x)) == len(y) < 2 * FEWEST_ROWS
+        and (model is None or (type(model) is str and "~" not in model))
+        and (plan := _plan(model, x.dtype, y.dtype))
+    ):
+        return None
+    (fitted, rows, labels, positions), design, basis = plan
+    xs, ys = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
+    final, frame, gram, work, coefficients = solve_resident(
+        [None, xs, None, ys, None], count, basis.degrees, basis.grains, basis.first
+    )
+    if not final:
+        return None
+    rows = Rows(MemoryTable({"x": x, "y": y}), *rows[1:])
+    return Fit(
+        design.params(coefficients),
+        Problem(fitted, rows, labels, positions),
+        design,
+        Solution(basis, frame, Moments(gram, count), SOLVED, work, coefficients),
+    )
