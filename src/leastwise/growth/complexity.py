@@ -65,14 +65,14 @@ def spend_on_doubt(campaign: Campaign, verdict: Verdict | None, keep: float) -> 
 
     The share `keep` of the remaining time is not spent on growing.
     """
-    before = campaign.readings
+    before = campaign.ledger.readings
     if verdict is None or verdict.emerging_at or _asks_for_larger(verdict):
         campaign.grow(campaign.settings.budget, keep=keep)
     campaign.fill(min(len(campaign.sizes) + 4, MOST_SIZES))
     if campaign.settings.metric == "time":
         campaign.repeat(dearest=campaign.remaining / 10)
         campaign.repeat(dearest=(1 - keep) * campaign.remaining)
-    return campaign.readings > before
+    return campaign.ledger.readings > before
 
 
 def _asks_for_larger(verdict: Verdict) -> bool:

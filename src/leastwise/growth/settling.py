@@ -115,14 +115,14 @@ def _steady(campaign: Campaign) -> None:
     """Repeat the sizes that are cheap to repeat; long calls steady themselves."""
     budget = campaign.settings.budget
     campaign.fill(ENOUGH_SIZES)
-    timed = campaign.settings.metric == "time"
-    for share in (1 / 40, 1 / 40, 1 / 200, 1 / 200) if timed else (0,):
-        campaign.repeat(dearest=share * budget)
+    if campaign.settings.metric == "time":
+        for share in (1 / 40, 1 / 40, 1 / 200, 1 / 200):
+            campaign.repeat(dearest=share * budget)
 
 
 def _plainly_broken(campaign: Campaign, bound: str) -> bool:
     sizes = campaign.sizes
-    if len(sizes) < 5 or campaign.rungs[sizes[-1]].first_effort < 0.02:
+    if len(sizes) < 5 or campaign.ledger.rungs[sizes[-1]].first_effort < 0.02:
         return False
     if excess(campaign.measurements(), bound)[-1] < BEYOND_CACHES:
         return False
@@ -172,7 +172,7 @@ def _short_of_a_pass(campaign: Campaign) -> str:
         )
     if asked and sizes[-1] < asked[-1]:
         return f"n = {asked[-1]:,} was not reached. Raise the budget."
-    rise = campaign.cost(sizes[-1]) / (campaign.cost(sizes[0]) or 1)
+    rise = campaign.ledger.cost(sizes[-1]) / (campaign.ledger.cost(sizes[0]) or 1)
     if not asked and sizes[-1] < 4096 and rise < 8:
         return "a fixed cost hides any growth at such sizes. Raise the budget."
     return ""

@@ -64,13 +64,16 @@ class CommandProbe:
         self._warm = job.metric != "time"
 
     def read(self, request: Request) -> Reading:
+        asked = time.perf_counter()
         if not self._warm:
             # The first run may load the program from disk.
             self._measure(request.smallest)
             self._warm = True
         started = time.perf_counter()
         value = self._measure(request.size)
-        return Reading(value, effort=time.perf_counter() - started)
+        return Reading(
+            value, effort=time.perf_counter() - started, warming=started - asked
+        )
 
     def _measure(self, size: int) -> float:
         job, place = self._job, Path(tempfile.mkdtemp(dir=self._folder))

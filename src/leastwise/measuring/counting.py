@@ -34,7 +34,7 @@ class CountingProbe:
 
     def read(self, request: Request) -> Reading:
         subject, size = self.subject, request.size
-        subject.prepare(request)
+        warming = subject.prepare(request)
         started = time.perf_counter()
         value = self._run(self._counter, size)
         effort = time.perf_counter() - started
@@ -49,7 +49,8 @@ class CountingProbe:
             self._suspected = cheaper
         self._seen.add(size)
         seconds = self._run(stopwatch, size) if self._timed else None
-        return Reading(value, subject.habits, time.perf_counter() - started, seconds)
+        effort = time.perf_counter() - started
+        return Reading(value, subject.habits, effort, warming, seconds)
 
     def _run(self, counter: Callable[[Call], float | None], size: int) -> float | None:
         """Apply the counter to a call, and again if that call revealed a cache."""

@@ -26,7 +26,6 @@ class LocalMeter:
     def start(self, timeout: float) -> None:
         if self._probe is None:
             folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
-            self._held = psutil.Process().memory_info().rss
             with _silenced():
                 self._probe = self._job.open(Path(folder))
 
@@ -34,8 +33,7 @@ class LocalMeter:
         assert self._probe is not None
         with _silenced(), _random_state_kept():
             reading = read_undisturbed(self._probe, request)
-        taken = psutil.Process().memory_info().rss - self._held
-        return replace(reading, resident=taken)
+        return replace(reading, resident=psutil.Process().memory_info().rss)
 
     def close(self) -> None:
         self._probe = None

@@ -64,11 +64,10 @@ def survey(campaign: Campaign) -> None:
         pass
     campaign.fill(ENOUGH_SIZES)
     if campaign.settings.metric != "time":
-        # Counts hardly vary; only a size whose value was discarded is taken again.
-        campaign.repeat(dearest=0)
-        return
+        return  # Counts hardly vary.
     for rounds in range(2, 30):
-        if not campaign.repeat() or (rounds >= 5 and campaign.spent > budget / 5):
+        enough = budget / 5 if rounds >= 5 else budget / 2
+        if not campaign.repeat() or campaign.spent > enough:
             return
 
 

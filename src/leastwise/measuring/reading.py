@@ -13,7 +13,7 @@ class Habit(enum.Flag):
     CHANGES_INPUT = enum.auto()
     OPAQUE_INPUT = enum.auto()
     FASTER_ON_REUSE = enum.auto()
-    PUSHES_OR_POPS = enum.auto()
+    TOUCHES_LITTLE = enum.auto()
     CACHED = enum.auto()
     REMEMBERS = enum.auto()
     LAZY = enum.auto()
@@ -32,8 +32,8 @@ HABIT_NOTES = {
     "a fresh one.",
     Habit.FASTER_ON_REUSE: "The function is much faster on an input that it has seen, "
     "so every call had a fresh one.",
-    Habit.PUSHES_OR_POPS: "The function changes its input by an item or two, so the "
-    "cost is an average over a short run of calls.",
+    Habit.TOUCHES_LITTLE: "The function may change its input but touches little of it, "
+    "so the cost is an average over a short run of calls on each fresh input.",
     Habit.CACHED: "The function remembers answers, so its cache was cleared before "
     "every call.",
     Habit.REMEMBERS: "The function remembers answers in a cache that cannot be "
@@ -47,6 +47,12 @@ HABIT_NOTES = {
     Habit.UNCHECKED_MEMORY: "Memory taken outside Python's allocator and NumPy's "
     "cannot be seen on this platform.",
 }
+
+
+def habit_notes(habits: Habit) -> list[str]:
+    if habits & Habit.TOUCHES_LITTLE:
+        habits &= ~NEEDS_FRESH_INPUT
+    return [HABIT_NOTES[habit] for habit in habits]
 
 
 Stack = tuple[tuple[str, int, str], ...]
@@ -70,6 +76,8 @@ class Reading:
     habits: Habit = Habit.NONE
     #: Seconds that another reading at this size is expected to take.
     effort: float = 0.0
+    #: Seconds that went into warming up a new process.
+    warming: float = 0.0
     #: Seconds of one call, where the metric is not time but must be checked by it.
     seconds: float | None = None
     #: Resident bytes of the measuring process.

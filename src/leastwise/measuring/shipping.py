@@ -2,9 +2,10 @@
 
 import functools
 import io
+import marshal
 import sys
 from collections.abc import Callable
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -57,6 +58,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Sends an `lru_cache` by value when its function goes by value."""
 
     def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, CodeType):
+            # Cloudpickle drops the file's name, which tracebacks need.
+            return marshal.loads, (marshal.dumps(obj),)
         if type(obj) is LRU_CACHE and isinstance(obj.__wrapped__, FunctionType):  # type: ignore[attr-defined]
             cache: Any = obj
             by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}

@@ -5,6 +5,7 @@ import gc
 import io
 import random
 import sys
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -31,12 +32,14 @@ class Subject:
             self._caches.append(func)
             self.habits |= Habit.CACHED
 
-    def prepare(self, request: Request) -> None:
-        """Take on what is known, and get first-call imports out of the way."""
+    def prepare(self, request: Request) -> float:
+        """Get first-call imports out of the way; return the seconds that took."""
+        started = time.perf_counter()
         self.habits |= request.habits
         if self._known_caches is None:
             self.explore(request.smallest, self.build(request.smallest)[0])
             self._known_caches = [o for o in gc.get_objects() if type(o) is LRU_CACHE]
+        return time.perf_counter() - started
 
     def build(self, size: int, count: int = 1) -> list[Any]:
         """Build inputs; the same size always starts from the same random state."""

@@ -1,22 +1,19 @@
-"""Timing one size: inspecting the first calls, calibrating loops, reusing inputs."""
+"""Timing one size: calibrating loops, and reusing inputs where that is sound."""
 
-import hashlib
 import math
 import time
-from collections.abc import Sized
 from dataclasses import dataclass
 from itertools import repeat
-from types import SimpleNamespace
 from typing import Any
 
-import cloudpickle
-
-from leastwise.measuring.failures import Misuse, blaming
+from leastwise.measuring.failures import blaming
+from leastwise.measuring.inspection import Inspector
 from leastwise.measuring.reading import (
     NEEDS_FRESH_INPUT,
     Habit,
     Reading,
     Request,
+    SizeFailed,
 )
 from leastwise.measuring.stopwatch import Stopwatch, stopwatch
 from leastwise.measuring.subject import Subject
@@ -26,10 +23,8 @@ from leastwise.measuring.subject import Subject
 LOOP_SECONDS = 100e-6
 #: At most this long is spent on fresh inputs for one loop.
 BUILD_SECONDS = 2e-3
-#: Sizes are inspected for new habits until an inspection takes this long.
-INSPECT_SECONDS = 0.03
-#: Below this, cold caches alone can make a first call several times slower.
-COLD_SECONDS = 30e-6
+#: Calls that touch little of their input are timed in runs of this many.
+RUN_LENGTH = 128
 
 
 @dataclass
@@ -39,134 +34,68 @@ class Bench:
     #: The input to use again, unless each call needs its own.
     inputs: list[Any]
     build_seconds: float
+    first_seconds: float
     call_seconds: float
 
 
 class TimeProbe:
     def __init__(self, subject: Subject, clock: Stopwatch = stopwatch) -> None:
         self.subject, self._clock = subject, clock
+        self._inspector = Inspector(subject, clock)
         self._benches: dict[int, Bench] = {}
-        self._inspections = 0
-        self._inspecting = True
-        self._suspected = Habit.NONE
 
     def read(self, request: Request) -> Reading:
         subject, size = self.subject, request.size
-        subject.prepare(request)
-        value = None
-        if size not in self._benches:
-            value = self._first_visit(size, request.smallest)
+        warming = subject.prepare(request)
+        value = None if size in self._benches else self._first_visit(request)
         bench = self._benches[size]
-        if subject.habits & Habit.REMEMBERS:
+        known = subject.habits
+        if known & Habit.REMEMBERS:
             # The warm-up has already taught the function the smallest size.
             value = None if size == request.smallest else value
         elif value is None or value < 10 * LOOP_SECONDS:
-            value = bench.call_seconds = self._time_loop(size, bench)
-        rebuilds = subject.habits & (NEEDS_FRESH_INPUT | Habit.PUSHES_OR_POPS)
+            value = bench.call_seconds = self._time_again(size, bench)
+            self._inspector.compare_with_first(size, bench.first_seconds, value)
+            value = value if subject.habits == known else None
+        rebuilds = subject.habits & NEEDS_FRESH_INPUT
         effort = bench.call_seconds + (bench.build_seconds if rebuilds else 0)
-        return Reading(value, subject.habits, effort)
+        return Reading(value, subject.habits, effort, warming)
 
-    def _first_visit(self, size: int, smallest: int) -> float | None:
+    def _first_visit(self, request: Request) -> float | None:
         """Make the first call at a size; return its time if that is a sound value."""
         subject, known = self.subject, self.subject.habits
         started = time.perf_counter()
-        (argument,) = subject.build(size)
-        build_seconds = time.perf_counter() - started
-        if self._inspecting and not known & (NEEDS_FRESH_INPUT | Habit.REMEMBERS):
-            first = self._inspect(size, smallest, argument)
-            # Tiny sizes say little, and the first of them pays for imports.
-            self._inspections += 1
-            self._inspecting = (
-                self._inspections < 3
-                or bool(self._suspected)
-                or time.perf_counter() - started < INSPECT_SECONDS
-            )
-        else:
-            first = self._first_call(size, argument)
-        reusable = not subject.habits & (NEEDS_FRESH_INPUT | Habit.PUSHES_OR_POPS)
-        self._benches[size] = Bench([argument] * reusable, build_seconds, first)
-        learnt = subject.habits & ~known
-        return None if learnt & (Habit.CACHED | Habit.PUSHES_OR_POPS) else first
+        (argument,) = subject.build(request.size)
+        building = time.perf_counter() - started
+        first = self._inspector.first_call(request, argument, building)
+        reusable = [] if subject.habits & NEEDS_FRESH_INPUT else [argument]
+        self._benches[request.size] = Bench(reusable, building, first, first)
+        return None if subject.habits & ~known & Habit.CACHED else first
 
-    def _first_call(self, size: int, argument: Any) -> float:
-        self.subject.forget()
-        with self.subject.watching_caches():
-            return self._clock(self.subject.explore, size, argument)
-
-    def _inspect(self, size: int, smallest: int, argument: Any) -> float:
-        """Time a first call, and find out whether a second does the same work."""
-        subject = self.subject
-        before, length = fingerprint(argument), _length(argument)
-        # Warm the code, so that only the data can be cold.
-        subject.explore(smallest, subject.build(smallest)[0])
-        first = self._first_call(size, argument)
-        if before is None:
-            subject.habits |= Habit.OPAQUE_INPUT
-        elif fingerprint(argument) != before:
-            # No pass over the items is this quick: it can only have moved memory.
-            quick = first < COLD_SECONDS + 8e-9 * length
-            nudged = 0 < abs(_length(argument) - length) <= 2
-            if quick and nudged:
-                subject.habits |= Habit.PUSHES_OR_POPS
-            else:
-                subject.habits |= Habit.CHANGES_INPUT
-                subject.habits &= ~Habit.PUSHES_OR_POPS
-            if subject.build(size)[0] is argument:
-                raise Misuse(
-                    "The function changes its input, but the builder returns the "
-                    "same object each time. Make it return a new one, or a copy."
-                )
-        elif first > COLD_SECONDS:
-            self._compare_repeats(size, argument, first)
-        return first
-
-    def _compare_repeats(self, size: int, argument: Any, first: float) -> None:
-        """Notice a memory of past calls: at two sizes running, to rule out luck."""
-        subject, habit = self.subject, Habit.NONE
-        if self._clock(subject.explore, size, argument) < first / 5:
-            (twin,) = subject.build(size)
-            remembered = self._clock(subject.explore, size, twin) < first / 4
-            habit = Habit.REMEMBERS if remembered else Habit.FASTER_ON_REUSE
-        subject.habits |= habit & self._suspected
-        self._suspected = habit
-
-    def _time_loop(self, size: int, bench: Bench) -> float:
+    def _time_again(self, size: int, bench: Bench) -> float:
         subject = self.subject
         loops = math.ceil(LOOP_SECONDS / max(bench.call_seconds, 20e-9))
-        arguments: Any
-        if subject.habits & NEEDS_FRESH_INPUT:
-            affordable = int(BUILD_SECONDS / max(bench.build_seconds, 1e-7))
-            loops = max(1, min(loops, affordable))
-            arguments = subject.build(size, loops)
-        elif subject.habits & Habit.PUSHES_OR_POPS:
-            (argument,) = subject.build(size)
-            loops = max(1, min(_length(argument) // 16, 10 * loops))
-            if loops > 1:
-                # The first push onto a full list pays for moving all of it.
-                subject.explore(size, argument)
-            arguments = repeat(argument, loops)
-        else:
-            arguments = repeat(bench.inputs[0], loops)
-        run = subject.runner()
-        subject.forget()
+        if bench.inputs and not subject.habits & NEEDS_FRESH_INPUT:
+            return self._time(size, repeat(bench.inputs[0], loops)) / loops
+        affordable = max(1, int(BUILD_SECONDS / max(bench.build_seconds, 1e-7)))
+        if subject.habits & Habit.TOUCHES_LITTLE:
+            try:
+                return self._time_runs(size, affordable)
+            except SizeFailed:
+                self._inspector.rule_out_runs()
+        arguments = subject.build(size, min(loops, affordable))
+        return self._time(size, arguments) / len(arguments)
+
+    def _time_runs(self, size: int, affordable: int) -> float:
+        """Average a run of calls on each input, too short to change its size much."""
+        length = max(1, min(size // 16, RUN_LENGTH))
+        arguments = self.subject.build(size, min(RUN_LENGTH // length, affordable))
+        # The first push onto a full list pays for moving all of it.
+        self._time(size, arguments)
+        return self._time(size, arguments * length) / (length * len(arguments))
+
+    def _time(self, size: int, arguments: Any) -> float:
+        run = self.subject.runner()
+        self.subject.forget()
         with blaming("The call", size):
-            return self._clock(run, arguments) / loops
-
-
-def fingerprint(value: Any) -> bytes | None:
-    """Digest the whole state of a value, or return None if it cannot be seen."""
-    digest = hashlib.blake2b()
-    try:
-        cloudpickle.dump(
-            value, SimpleNamespace(write=lambda b: digest.update(bytes(b)))
-        )
-    except Exception:
-        return None
-    return digest.digest()
-
-
-def _length(value: Any) -> int:
-    try:
-        return len(value) if isinstance(value, Sized) else 0
-    except Exception:
-        return 0
+            return self._clock(run, arguments)

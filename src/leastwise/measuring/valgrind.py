@@ -55,7 +55,7 @@ class CallCounter:
         os.getpgrp()
         call()
         os.getpgrp()
-        found = self._folder.glob(f"counts.{os.getpid()}.*")
+        found = _dumps(self._folder, f"counts.{os.getpid()}.")
         dumps = sorted(found, key=lambda path: int(path.suffix[1:]))
         if len(dumps) < 2:
             raise Misuse('Valgrind wrote no counts. Use the metric "time" or "steps".')
@@ -76,7 +76,12 @@ class CallCounter:
 
 def count_processes(folder: Path) -> int:
     """Return the instructions of the processes that ran under `command_prefix`."""
-    return _collect(list(folder.glob("counts.*")))
+    return _collect(_dumps(folder, "counts."))
+
+
+def _dumps(folder: Path, prefix: str) -> list[Path]:
+    # Not glob: its cache of patterns would be taken for the measured function's.
+    return [path for path in folder.iterdir() if path.name.startswith(prefix)]
 
 
 def _collect(dumps: list[Path]) -> int:

@@ -1,0 +1,131 @@
+"""Finding out from the first call at each size whether a second does the same work."""
+
+import hashlib
+import time
+from types import SimpleNamespace
+from typing import Any
+
+import cloudpickle
+
+from leastwise.measuring.failures import Misuse
+from leastwise.measuring.reading import NEEDS_FRESH_INPUT, Habit, Request, SizeFailed
+from leastwise.measuring.stopwatch import Stopwatch
+from leastwise.measuring.subject import Subject
+
+#: Sizes are inspected for new habits until an inspection takes this long.
+INSPECT_SECONDS = 0.03
+#: Below this, cold caches alone can make a first call several times slower.
+COLD_SECONDS = 30e-6
+#: A call that is as quick as that at these sizes has not been through its input.
+TELLING_SIZES = range(2**15, 2**17)
+
+
+class Inspector:
+    """Adds to a subject's habits what its first calls give away."""
+
+    def __init__(self, subject: Subject, clock: Stopwatch) -> None:
+        self._subject, self._clock = subject, clock
+        self._inspections = 0
+        self._inspecting = True
+        self._suspected = Habit.NONE
+        self._runs_possible = True
+        self._warm_seconds = 0.0
+        self._dropped: set[int] = set()
+
+    def first_call(self, request: Request, argument: Any, building: float) -> float:
+        """Return the seconds of the first call on a new input."""
+        habits, size = self._subject.habits, request.size
+        changing = habits & (Habit.CHANGES_INPUT | Habit.OPAQUE_INPUT)
+        if changing and self._runs_possible and size in TELLING_SIZES:
+            return self._look_for_a_light_touch(request, argument)
+        if not self._inspecting or habits & (NEEDS_FRESH_INPUT | Habit.REMEMBERS):
+            return self._call(size, argument)
+        started = time.perf_counter()
+        first = self._inspect(request, argument)
+        quick = building + time.perf_counter() - started < INSPECT_SECONDS
+        self._inspections += 1
+        # Tiny sizes say little, however slow they are.
+        self._inspecting = quick or self._inspections < 3 or bool(self._suspected)
+        return first
+
+    def compare_with_first(self, size: int, first: float, repeat: float) -> None:
+        """Notice a habit that shows only at sizes too dear to have been inspected."""
+        subject = self._subject
+        if (
+            first > 1e-3
+            and repeat < first / 10
+            and Habit.TOUCHES_LITTLE not in subject.habits
+        ):
+            self._dropped.add(size)
+        if len(self._dropped) > 1:
+            fresh = subject.habits & NEEDS_FRESH_INPUT
+            subject.habits |= Habit.REMEMBERS if fresh else Habit.FASTER_ON_REUSE
+            self._dropped.clear()
+
+    def rule_out_runs(self) -> None:
+        self._runs_possible = False
+        self._subject.habits &= ~Habit.TOUCHES_LITTLE
+
+    def _call(self, size: int, argument: Any) -> float:
+        self._subject.forget()
+        with self._subject.watching_caches():
+            return self._clock(self._subject.explore, size, argument)
+
+    def _warm_the_code(self, request: Request) -> None:
+        subject, size = self._subject, request.smallest
+        if self._warm_seconds < 10 * COLD_SECONDS:
+            for argument in subject.build(size, 2):
+                self._warm_seconds = self._clock(subject.explore, size, argument)
+
+    def _inspect(self, request: Request, argument: Any) -> float:
+        subject, size = self._subject, request.size
+        before = fingerprint(argument)
+        self._warm_the_code(request)
+        first = self._call(size, argument)
+        if before is None:
+            subject.habits |= Habit.OPAQUE_INPUT
+        elif fingerprint(argument) != before:
+            subject.habits |= Habit.CHANGES_INPUT
+            if subject.build(size)[0] is argument:
+                raise Misuse(
+                    "The function changes its input, but the builder returns the "
+                    "same object each time. Make it return a new one, or a copy."
+                )
+        elif first > COLD_SECONDS:
+            self._compare_repeats(size, argument, first)
+        return first
+
+    def _compare_repeats(self, size: int, argument: Any, first: float) -> None:
+        """Notice a memory of past calls: at two sizes running, to rule out luck."""
+        subject, habit = self._subject, Habit.NONE
+        if self._call(size, argument) < first / 5:
+            remembered = self._call(size, subject.build(size)[0]) < first / 4
+            habit = Habit.REMEMBERS if remembered else Habit.FASTER_ON_REUSE
+        subject.habits |= habit & self._suspected
+        self._suspected = habit
+
+    def _look_for_a_light_touch(self, request: Request, argument: Any) -> float:
+        """Notice a push, pop or look-up, which on a new input is all cache misses."""
+        length = len(argument) if isinstance(argument, list) else None
+        self._warm_the_code(request)
+        first = typical = self._call(request.size, argument)
+        if length is not None and len(argument) == length + 1 and first < 1e-3:
+            # The first push onto a full list pays for moving all of it.
+            try:
+                typical = self._call(request.size, argument)
+            except SizeFailed:
+                self.rule_out_runs()
+        if typical < COLD_SECONDS and self._runs_possible:
+            self._subject.habits |= Habit.TOUCHES_LITTLE
+        return first
+
+
+def fingerprint(value: Any) -> bytes | None:
+    """Digest the whole state of a value, or return None if it cannot be seen."""
+    digest = hashlib.blake2b()
+    sink = SimpleNamespace(write=lambda chunk: digest.update(bytes(chunk)))
+    try:
+        cloudpickle.dump(value, sink)
+    except Exception:
+        return None
+    return digest.digest()

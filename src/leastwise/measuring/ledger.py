@@ -1,0 +1,92 @@
+"""The readings of one series so far, and what they suggest about the next size."""
+
+import math
+from dataclasses import dataclass, field
+
+from leastwise.measuring.ladder import Trend
+from leastwise.measuring.reading import NEEDS_FRESH_PROCESS, Habit, Reading
+
+#: A shorter call is mostly cold caches and the clock.
+SHORTEST_CHECK = 20e-6
+
+
+@dataclass
+class Rung:
+    """What is known about one size."""
+
+    #: Seconds that the first reading took, and that a further one should take.
+    first_effort: float
+    effort: float
+    values: list[float] = field(default_factory=list)
+    call_seconds: float = math.inf
+    #: Whether a reading was tried under the present habits, with or without a value.
+    current: bool = True
+
+
+@dataclass
+class Ledger:
+    rungs: dict[int, Rung] = field(default_factory=dict)
+    habits: Habit = Habit.NONE
+    readings: int = 0
+    #: Bytes by which the measuring process has grown since its first reading.
+    resident: int = 0
+    #: Seconds that go before each reading, where each needs a new process.
+    restart: float = 0.0
+    _baseline: int = 0
+
+    @property
+    def sizes(self) -> list[int]:
+        """The sizes that have a value, ascending."""
+        return sorted(size for size, rung in self.rungs.items() if rung.values)
+
+    def cost(self, size: int) -> float:
+        return min(self.rungs[size].values)
+
+    def record(self, size: int, reading: Reading, starting: float, took: float) -> None:
+        """Enter a reading, given the seconds to start its process and to take it."""
+        learnt = reading.habits != self.habits
+        if learnt:
+            self._start_over(size, reading.habits)
+        if self.habits & NEEDS_FRESH_PROCESS:
+            self.restart = starting + reading.warming
+        rung = self.rungs.setdefault(size, Rung(max(took - reading.warming, 1e-6), 0))
+        rung.effort = reading.effort + self.restart
+        rung.current = not learnt or reading.value is not None
+        if reading.value is not None:
+            rung.values.append(reading.value)
+        if reading.seconds is not None:
+            rung.call_seconds = min(rung.call_seconds, reading.seconds)
+        self._baseline = self._baseline or reading.resident
+        self.resident = reading.resident - self._baseline
+        self.readings += 1
+
+    def trend(self) -> Trend:
+        """Return the steeper of the trends in the call's cost and in all the effort."""
+        size = max(self.rungs)
+        # Close neighbours differ by little more than noise.
+        distant = [n for n in self.rungs if 4 * n <= 3 * size]
+        before = max(distant, default=min(self.rungs))
+        lower, upper = self.rungs[before], self.rungs[size]
+        ratio = upper.first_effort / lower.first_effort
+        if lower.values and upper.values and min(lower.values) > 0:
+            ratio = max(ratio, min(upper.values) / min(lower.values))
+        return Trend(before, size, max(ratio, 1.0))
+
+    def expected(self, size: int) -> float:
+        """Return the seconds that a first reading at a larger size should take."""
+        trend = self.trend()
+        return self.rungs[trend.size].first_effort * trend.rise_to(size)
+
+    def rise_in_time_per_step(self) -> float:
+        """Return how many times dearer a counted step is at the top than at best."""
+        rungs = [self.rungs[size] for size in self.sizes]
+        rates = [max(r.call_seconds, SHORTEST_CHECK) / min(r.values) for r in rungs]
+        return min(rates[-2:]) / min(rates) if rates else 1.0
+
+    def _start_over(self, size: int, habits: Habit) -> None:
+        """Discard what was measured before: it was not the function's real work."""
+        for earlier, rung in self.rungs.items():
+            rung.values.clear()
+            # Resident size, only now large enough to notice, shows nothing far below.
+            rung.current = bool(habits & Habit.NATIVE_MEMORY) and earlier < size / 4
+        self.habits = habits
