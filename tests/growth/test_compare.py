@@ -132,3 +132,10 @@ def test_names_stay_text_in_markdown_and_terminal():
         r"| `` a\|b `c` <img> @team  [31m `` | O(n) | O(n^2) | **WORSE"
     )
     assert "\x1b" not in comparison.summary()
+
+
+def test_a_rising_ratio_is_noted_even_where_the_class_holds():
+    old = series(lambda n: 1e-2 + linear(n))
+    (change,) = lw.compare(old, series(lambda n: 3 * linear(n), seed=1)).series
+    assert change.status != "worse"
+    assert "pulls away" in change.notes[0]

@@ -106,8 +106,8 @@ def show_verdicts(
 
         text, notes = verdicts_text(every, predict, crossovers, bounds)
         click.echo(text)
-        for line in notes:
-            note(line)
+        if notes:
+            note("\n".join(["", *notes]))
     if (plot or report) and not verdicts:
         raise LeastwiseError("No series could be judged, so there is nothing to draw.")
     write_pictures(verdicts[0] if len(verdicts) == 1 else verdicts, plot, report)

@@ -16,9 +16,7 @@ HEAD_BYTES = 2**20
 
 _JSON_START = re.compile(r'^[ \t]*(?=\{\s*"|\[\s*\{\s*")', re.MULTILINE)
 # C++ prints these where JSON has no spelling.
-_NOT_FINITE = re.compile(
-    r'(?<=": )(?:-?nan(?:\(ind\))?|-NaN|-?inf)(?=,?\r?$)', re.MULTILINE
-)
+_NOT_FINITE = re.compile(r'": (?:-?nan(?:\(ind\))?|-NaN|-?inf)(?=,?\r?$)', re.MULTILINE)
 _TOOL_KEYS = re.compile(
     r'"(?:benchmarks?|Benchmarks|HostEnvironmentInfo|machine_info|commit_hash|command'
     r'|measured_values|Action|leastwise|num_cpus|jmhVersion)"\s*:'
@@ -68,7 +66,7 @@ class Content:
         # Several documents may follow each other, among lines that a program printed.
         if not _TOOL_KEYS.search(self.head):
             return []
-        text = _NOT_FINITE.sub("NaN", self.text)
+        text = _NOT_FINITE.sub('": NaN', self.text)
         found, decoder, end = [], json.JSONDecoder(), 0
         try:
             while start := _JSON_START.search(text, end):

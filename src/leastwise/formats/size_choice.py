@@ -1,12 +1,11 @@
 """Which of the numbers that vary between a benchmark's runs is its size."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from leastwise.errors import LeastwiseError
-from leastwise.formats.names import Number, Slot, Standing
-
-Columns = Mapping[Slot, Sequence[Number]]
+from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.formats.families import Family
+from leastwise.formats.names import Slot, Standing
 
 #: A parameter with only two values is more often a switch than a size.
 SWEEP = 3
@@ -22,11 +21,39 @@ _NEVER_SIZE = re.compile(
 )
 
 
-class Sizes:
-    """The numbers of runs that are named alike but for those numbers."""
+def choose_sizes(families: Sequence[Family], x: str | None) -> list[list[Slot]]:
+    """Give each family's size, then what goes along with it; nothing if it has none."""
+    every = [Sizes(family) for family in families]
+    asked = [name.strip() for name in x.split(",")] if x else []
+    for name in asked:
+        if not any(sizes.named(name) for sizes in every):
+            known = sorted({s.label for sizes in every for s in sizes.values} - {""})
+            raise LeastwiseError(
+                f"No benchmark has a numeric parameter {name!r}."
+                f"{did_you_mean(name, known)} Give --x its name"
+                + (f" ({', '.join(known[:20])})" if known else "")
+                + " or its place among the numbers, such as 1."
+            )
+    clear = {
+        sizes: next(filter(None, map(sizes.named, asked)), None) or sizes.swept()
+        for sizes in every
+    }
+    # A variant that was run at one size only shares the size of the others.
+    shared = {(sizes.benchmark, slot) for sizes, slot in clear.items()}
+    chosen = []
+    for sizes, slot in clear.items():
+        borrowed = (s for s in sizes.values if (sizes.benchmark, s) in shared)
+        size = slot or next(borrowed, None) or sizes.likeliest()
+        chosen.append(sizes.followers(size) if size else [])
+    return chosen
 
-    def __init__(self, name: str, columns: Columns) -> None:
-        self.name = name
+
+class Sizes:
+    """The numbers of one family, as candidates for its size."""
+
+    def __init__(self, family: Family) -> None:
+        self.name, self.benchmark = family.title, family.benchmark
+        columns = family.columns
         self.values = {
             slot: [number.size(1024) for number in numbers]
             for slot, numbers in columns.items()
@@ -63,11 +90,8 @@ class Sizes:
 
     def followers(self, size: Slot) -> list[Slot]:
         """List the size and what merely goes along with it, as in 100x100."""
-        return [
-            slot
-            for slot in self.values
-            if slot == size or (self._in_step(slot, size) and slot.part)
-        ]
+        others = (slot for slot in self.values if slot.part and slot != size)
+        return [size, *(slot for slot in others if self._in_step(slot, size))]
 
     def _possible(self) -> list[Slot]:
         return [slot for slot in self.values if not _NEVER_SIZE.fullmatch(slot.label)]

@@ -16,6 +16,8 @@ Status = Literal["worse", "better", "same", "unclear", "added", "removed"]
 #: The ratio must rise by half of what the classes imply, within these limits.
 LEAST_RISE = math.log(1.1)
 AMPLE_RISE = math.log(2)
+#: A rise that deserves a note although the classes do not show it.
+SUSPICIOUS_RISE = math.log(4)
 #: Fitted powers closer than this, such as n^1.58 and n^1.61, are one class.
 SAME_POWER = 0.15
 SAME_LOG_BASE = 0.05
@@ -49,17 +51,10 @@ def change_between(old: Verdict | Unjudged, new: Verdict | Unjudged) -> Change:
     """Compare two runs of one series."""
     before, after = old.measurements, new.measurements
     ratios = ratios_of(before, after)
-    notes = []
     status: Status = "unclear"
+    notes: list[str] = []
     if isinstance(old, Verdict) and isinstance(new, Verdict):
-        status = _status(old, new)
-        ordered = (old, new) if status == "worse" else (new, old)
-        if status in ("worse", "better") and not _shows_in_ratio(*ordered):
-            status = "unclear"
-            notes.append(
-                "The classes differ, but hardly the growth over the sizes that both "
-                "runs cover. Measure both at the same sizes, over a wider range."
-            )
+        status, notes = _checked_status(old, new)
     fields: dict[str, Any] = {}
     if before.unit != after.unit:
         notes.append("No ratio: only one of the runs states its unit.")
@@ -70,6 +65,25 @@ def change_between(old: Verdict | Unjudged, new: Verdict | Unjudged) -> Change:
         if ratios.interpolated:
             notes.append("The runs share no size, so the ratio is interpolated.")
     return Change(new.name or old.name, status, old, new, notes=tuple(notes), **fields)
+
+
+def _checked_status(old: Verdict, new: Verdict) -> tuple[Status, list[str]]:
+    """Set the change of class against how the ratio of the costs moves with size."""
+    status = _status(old, new)
+    if status in ("worse", "better"):
+        if _shows_in_ratio(*((old, new) if status == "worse" else (new, old))):
+            return status, []
+        return "unclear", [
+            "The classes differ, but hardly the growth over the sizes that both runs "
+            "cover. Measure both at the same sizes, over a wider range."
+        ]
+    found = rise_between(old.series, new.series)
+    if found is None or found[0] < SUSPICIOUS_RISE:
+        return status, []
+    return status, [
+        "The new cost pulls away from the old as n grows, so a steeper term may have "
+        "come in. Measure larger sizes to settle it."
+    ]
 
 
 def _shows_in_ratio(gentle: Verdict, steep: Verdict) -> bool:
