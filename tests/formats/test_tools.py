@@ -94,6 +94,8 @@ OPAQUE = "UNSERIALIZABLE[<function <lambda> at 0x7f12>]"
         (lambda k, n: (f"{n}-data{k}", {"n": n, "data": [0] * n}), "test_a"),
         (lambda k, n: (f"{n}", {"frame": OPAQUE}), "test_a"),
         (lambda k, n: (f"{n}", None), "test_a"),
+        (lambda k, n: ("a" * n, {"text": "a" * n}), "test_a"),
+        (lambda k, n: (f"{n}-rising", {"data": [0] * n}), "test_a[rising]"),
         (
             lambda k, n: (
                 f"q-n{k}",
@@ -112,6 +114,14 @@ def test_pytest_numbering_of_objects_is_no_size(tmp_path):
     report = pytest_report([(1, f"frame{k}", {"frame": OPAQUE}) for k in range(5)])
     with pytest.raises(LeastwiseError, match="no size"):
         read(tmp_path, report)
+
+
+def test_pytest_inputs_of_one_length_stay_apart(tmp_path):
+    inputs = [[first] * n for n in SIZES for first in (0, 1)]
+    cases = [(len(data), f"data{k}", {"data": data}) for k, data in enumerate(inputs)]
+    found = read(tmp_path, pytest_report(cases))
+    assert list(found) == ["test_a case=#1", "test_a case=#2"]
+    assert_holds(found["test_a case=#2"], LINEAR)
 
 
 def test_pytest_namesakes_in_two_files_stay_apart(tmp_path):

@@ -101,6 +101,8 @@ def _digits(match: re.Match[str]) -> float:
 
 
 def _is_name(before: str) -> bool:
+    if before.endswith("<lambda>"):
+        return True
     word = _WORD_BEFORE.search(before)
     return bool(word and before[-1].isalpha() and _PROPER_NAME.fullmatch(word[1]))
 

@@ -1,7 +1,8 @@
 """pytest-benchmark: the JSON of --benchmark-json and --benchmark-save."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from leastwise.formats.content import Content
@@ -21,58 +22,74 @@ def recognises(content: Content) -> bool:
 def read(content: Content) -> Iterator[Run]:
     for report in content.objects_with("machine_info", "benchmarks"):
         machine = str(report["machine_info"].get("node", ""))
-        for test in report["benchmarks"]:
-            stats = test["stats"]
+        tests = report["benchmarks"]
+        unshown = {
+            (_function(test), key)
+            for test in tests
+            for key, value in (test.get("params") or {}).items()
+            if _text(value) is None
+        }
+        seen: Counter[tuple[str, ...]] = Counter()
+        for test in tests:
             # --benchmark-save leaves the rounds out unless it is asked to keep them.
-            times = stats.get("data") or [stats["median"]]
-            name, parameters = _identify(test)
-            where = test.get("fullname", "").partition("[")[0].rpartition("::")[0]
-            yield Run([name], {"time": times}, parameters, {"in": where}, machine)
+            times = test["stats"].get("data") or [test["stats"]["median"]]
+            name, parameters = _identify(test, unshown)
+            where = _function(test).rpartition("::")[0]
+            # Two inputs of one length are two cases, not repeats of one.
+            key = (where, name, *parameters.values())
+            seen[key] += 1
+            settings = {"in": where, "case": f"#{seen[key]}"}
+            yield Run([name], {"time": times}, parameters, settings, machine)
 
 
-def _identify(test: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
-    """Use the values that can be shown, and the test's id for the others."""
+def _function(test: Mapping[str, Any]) -> str:
+    return str(test.get("fullname", test["name"])).partition("[")[0]
+
+
+def _identify(
+    test: Mapping[str, Any], unshown: Collection[tuple[str, str]]
+) -> tuple[str, dict[str, str]]:
+    """Use the values that can be shown, and a length or the test's id for the rest."""
     given = test.get("params")
     if not given:
         return test["name"], {}
     name = test["name"].partition("[")[0]
-    shown = {key: text for key in given if (text := _text(given[key])) is not None}
+    shown = {
+        k: str(_text(given[k])) for k in given if (_function(test), k) not in unshown
+    }
     if len(shown) == len(given):
         return name, shown
-    pieces = str(test.get("param") or "").split("-")
     has_number = any(map(str.isdigit, shown.values()))
-    for key in given:
+    label = f"-{test.get('param') or ''}-"
+    for key, value in given.items():
         # pytest numbers a value that has no id of its own; that number is no size.
-        counted = [p for p in pieces if re.fullmatch(rf"{re.escape(key)}\d+", p)]
-        if counted:
-            pieces.remove(counted[0])
-        if key in shown:
-            _remove(shown[key], pieces)
-        elif counted and isinstance(given[key], list) and not has_number:
-            shown[f"len({key})"] = str(len(given[key]))
-        elif counted:
-            shown[f"{key}_id"] = counted[0].removeprefix(key)
+        counted = re.search(rf"-{re.escape(key)}(\d+)-", label)
+        label = label.replace(counted[0] if counted else f"-{value}-", "-", 1)
+        is_data = isinstance(value, list | str) and not _is_object(value)
+        if key not in shown and is_data and not has_number:
+            shown[f"len({key})"] = str(len(value))
+        elif key not in shown and counted:
+            shown[f"{key}_id"] = counted[1]
+    pieces = [p for p in label.split("-") if p and not _spells(p, shown.values())]
     return (f"{name}[{'-'.join(pieces)}]" if pieces else name), shown
 
 
+def _is_object(value: Any) -> bool:
+    return isinstance(value, str) and value.startswith("UNSERIALIZABLE[")
+
+
 def _text(value: Any) -> str | None:
-    if isinstance(value, list) and 0 < len(value) <= 3:
-        whole = all(type(item) is int for item in value)
-        return "x".join(map(str, value)) if whole else None
+    if isinstance(value, list | dict):
+        is_shape = 0 < len(value) <= 3 and all(type(item) is int for item in value)
+        return "x".join(map(str, value)) if is_shape else None
     text = _NUMPY_NUMBER.sub(r"\1", str(value))
-    opaque = isinstance(value, list | dict) or text.startswith("UNSERIALIZABLE[")
-    return None if opaque or len(text) > LONGEST_LABEL else text
+    return None if _is_object(text) or len(text) > LONGEST_LABEL else text
 
 
-def _remove(value: str, pieces: list[str]) -> None:
-    """Take out of an id the pieces that spell this value, as 1000, n=1000 or 1k."""
-    own = value.split("-")
-    for start in range(len(pieces)):
-        if pieces[start : start + len(own)] == own:
-            del pieces[start : start + len(own)]
-            return
-    for piece in pieces:
-        for number in numbers_in(piece):
-            if value in (f"{number.size(base):.15g}" for base in (1000, 1024)):
-                pieces.remove(piece)
-                return
+def _spells(piece: str, values: Collection[str]) -> bool:
+    """Whether a piece of an id is one of these values, as n=1000 or 1k."""
+    return any(
+        f"{number.size(thousand):.15g}" in values
+        for number in numbers_in(piece)
+        for thousand in (1000, 1024)
+    )
