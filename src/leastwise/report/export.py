@@ -1,0 +1,104 @@
+"""The way from any result to a figure, a picture file or a report.
+
+Matplotlib is imported only when something is drawn.
+"""
+
+import inspect
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.storage import PathLike, write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from leastwise.report.pictures.picture import Picture
+
+ENDINGS = {
+    "picture": (".png", ".svg", ".pdf"),
+    "report": (".html", ".htm"),
+    "animation": (".gif",),
+}
+#: For each kind of result, the functions in `pictures` and `pages` that show it.
+_MAKERS = {
+    "fit": ("fit:fit_picture", "fitting:fit_page"),
+    "selection": ("selection:selection_picture", "fitting:selection_page"),
+    "descent": ("descent:descent_picture", "fitting:descent_page"),
+    "descents": ("descent:rates_picture", "fitting:rates_page"),
+    "verdict": ("verdict:verdict_picture", "growth:verdict_page"),
+    "verdicts": ("series:series_picture", "growth:series_page"),
+    "comparison": ("series:comparison_picture", "growth:comparison_page"),
+}
+
+
+def figure(result: Any, ax: Any = None, **options: Any) -> "Figure":
+    """Draw a result on a new figure, or on the given axes; return the figure.
+
+    One `ax` gets the main panel, and a list of them gets one panel each.
+    """
+    from leastwise.report.pictures.picture import render, render_on
+
+    picture = _picture(result, options)
+    return render(picture) if ax is None else render_on(picture, ax)
+
+
+def write_figure(result: Any, path: PathLike, **options: Any) -> None:
+    """Draw a result to a .png, .svg or .pdf file."""
+    from leastwise.report.pictures.picture import render
+
+    kind = checked_ending(path, "picture").removeprefix(".")
+    write_atomically(path, render(_picture(result, options)).encoded(kind))
+
+
+def write_report(result: Any, path: PathLike, **options: Any) -> None:
+    """Write a result as one self-contained HTML page; options go to its picture."""
+    from leastwise.report.pages.page import html_of
+
+    checked_ending(path, "report")
+    kind, result = _kind(result)
+    build = resolve_name(f"leastwise.report.pages.{_MAKERS[kind][1]}")
+    write_atomically(path, html_of(build(result, _picture(result, options))))
+
+
+def checked_ending(path: PathLike, what: str) -> str:
+    """Return a file's ending, if a "picture", "report" or "animation" can have it."""
+    ending, (*others, last) = Path(path).suffix.lower(), ENDINGS[what]
+    if ending not in ENDINGS[what]:
+        choices = f"{', '.join(others)} or {last}" if others else last
+        raise LeastwiseError(
+            f"Cannot write the {what} to {str(path)!r}: its name must end in "
+            f"{choices}. Try {(Path(path).stem or what) + ENDINGS[what][0]!r}."
+        )
+    return ending
+
+
+def _picture(result: Any, options: dict[str, Any]) -> "Picture":
+    from leastwise.report.pictures.picture import Picture
+
+    if isinstance(result, Picture):
+        return result
+    kind, result = _kind(result)
+    build = resolve_name(f"leastwise.report.pictures.{_MAKERS[kind][0]}")
+    _, *known = inspect.signature(build).parameters
+    for name in options.keys() - known:
+        raise LeastwiseError(
+            f"The picture of a {kind} has no option {name!r}."
+            f"{did_you_mean(name, known)} It takes {', '.join(['ax', *known])}."
+        )
+    picture: Picture = build(result, **options)
+    return picture
+
+
+def _kind(result: Any) -> tuple[str, Any]:
+    # Going by the class's name spares a verdict the import of all of fitting.
+    every = list(result) if isinstance(result, list | tuple) else [result]
+    names = {type(one).__name__.lower() for one in every}
+    kind = " and ".join(sorted(names)) + ("s" if len(every) > 1 else "")
+    if kind not in _MAKERS:
+        raise LeastwiseError(
+            f"Cannot draw {kind or 'an empty list'}. Give a Fit, Selection, Descent, "
+            "Verdict or Comparison, or a list of Verdicts or of Descents."
+        )
+    return kind, every if len(every) > 1 else every[0]

@@ -1,0 +1,89 @@
+"""Names, numbers and equations as they are lettered on a picture."""
+
+import math
+import re
+import textwrap
+import unicodedata
+
+_RAISED = str.maketrans("0123456789-n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ")
+#: The width of an average letter, as a share of the font's size.
+_LETTER = 0.6
+
+
+def plain(text: str) -> str:
+    """Return text on one line, without the control characters that XML forbids."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def breadth(text: str) -> float:
+    """Return about how many average letters would take as much room."""
+    return sum(map(_breadth, text))
+
+
+def _breadth(char: str) -> float:
+    if unicodedata.east_asian_width(char) in "WF" or char in "MWmw@%":
+        return 1.7
+    return 1.15 if char.isupper() else 0.6 if char in " .,:;iljft()" else 1.05
+
+
+def letters_in(inches: float, points: float) -> int:
+    """Return how many average letters of a font size fit in a length."""
+    return max(int(inches * 72 / (points * _LETTER)), 8)
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut the middle from long text; names tend to differ at their ends."""
+    text = plain(
+        text if len(text) <= 4 * most else text[: 2 * most] + text[-2 * most :]
+    )
+    kept, short = len(text), text
+    while breadth(short) > most and kept > 2:
+        kept -= 1
+        short = f"{text[: kept - kept // 2]}…{text[-(kept // 2) :]}"
+    return short
+
+
+def wrapped(text: str, width: int, lines: int = 2) -> str:
+    """Break text into a few lines of `width` letters, shortening it if need be."""
+    text = shortened(text, width * lines)
+    count = width * len(text) // max(math.ceil(breadth(text)), 1)
+    rows = textwrap.wrap(text, max(count, 1))
+    rows[lines - 1 :] = [" ".join(rows[lines - 1 :])]
+    return "\n".join(shortened(row, width + 3) for row in rows if row)
+
+
+def raised(text: str) -> str:
+    """Raise the whole powers in a class or an equation: "n^2" becomes "n²"."""
+    return re.sub(r"\^(-?\d+|n)(?![\w.])", lambda m: m[1].translate(_RAISED), text)
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Return "12,500", "−0.031" or "2.5×10⁻⁷", with at most so many digits."""
+    if not math.isfinite(value):
+        return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    mantissa, power = f"{value:.{digits - 1}e}".split("e")
+    if value == 0 or -4 < int(power) < max(6, digits):
+        rounded = float(f"{mantissa}e{power}")
+        text = _trimmed(f"{rounded:z,.{max(digits - 1 - int(power), 0)}f}")
+    else:
+        text = re.sub(r"^(-?)1×", r"\1", f"{_trimmed(mantissa)}×10")
+        text += str(int(power)).translate(_RAISED)
+    return text.replace("-", "−")
+
+
+def _trimmed(decimal: str) -> str:
+    return decimal.rstrip("0").rstrip(".") if "." in decimal else decimal
+
+
+def digits_to_tell(value: float, step: float) -> int:
+    """Return how many significant digits show a change of `step` in a value."""
+    if not (value and step and math.isfinite(value) and math.isfinite(step)):
+        return 1
+    places = math.floor(math.log10(abs(value))) - math.floor(math.log10(abs(step)))
+    return min(max(places + 1, 1), 17)
+
+
+def with_unit(name: str, unit: str | None) -> str:
+    """Return "time (ms)", unless the name gives the unit already."""
+    said = not unit or unit in re.split(r"[\s_()\[\],]+", name) or f"({unit})" in name
+    return name if said else f"{name} ({unit})"

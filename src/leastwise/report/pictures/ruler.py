@@ -1,0 +1,116 @@
+"""How the values of one quantity are laid along an axis, whatever their size."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from leastwise.report.pictures.lettering import digits_to_tell, number
+from leastwise.report.pictures.picture import inches, name_axes
+from leastwise.report.pictures.ticks import set_ticks
+from leastwise.solve.jit import Array
+
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """An axis from `low` to `high`. Call it with values to get their coordinates.
+
+    Coordinates are the values themselves, unless those are dates or could not be drawn.
+    """
+
+    label: str
+    low: float
+    high: float
+    offset: float = 0.0
+    unit: float = 1.0
+    dated: bool = False
+    #: The names at 0, 1, 2 ... on an axis of categories.
+    levels: tuple[str, ...] = ()
+
+    def __call__(self, values: ArrayLike) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            places = (np.asarray(values, dtype=float) - self.offset) / self.unit
+        return places
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The coordinates of the two ends."""
+        return float(self(self.low)), float(self(self.high))
+
+    def near(self, values: ArrayLike, spans: float = 50) -> Array:
+        """Return coordinates, drawing in those so far outside that they would overflow."""
+        low, high = self.limits
+        reach = spans * (high - low)
+        return np.clip(self(values), low - reach, high + reach)
+
+
+def ruler_for(label: str, *values: ArrayLike, margin: float = 0.05) -> Ruler:
+    """Return a ruler that holds all the finite values."""
+    low, high = _extent(values, margin)
+    span, size = high - low, max(abs(low), abs(high))
+    offset, unit = 0.0, 1.0
+    if span < 1e-7 * size:
+        middle = low / 2 + high / 2
+        offset = float(f"{middle:.{digits_to_tell(middle, 10 * span)}g}")
+        shift = number(abs(offset), digits_to_tell(offset, span))
+        label, size = f"{label} {'−' if offset > 0 else '+'} {shift}", span
+    if not 1e-30 < size < 1e30:
+        unit = 10.0 ** max(math.floor(math.log10(size)), -307)
+        label = f"{label}, in units of {number(unit)}"
+    return Ruler(label, low, high, offset, unit)
+
+
+def date_ruler(label: str, origin: np.datetime64, days: ArrayLike) -> Ruler:
+    """Return a ruler for days since an origin, which shows the dates."""
+    low, high = _extent([days], 0.05)
+    start = (origin - np.datetime64(dates.get_epoch(), "s")) / np.timedelta64(1, "s")
+    first, last = start / _DAY + low, start / _DAY + high
+    # Matplotlib's dates hold neither nanoseconds nor years outside 1 to 9999.
+    if high - low < 1 / _DAY:
+        return Ruler(f"{label}, seconds since {origin}", low, high, unit=1 / _DAY)
+    if first < -700_000 or last > 2_900_000:
+        return Ruler(f"{label}, days since {origin}", low, high)
+    return Ruler(label, low, high, offset=-float(start) / _DAY, dated=True)
+
+
+def _extent(values: Any, margin: float) -> tuple[float, float]:
+    every = [np.asarray(part, dtype=float) for part in values]
+    ends = [
+        (finite.min(), finite.max())
+        for part in every
+        if (finite := part[np.isfinite(part)]).size
+    ]
+    low, high = float(np.min(ends or 0)), float(np.max(ends or 0))
+    size = max(abs(low), abs(high))
+    pad = margin * high - margin * low
+    if high - low <= 4e-16 * size:
+        pad = size / 10 or 1.0
+    return max(low - pad, -8e307), min(high + pad, 8e307)
+
+
+def rule(ax: Axes, x: Ruler, y: Ruler) -> None:
+    """Set the limits, ticks and names of both axes."""
+    ax.set_xlim(*x.limits)
+    ax.set_ylim(*y.limits)
+    for axis, ruler, length in zip(
+        (ax.xaxis, ax.yaxis), (x, y), inches(ax), strict=True
+    ):
+        if ruler.dated:
+            most = max(int(length / 0.7), 5)
+            locator = dates.AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
+            axis.set_major_locator(locator)
+            axis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        elif ruler.levels:
+            names = dict(enumerate(ruler.levels))
+            set_ticks(
+                axis, lambda at, n=names: n.get(round(at), ""), whole=True, most=20
+            )  # type: ignore[misc]
+        else:
+            set_ticks(axis)
+    name_axes(ax, x.label, y.label)
