@@ -362,3 +362,11 @@ def test_a_csv_that_went_through_a_spreadsheet(tmp_path):
     text = "My results\n\nMETHOD;JOB;Warmup Count;N;MEAN\n"
     text += "Run;a;3;10;10,0 us\nRun;a;3;100;100,0 us\n;;;;\nRun;a;3;1.000;1.000,0 us\n"
     assert_holds(read(tmp_path, text)["Run"], LINEAR)
+
+
+def test_a_csv_with_respelt_sizes_and_a_total(tmp_path):
+    text = "Command,Mean,Stddev,User,System,Parameter n\n"
+    for n, spelt in zip(SIZES, ["10.0", "100.0", '"1,000"'], strict=True):
+        text += f"seq {n},{n * 1e-6},0,0,0,{spelt}\n"
+    (series,) = read(tmp_path, text + "Total,1,0,0,0,1110\n").values()
+    assert_holds(series, LINEAR)

@@ -16,7 +16,7 @@ from leastwise.tables.files.layout import Origin
 #: A tool may describe the machine above its header.
 LINES_SEARCHED = 500
 
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.'\s]\d{3})+")
+_RESPELT = re.compile(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+|\d+[.,]0")
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Columns:
             cells = [row.get(name, "") for row in rows]
             if name.partition(" [")[0] in self.numeric:
                 converted[name] = _numbers(content, rows, name, separator)
-            elif any(map(_GROUPED.fullmatch, cells)) and all(map(_is_number, cells)):
-                # A spreadsheet may have written the size 1024 as 1.024.
+            elif any(map(_RESPELT.fullmatch, cells)) and all(map(_is_number, cells)):
+                # A spreadsheet may have written the size 1024 as 1.024 or 1024.0.
                 numbers = _numbers(content, rows, name, separator)
                 converted[name] = [f"{number:.15g}" for number in numbers]
         return [
@@ -78,9 +78,20 @@ class Columns:
                     f"The last row ({origin.at(row.line)}) is cut short. "
                     "Check that the run finished, or delete that row."
                 )
+            elif cells[:1] in ([], ["Total"]):
+                continue
             elif any(cells) and len(cells) > max(map(header.index, self.required)):
                 cells += [""] * (len(header) - len(cells))
                 yield {k: cell for k, cell in zip(header, cells, strict=False) if k}
+
+
+def parameters_in(record: Record, prefix: str) -> dict[str, str]:
+    """Return the filled cells of columns such as `Param: n`, without that prefix."""
+    return {
+        key[len(prefix) :].strip(" :_") or key: cell
+        for key, cell in record.items()
+        if key.casefold().startswith(prefix) and cell
+    }
 
 
 def _folded(name: str) -> str:
@@ -88,7 +99,7 @@ def _folded(name: str) -> str:
 
 
 def _is_number(cell: str) -> bool:
-    return cell.isdigit() or bool(_GROUPED.fullmatch(cell))
+    return cell.isdigit() or bool(_RESPELT.fullmatch(cell))
 
 
 def _numbers(

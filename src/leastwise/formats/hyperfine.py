@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from leastwise.formats.content import Content
-from leastwise.formats.csv_records import Columns
+from leastwise.formats.csv_records import Columns, parameters_in
 from leastwise.formats.run import SECONDS_PER, Run
 
 TOOL = "hyperfine"
@@ -62,11 +62,7 @@ def _csv_results(content: Content) -> Iterator[dict[str, Any]]:
             yield {
                 "command": row["command"],
                 "mean": row[mean] * SECONDS_PER[row.get("time_wall_clock_unit", "s")],
-                "parameters": {
-                    key.removeprefix("parameter_"): value
-                    for key, value in row.items()
-                    if key.startswith("parameter")
-                },
+                "parameters": parameters_in(row, "parameter"),
             }
 
 

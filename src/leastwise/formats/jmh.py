@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from leastwise.formats.content import Content
-from leastwise.formats.csv_records import Columns
+from leastwise.formats.csv_records import Columns, parameters_in
 from leastwise.formats.run import SECONDS_PER, Run
 
 TOOL = "JMH"
@@ -31,11 +31,7 @@ def read(content: Content) -> Iterator[Run]:
     for row in CSV.records(content):
         # A secondary result follows its benchmark's name after a colon.
         if ":" not in row["Benchmark"]:
-            parameters = {
-                key.removeprefix("Param: "): value
-                for key, value in row.items()
-                if key.startswith("Param: ") and value
-            }
+            parameters = parameters_in(row, "param")
             parameters["threads"] = row["Threads"]
             costs = {"time": _seconds([row["Score"]], row["Unit"])}
             yield _run(row["Benchmark"], row["Mode"], parameters, costs)
