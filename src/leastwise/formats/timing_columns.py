@@ -31,6 +31,7 @@ _COUNTER = _vocabulary(
 _SETTING = _vocabulary(
     "runs trials reps repeats repetitions rounds iterations loops samples"
 )
+_PARAMETER = _vocabulary("threads workers cores processes procs num n")
 _SPREAD = _vocabulary(
     "std stddev stdev sd se sem dev deviation variance var err error stderr ci iqr "
     "ratio speedup"
@@ -47,6 +48,8 @@ def size_likeness(table: Table, name: str) -> int:
     """2 for a name such as `n`, 1 for one such as `num_items`, otherwise 0."""
     if re.fullmatch(SIZE_WORD, without_unit(name), re.IGNORECASE):
         return 2
+    if _says(name, _PARAMETER - _SIZE - _COUNTER):
+        return 0
     is_cost = table.units.get(name) in SECONDS or _says(name, _TIME | _STEPS | _MEMORY)
     return int(_says(name, _SIZE) and not is_cost and not _says(name, _SETTING))
 
@@ -61,6 +64,11 @@ def names_series(name: str) -> bool:
     """Whether a column such as `algorithm` says what was timed."""
     pattern = r"algo|name|method|func|impl|bench|variant|program|series|nome|m[eé]todo"
     return re.search(pattern, name, re.IGNORECASE) is not None
+
+
+def holds_units(name: str) -> bool:
+    """Whether a column gives the unit of each row's cost."""
+    return words_of(name)[-1:] in (["unit"], ["units"], ["unidade"], ["einheit"])
 
 
 def repeat_stem(name: str) -> str | None:
@@ -88,6 +96,7 @@ def cost_columns(table: Table, names: list[str]) -> list[str]:
         name
         for name in names
         if not counts_repeats(name)
+        and not _PARAMETER.issuperset(words_of(name) or [""])
         and not is_rate(name)
         and not is_rate(table.units.get(name, ""))
         and table.units.get(name) != "%"

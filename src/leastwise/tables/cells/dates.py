@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 from leastwise.tables.cells.numbers import Cell, tidy
 
@@ -37,6 +38,7 @@ _CLOCK = re.compile(
     r"(?: ?([AaPp])\.?[Mm]\.?)?"
     r"(?: ?(?:Z|UTC|GMT)?(?:([+-])([01]\d)(?::?([0-5]\d))?)?)$"
 )
+_ZONE = re.compile(r":\d\d.{0,14}?(?:Z|UTC|GMT|[+-]\d\d)")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _NAME = r"(?P<m>[^\W\d_]{3,10})\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?"
@@ -77,6 +79,12 @@ def read_moments(cell: Cell, order: str | None = None) -> dict[str, int]:
     }
 
 
+def has_zone(cell: Cell) -> bool:
+    """Whether a date states its time zone."""
+    return _ZONE.search(str(cell)) is not None
+
+
+@lru_cache(maxsize=4096)
 def _days(text: str, order: str | None) -> dict[str, int | None]:
     if numeric := _NUMERIC.fullmatch(text):
         first, separator, second, last = numeric.groups()

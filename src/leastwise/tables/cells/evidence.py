@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from leastwise.tables.cells.dates import ORDERS, read_moments
+from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments
 from leastwise.tables.cells.numbers import Cell, Quantity, is_missing, read_quantity
 from leastwise.tables.cells.units import known_unit
 from leastwise.tables.table import Kind
@@ -19,11 +19,15 @@ class Evidence:
         self.units: Counter[str | None] = Counter()
         #: Dates by the orders that can have written them.
         self.orders: Counter[str] = Counter()
+        #: Dates by whether they state a time zone.
+        self.zones: Counter[bool] = Counter()
         #: The marks in cells such as `1,234`, which both readings fit.
         self.doubtful: set[str] = set()
         self.has_doubtful_dates = False
         self.only_round_doubts = True
         self.has_small_wholes = False
+        # How many more different numbers there are than different words.
+        self._variety = 0
         self._date_order = date_order
         self.add(cells)
 
@@ -33,13 +37,16 @@ class Evidence:
                 self._add_number(quantity, count)
             elif moments := read_moments(cell, self._date_order):
                 self.kinds["date"] += count
+                self.zones[has_zone(cell)] += count
                 self.orders.update(dict.fromkeys(moments, count))
                 self.has_doubtful_dates |= len(set(moments.values())) > 1
             elif not is_missing(cell):
                 self.kinds["text"] += count
+                self._variety -= 1
 
     def _add_number(self, quantity: Quantity, count: int) -> None:
         self.kinds["number"] += count
+        self._variety += 1 if quantity.unit is None or known_unit(quantity.unit) else -1
         self.units[quantity.unit] += count
         point, comma, _ = quantity
         if point is None or comma is None:
@@ -52,15 +59,19 @@ class Evidence:
 
     @property
     def kind(self) -> Kind | None:
-        """The kind of at least half of the filled cells; None if there are none."""
-        if not self.kinds:
+        """What most of the filled cells are; None if there are none."""
+        total = self.kinds.total()
+        if not total:
             return None
-        # `1 bedroom` and `2 bathrooms` are labels, though each begins with a number.
-        if sum(1 for unit in self.units if unit and not known_unit(unit)) > 1:
-            return "text"
-        if 2 * self.kinds["number"] >= self.kinds.total():
+        # `5 apples` is a number only where every number counts apples.
+        odd = [n for unit, n in self.units.items() if unit and not known_unit(unit)]
+        numbers = self.kinds["number"] - (sum(odd) if len(self.units) > 1 else 0)
+        if 2 * numbers >= total:
             return "number"
-        return "date" if 2 * self.kinds["date"] >= self.kinds.total() else "text"
+        if 2 * self.kinds["date"] >= total:
+            return "date"
+        # One word such as `timeout`, however often, does not make numbers labels.
+        return "number" if numbers and self._variety >= 0 else "text"
 
     @property
     def date_orders(self) -> list[str]:

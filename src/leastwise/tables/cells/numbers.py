@@ -30,7 +30,7 @@ _SPELLED = re.compile(
     r"(?:(?P<base>\d{1,4}) ?(?:\^|\*\*) ?(?P<power>-?\d{1,3})"
     r"|(?P<digits>[.,]?\d+(?:[.,'_ ]\d+)*+\.?)"
     r"(?:(?:[eED]| ?[x×*·] ?10\^)(?P<exponent>[+-]?\d{1,3}))?"
-    r"(?P<multiplier>[KMG]i|[kKMG]| k)?)"
+    r"(?P<multiplier>[KMG]i|[kKMG]| k)?(?(multiplier)(?![^\W\d_])))"
     r"(?P<minus>-)?"
     r"(?:(?P<gap> ?)(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₽₩₺₪₫₴฿¢])[^\s,;]{0,15}))??"
 )
@@ -117,10 +117,6 @@ def _duration(text: str) -> Quantity | None:
 
 
 def _spelled(text: str, any_unit: bool) -> Quantity | None:
-    # A whole unit such as `kg` or `MB` goes before a multiplier.
-    glued = re.fullmatch(r"(.*\d)([kKMG]\S+)", text)
-    if glued and known_unit(glued[2]):
-        text = f"{glued[1]} {glued[2]}"
     parts = _SPELLED.fullmatch(text)
     if parts is None:
         return None

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
-from leastwise.tables.cells.dates import ORDERS, read_moments
+from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments
 from leastwise.tables.cells.evidence import Evidence, Others, date_orders, decimal_mark
 from leastwise.tables.cells.numbers import (
     MISSING_LABELS,
@@ -45,6 +46,7 @@ class Rule:
     #: Whether a number without a unit can be taken to be in `unit`.
     unit_implied: bool = True
     orders: Sequence[str] = ORDERS
+    is_zoned: bool = False
 
     def convert(self, cells: Sequence[Cell]) -> Column:
         """Convert cells, reading each distinct one once."""
@@ -105,6 +107,12 @@ class Rule:
     def _moment(self, cell: Cell) -> int | None:
         moments = read_moments(cell, self.orders[0] if len(self.orders) == 1 else None)
         readings = {moments[order] for order in self.orders if order in moments}
+        if readings and has_zone(cell) != self.is_zoned:
+            raise BadCell(
+                cell,
+                "differs from the other dates in whether it states a time zone. "
+                "Give a zone to all of them or to none.",
+            )
         if len(readings) == 1:
             return readings.pop()
         if readings:
@@ -134,7 +142,9 @@ def decide(
     """Weigh the evidence; `unit` is the header's, and the user's choices go first."""
     if column.kind == "date":
         orders = [date_order] if date_order else date_orders(column, others)
-        return Rule("date", orders=orders)
+        return Rule(
+            "date", orders=orders, is_zoned=column.zones[True] > column.zones[False]
+        )
     if column.kind != "number":
         return Rule("text")
     mark = decimal or decimal_mark(column, others, separator)
@@ -151,9 +161,7 @@ def decide(
     return Rule("number", mark, unit, unit_implied=is_currency)
 
 
-def take(
-    column: Column, codes: "np.ndarray[tuple[int, ...], np.dtype[np.integer]]"
-) -> Column:
+def take(column: Column, codes: NDArray[np.integer]) -> Column:
     """Spread the values of distinct cells over the rows that hold them."""
     missing = None if column.missing is None else column.missing[codes]
     return Column(column.values[codes], missing, column.labels)

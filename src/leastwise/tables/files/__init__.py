@@ -4,8 +4,9 @@ import glob
 import os
 import re
 
-from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.errors import LeastwiseError
 from leastwise.storage import PathLike
+from leastwise.tables.files.choosing import only
 from leastwise.tables.files.joined import JoinedTable
 from leastwise.tables.files.kinds import tables_in
 from leastwise.tables.files.loaded import FileTable
@@ -39,7 +40,7 @@ def read_table(
     header: whether the first row names the columns.
     """
     reading = Reading(sheet, encoding, decimal, date_order, separator, header)
-    return _only(_read(path, reading))
+    return only(_read(path, reading))
 
 
 def read_tables(
@@ -62,7 +63,7 @@ def _read(path: PathLike | Source, reading: Reading) -> list[FileTable]:
         if len(paths) > 1:
             return [
                 JoinedTable(
-                    os.fspath(path), paths, lambda part: _only(_read(part, reading))
+                    os.fspath(path), paths, lambda part: only(_read(part, reading))
                 )
             ]
         path = Source(paths[0])
@@ -71,13 +72,16 @@ def _read(path: PathLike | Source, reading: Reading) -> list[FileTable]:
         raise LeastwiseError(
             f"There is no table in {path.name}. Give a file with rows of numbers."
         )
-    return tables if reading.sheet is None else [_chosen(tables, str(reading.sheet))]
+    return tables
 
 
 def _expand(path: str) -> list[str]:
     if "\0" in path or not path:
         raise LeastwiseError(f"{path!r} is not a path. Give the name of a file.")
     pattern = os.path.expanduser(path)
+    # Spark and Dask write one table as a folder of Parquet files.
+    if parts := glob.glob(os.path.join(glob.escape(pattern), "*.parquet")):
+        return sorted(parts)
     if os.path.lexists(pattern):
         return [path]
     if re.match(r"\w{2,}://", path):
@@ -88,32 +92,3 @@ def _expand(path: str) -> list[str]:
     if not paths:
         raise LeastwiseError(f"No file matches {path}. Check the pattern.")
     return sorted(paths)
-
-
-def _chosen(tables: list[FileTable], sheet: str) -> FileTable:
-    titled = [table for table in tables if table.title.casefold() == sheet.casefold()]
-    if len(titled) == 1:
-        return titled[0]
-    if sheet in map(str, range(1, len(tables) + 1)):
-        return tables[int(sheet) - 1]
-    hint = did_you_mean(sheet, (table.title for table in tables))
-    raise LeastwiseError(
-        f"No one sheet or table is called {sheet!r}.{hint} "
-        f"Choose by title or number from: {_listed(tables)}."
-    )
-
-
-def _only(tables: list[FileTable]) -> FileTable:
-    if len(tables) > 1:
-        raise LeastwiseError(
-            f"The file holds {len(tables)} tables: {_listed(tables)}. Choose one by "
-            "title or number with --sheet (sheet= in Python)."
-        )
-    return tables[0]
-
-
-def _listed(tables: list[FileTable]) -> str:
-    return ", ".join(
-        f"{number} {table.title or ', '.join(table.names[:4])!r}"
-        for number, table in enumerate(tables[:20], start=1)
-    )

@@ -52,16 +52,14 @@ def _split(rows: Sequence[Row]) -> list[Block]:
     has_hashed_data = _has_hashed_data(rows)
     for place, row in enumerate(rows):
         block = blocks[-1]
+        is_words_only = (row.is_hashed and not has_hashed_data) or not row.has_values
+        may_head = not block.body or gap is not None
         if not row.filled:
             gap = len(waiting) if gap is None else gap
-        elif (
-            (row.is_hashed and not has_hashed_data)
-            or not row.has_values
-            or (
-                (not block.body or gap is not None)
-                and _is_numeric_header(
-                    row, rows[place + 1 : place + 2], waiting[gap or 0 :], block
-                )
+        elif is_words_only or (
+            may_head
+            and _is_numeric_header(
+                row, rows[place + 1 : place + 2], waiting[gap or 0 :], block
             )
         ):
             waiting.append(row)

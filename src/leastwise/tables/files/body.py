@@ -103,8 +103,8 @@ def without_footer(
     ):
         row = rows[place]
         if row.is_decoration or _is_comment(row, layout):
-            continue
-        if _is_footnote(row, (earlier or rows)[0], layout):
+            pass
+        elif _is_footnote(row, (earlier or rows)[0], layout):
             footnotes.insert(0, row)
         elif _is_totals(row, [*(earlier or ()), *rows[:place]], earlier is None):
             layout.note(
@@ -127,7 +127,7 @@ def _is_footnote(row: Row, first: Row, layout: Layout) -> bool:
         )
     if len(row.filled) == 1:
         return len(row.cells) < layout.width or not first.is_labelled or " " in row.text
-    return not first.is_labelled and not row.has_values
+    return not first.is_labelled and (not row.has_values or ": " in str(row.cells[0]))
 
 
 def _is_totals(row: Row, above: Sequence[Row], can_add: bool) -> bool:

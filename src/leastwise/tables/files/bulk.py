@@ -165,11 +165,10 @@ class BulkParser:
 
 def _likely_type(cells: list[str], rule: Rule) -> Any:
     if rule.kind == "date":
-        dates = [ISO.fullmatch(cell) for cell in cells]
-        if not dates or not dates[0] or not all(dates):
+        if not all(map(ISO.fullmatch, cells)):
             return _TEXT
         is_fine = any(re.search(r"\.\d{7}", cell) for cell in cells)
-        return pa.timestamp("ns" if is_fine else "us", "UTC" if dates[0][1] else None)
+        return pa.timestamp("ns" if is_fine else "us", "UTC" if rule.is_zoned else None)
     plain = [
         PLAIN.fullmatch(cell.replace(",", ".") if rule.mark == "," else cell)
         for cell in cells

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from leastwise.errors import LeastwiseError
 from leastwise.tables.files.blocks import Block, find_blocks
 from leastwise.tables.files.body import check_last_row, data_rows, without_footer
+from leastwise.tables.files.choosing import chosen, place_of
 from leastwise.tables.files.delimited import delimited_origin, delimited_rows
 from leastwise.tables.files.layout import Origin, lay_out, note_skipped
 from leastwise.tables.files.loaded import FileTable, LoadedTable
@@ -31,7 +32,11 @@ def tables_in(source: Source, reading: Reading) -> list[FileTable]:
 
         return [ParquetTable(source)]
     if head.startswith(_WORKBOOK_SIGNATURES):
-        return list(_in_workbook(source, reading))
+        return _in_workbook(source, reading)
+    return chosen(_in_text(source, head, reading), reading.sheet)
+
+
+def _in_text(source: Source, head: bytes, reading: Reading) -> Sequence[FileTable]:
     is_whole = len(head) <= KEPT_BYTES
     text = source.decode(head, reading.encoding, final=is_whole)
     _check_text(text, source.name)
@@ -39,7 +44,7 @@ def tables_in(source: Source, reading: Reading) -> list[FileTable]:
         return list(_in_json(source, reading))
     is_markdown = has_markdown_table(text) and not reading.separator
     if is_markdown and (tables := list(_in_markdown(source, reading))):
-        return list(tables)
+        return tables
     if is_whole:
         origin, rows = delimited_rows(text, source.name, reading)
         check_last_row(text, rows, origin)
@@ -135,17 +140,32 @@ def _in_json(source: Source, reading: Reading) -> Iterator[LoadedTable]:
             yield table
 
 
-def _in_workbook(source: Source, reading: Reading) -> Iterator[LoadedTable]:
+def _in_workbook(source: Source, reading: Reading) -> list[FileTable]:
     from leastwise.tables.files.workbook import sheets
 
-    for name, is_shown, rows in sheets(source.whole(), source.name):
-        is_wanted = str(reading.sheet).casefold() == name.casefold()
-        if is_wanted or (is_shown and sum(row.has_values for row in rows[:1000]) > 1):
-            origin = Origin(f"sheet {name!r} in {source.name}", "row")
-            tables = list(_in_rows(rows, origin, reading))
-            for number, table in enumerate(tables, start=1):
-                table.caption = table.title
-                table.title = (
-                    name if len(tables) == 1 else f"{name}: {table.title or number}"
-                )
-                yield table
+    found = list(sheets(source.whole(), source.name))
+    names = [name for name, _, _ in found]
+    place = None if reading.sheet is None else place_of(reading.sheet, names)
+    if place is None:
+        found = [
+            (name, True, rows)
+            for name, is_shown, rows in found
+            if is_shown and _holds_table(rows)
+        ]
+    tables: list[FileTable] = []
+    for name, _, rows in found if place is None else [found[place]]:
+        origin = Origin(f"sheet {name!r} in {source.name}", "row")
+        own = list(_in_rows(rows, origin, reading))
+        for number, table in enumerate(own, start=1):
+            table.caption = table.title
+            table.title = name if len(own) == 1 else f"{name}: {table.title or number}"
+        tables += own
+    return chosen(tables, reading.sheet if place is None else None)
+
+
+def _holds_table(rows: Sequence[Row]) -> bool:
+    """Whether a sheet is more than a cover or a page of notes."""
+    valued = [row for row in rows[:1000] if row.has_values]
+    return len(valued) > 1 or any(
+        len(row.filled) > 1 and not row.is_labelled for row in valued
+    )

@@ -91,7 +91,7 @@ def lay_out(
     layout = Layout(origin, len(names), {}, header)
     layout.is_labelled = 2 * sum(is_words(row.cells[0]) for row in sample) > len(sample)
     layout.is_labelled |= all(row.is_hashed for row in sample)
-    units = [unit_in_name(name) for name in names]
+    units = [None if is_value(name) else unit_in_name(name) for name in names]
     if header and len(body) > 1 and _is_units_row(body[0], sample[0]):
         written = (known_unit(str(cell).strip("()[] ")) for cell in body[0].cells)
         units = [next(written, None) or unit for unit in units]

@@ -23,6 +23,7 @@ class FileTable(Table):
     caption: str = ""
     #: An unnamed column of row numbers: not among `names`, but it can be read.
     index: str | None = None
+    in_file = True
 
     def __repr__(self) -> str:
         return f"<table in {self.label}: {', '.join(self.names)}>"

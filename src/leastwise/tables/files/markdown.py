@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from leastwise.tables.cells.numbers import Cell
 from leastwise.tables.files.rows import Row
 
-_RULE = re.compile(r"^(?=[^\n]*\|)(?=[^\n]*-)[ \t|:+-]++$", re.MULTILINE)
+_RULE = re.compile(r"^(?=[^\n]*[|+])(?=[^\n]*[-=])[ \t|:+=-]++$", re.MULTILINE)
 _MARKUP = (
     (re.compile(r"<sup>([^<]*)</sup>"), r"^\1"),
     (re.compile(r"<br ?/?>"), " "),
@@ -32,7 +32,8 @@ def markdown_tables(text: str) -> Iterator[tuple[str, str, list[Row]]]:
     is_ruled = False
     for number, line in enumerate([*re.split(r"\r\n?|\n", text), ""], start=1):
         line = line.strip()
-        if _RULE.match(line) or re.fullmatch(r"\+[-=+]+", line):
+        if _RULE.match(line):
+            # Under the header, a row of dashes is a row of missing values.
             if rows and not is_ruled:
                 rows, is_ruled = rows[-1:], True
         elif "|" in line:

@@ -67,6 +67,10 @@ class ParquetTable(FileTable):
                 )
         # The cut must not depend on which columns are read.
         rows = min(BATCH_ROWS, max(_BATCH_CELLS // len(self._types), 2**14))
+        if not names:
+            starts = range(0, self._length, rows)
+            yield from (Batch({}, s, min(rows, self._length - s)) for s in starts)
+            return
         start = 0
         with self._open() as file, progress(self.label, self._length) as advance:
             for part in _even(file, rows, list(kinds)):

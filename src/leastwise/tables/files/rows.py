@@ -77,7 +77,7 @@ def is_words(cell: Cell) -> bool:
 def read_size(cell: Cell) -> int | None:
     """Read a cell that must be a count, which settles what `10,000` means."""
     quantity = read_quantity(cell, any_unit=True)
-    if quantity is None:
+    if quantity is None or quantity.unit == "%":
         return None
     readings = (quantity.with_point, quantity.with_comma)
     whole = [r for r in readings if r is not None and 0 <= r < 2**63 and r % 1 == 0]
@@ -112,8 +112,9 @@ def _has_sizes_across(row: Row, below: Row, has_names: bool) -> bool:
         return sizes[0] == 0 or below.is_labelled or _is_progression(sizes)
     is_round = len(sizes) > 2 and all(size % 10 == 0 for size in sizes)
     is_unlike = any(is_value(c) and read_size(c) is None for c in below.cells)
+    is_steep = sizes[0] >= 8 and sizes[-1] >= 4 * sizes[0]
     return bool(_CORNER.fullmatch(str(row.cells[0]))) or (
-        is_unlike and (is_round or _is_progression(sizes))
+        (is_unlike or is_steep) and (is_round or _is_progression(sizes))
     )
 
 

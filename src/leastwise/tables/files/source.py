@@ -129,8 +129,8 @@ class Source:
             yield
         except UnicodeError as error:
             raise LeastwiseError(
-                f"{self.name} is not {getattr(error, 'encoding', 'readable')} text. If "
-                "it is text, name its encoding with --encoding (encoding= in Python)."
+                f"{self.name} is a binary file, or text in another encoding ({error}). "
+                "If it is text, name that with --encoding (encoding= in Python)."
             ) from None
         except (EOFError, zlib.error) as error:
             raise LeastwiseError(
@@ -141,6 +141,11 @@ class Source:
             near = os.listdir(folder) if os.access(folder, os.R_OK) else []
             hint = did_you_mean(self._path.name, near[:5000]) or " Check the path."
             raise LeastwiseError(f"There is no file {self.name}.{hint}") from None
+        except IsADirectoryError:
+            raise LeastwiseError(
+                f"{self.name} is a folder. Give a file, or a pattern in quotes such as "
+                f"'{os.path.join(self.name, '*.csv')}'."
+            ) from None
         except OSError as error:
             raise LeastwiseError(
                 f"Cannot read {self.name}: {error.strerror or error}. "

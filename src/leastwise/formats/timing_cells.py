@@ -1,0 +1,65 @@
+"""The columns of a timing table as plain lists of numbers and labels."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.tables.files import FileTable
+
+
+def numbers(table: FileTable, name: str) -> list[float]:
+    """Return a column of sizes or costs, with nan where one is missing."""
+    if table.kind(name) != "number" and not table.is_empty(name):
+        raise LeastwiseError(
+            f"Column {name!r} of {table.label} holds {table.kind(name)} such as "
+            f"{next(filter(None, texts(table, name)))!r}, not numbers. Correct or "
+            "empty those cells, or choose other columns with --x and --y."
+        )
+    found: list[float] = []
+    for batch in table.batches([name]):
+        values, missing, _ = batch.columns[name]
+        found += np.where(
+            False if missing is None else missing, np.nan, values
+        ).tolist()
+    for row, number in enumerate(found):
+        if number < 0 or number == math.inf:
+            raise LeastwiseError(
+                f"{number:g} in column {name!r}, on {table.locate(row)}, cannot be a "
+                "size or a cost. Correct that cell, or empty it."
+            )
+    return found
+
+
+def texts(table: FileTable, name: str) -> list[str]:
+    """Return any column as text, a number as `threads=4`, and a gap as nothing."""
+    found: list[str] = []
+    for batch in table.batches([name]):
+        values, missing, words = batch.columns[name]
+        gaps = [False] * batch.length if missing is None else missing.tolist()
+        found += [
+            ""
+            if gap or value != value
+            else words[value]
+            if words
+            else f"{name}={value}"
+            for value, gap in zip(values.tolist(), gaps, strict=True)
+        ]
+    return found
+
+
+def labels(table: FileTable, names: list[str]) -> list[str]:
+    """Name the series of each row by these columns, as `quick, threads=4`."""
+    if not names:
+        return [""] * sum(batch.length for batch in table.batches([]))
+    columns = [_filled_down(texts(table, name)) for name in names]
+    return [", ".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
+
+
+def _filled_down(column: list[str]) -> list[str]:
+    """Carry a name that is written once, or in merged cells, down to the next."""
+    if not column[0] or any(a == b != "" for a, b in pairwise(column)):
+        return column
+    last = ""
+    return [last := text or last for text in column]
