@@ -51,3 +51,37 @@ def digits(found, certified):
     if not all(map(math.isfinite, errors)):
         return 0.0
     return max(0.0, -math.log10(max(*errors, 1e-15)))
+
+
+NONLINEAR = """Misra1a Chwirut2 Chwirut1 Lanczos3 Gauss1 Gauss2 DanWood Misra1b Kirby2
+Hahn1 Nelson MGH17 Lanczos1 Lanczos2 Gauss3 Misra1c Misra1d Roszman1 ENSO MGH09 Thurber
+BoxBOD Rat42 MGH10 Eckerle4 Rat43 Bennett5""".split()  # noqa: SIM905
+
+
+@dataclass
+class Nonlinear(Linear):
+    starts: list
+
+
+def nonlinear_problem(folder, name):
+    """The equation is NIST's own text, with round brackets and no error term."""
+    text = (folder / "nist" / "nonlinear" / f"{name}.dat").read_text()
+    lines = text.splitlines()
+    rows = [line.split() for line in lines if re.match(r"\s+b\d+\s+=", line)]
+    stated = re.search(r"^\s+((?:y|log\[y\])\s+=[^=]*?)\+\s+e\s*$", text, re.M)[1]
+    columns = np.loadtxt(lines[FIRST_DATA_LINE - 1 :], unpack=True)
+    *starts, certified, stderr = (
+        {row[0]: float(row[place]) for row in rows} for place in range(2, 6)
+    )
+    return Nonlinear(
+        name,
+        dict(zip(lines[FIRST_DATA_LINE - 2].split()[1:], columns, strict=True)),
+        " ".join(stated.replace("[", "(").replace("]", ")").split()),
+        certified,
+        stderr,
+        starts,
+    )
+
+
+def nonlinear_problems(folder):
+    return [nonlinear_problem(folder, name) for name in NONLINEAR]

@@ -27,7 +27,11 @@ from leastwise.tables.table import Batch
 
 def solve_exactly(rows: Rows, design: Design) -> Solution:
     """Return the least-squares solution, or refuse a design that has none."""
-    solution = best_solution(rows, design)
+    return finished(rows, design, best_solution(rows, design))
+
+
+def finished(rows: Rows, design: Design, solution: Solution) -> Solution:
+    """Refuse a failed solution, and measure a nearly perfect one's residuals."""
     check_solution(solution, design)
     if solution.rss < NEARLY_PERFECT * solution.tss:
         solution.work[HIGH, -1, -1] = passes.residual_squares(rows, design, solution)
@@ -57,11 +61,7 @@ def best_solution(rows: Rows, design: Design, *, twofold: bool = False) -> Solut
     # The sample may have missed the scale of the data, so look at all of it.
     surveyed = passes.survey(rows, design)
     if surveyed is None:
-        raise LeastwiseError(
-            f"No row has a value for all of {', '.join(rows.needed)}"
-            f"{' and a weight above 0' if rows.weighting else ''}, so there is nothing "
-            "to fit. Check that the data are not empty."
-        )
+        raise no_rows(rows)
     basis = _basis(design, next(rows.table.batches(rows.needed)))
     return solve(passes.reduce_rows(rows, design, surveyed, True), basis, surveyed)
 
@@ -95,13 +95,7 @@ def check_solution(solution: Solution, design: Design) -> None:
     """Refuse a solution that failed, naming the cause."""
     n_obs, names = solution.moments.n_obs, design.parameters
     if n_obs < len(names):
-        dropped = solution.moments.n_dropped
-        raise LeastwiseError(
-            f"{n_obs} usable row{'' if n_obs == 1 else 's'}"
-            f"{f' ({dropped:,} dropped as missing)' if dropped else ''} cannot determine "
-            f"{len(names)} parameters ({_listed(list(names))}). "
-            "Add rows, or fit a simpler model."
-        )
+        raise too_few_rows(n_obs, solution.moments.n_dropped, names)
     if solution.status == DEPENDENT:
         raise LeastwiseError(_dependence(solution, design))
     if solution.status == OUT_OF_RANGE or _underflowed(solution, design):
@@ -110,6 +104,25 @@ def check_solution(solution: Solution, design: Design) -> None:
             "A term or a parameter of this fit lies outside the range of float64. "
             f"Rescale {columns} to units nearer to 1."
         )
+
+
+def no_rows(rows: Rows) -> LeastwiseError:
+    """Return the refusal of a table without one usable row."""
+    return LeastwiseError(
+        f"No row has a value for all of {', '.join(rows.needed)}"
+        f"{' and a weight above 0' if rows.weighting else ''}, so there is nothing "
+        "to fit. Check that the data are not empty."
+    )
+
+
+def too_few_rows(n_obs: int, dropped: int, names: tuple[str, ...]) -> LeastwiseError:
+    """Return the refusal of fewer rows than parameters."""
+    return LeastwiseError(
+        f"{n_obs} usable row{'' if n_obs == 1 else 's'}"
+        f"{f' ({dropped:,} dropped as missing)' if dropped else ''} cannot determine "
+        f"{len(names)} parameters ({_listed(list(names))}). "
+        "Add rows, or fit a simpler model."
+    )
 
 
 def _underflowed(solution: Solution, design: Design) -> bool:

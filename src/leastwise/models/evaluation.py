@@ -12,12 +12,19 @@ from leastwise.solve import twofold
 #: High and low parts whose sum is the value; None stands for a low part of zero.
 Values = tuple[Any, Any | None]
 
+
+def _or_zero(values: Any) -> Any:
+    undefined = np.isnan(values)
+    return np.where(undefined, 0.0, values) if undefined.any() else values
+
+
 UFUNCS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "*": np.multiply,
     "/": np.divide,
     "^": np.power,
     "==": lambda values, level: (values == level).astype(np.float64),
+    "or0": _or_zero,
     "log": np.log,
     "log2": np.log2,
     "log10": np.log10,

@@ -31,7 +31,8 @@ class Parameter:
 class Operation:
     """One of FUNCTIONS, "+" or "*" of any number of operands, "/", "^" or "==".
 
-    "==" is 1 where a variable has a level's value and 0 elsewhere.
+    "==" is 1 where a variable has a level's value and 0 elsewhere. Derivatives also
+    use "or0", which is 0 where its operand is undefined.
     """
 
     operator: str

@@ -1,0 +1,123 @@
+"""One pass that regresses the residuals of a curve on its slopes."""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from leastwise.fitting import passes
+from leastwise.fitting.design import Design
+from leastwise.fitting.rows import Numbers, Rows, log_weight
+from leastwise.solve import gram
+from leastwise.solve.elimination import SOLVED
+from leastwise.solve.features import HIGH, SCALE, SHIFT, scale_for
+from leastwise.solve.jit import Array
+from leastwise.solve.moments import Moments, merge
+from leastwise.solve.solution import Basis, Solution, solve
+from leastwise.tables.table import Batch
+
+#: Returns both parts of each of a design's variables, and the residuals, on some rows.
+Local = Callable[[Numbers], tuple[list[Array | None], Array]]
+
+#: Up to this variance inflation, plain sums leave the standard errors ten digits.
+PLAIN_INFLATION = 1e5
+EPSILON = 2.0**-52
+
+
+class Pass(NamedTuple):
+    """The moments of a design with the residuals as one more variable."""
+
+    moments: Moments
+    basis: Basis
+    frame: Array
+    #: The regression of the residuals.
+    solution: Solution
+
+    @property
+    def effect(self) -> Array:
+        """The part of the residuals that the design explains, term by term."""
+        first, solution = self.basis.first, self.solution
+        return solution.work[HIGH, first:-1, -1] / np.sqrt(solution.pivots[first:-1])
+
+    @property
+    def norm(self) -> float:
+        """The length of the weighted residuals, in the frame's unit."""
+        return math.sqrt(self.moments.gram[:, -1, -1].sum())
+
+    @property
+    def total_norm(self) -> float:
+        """The same for the response about its mean."""
+        sums = self.moments.gram.sum(axis=0)
+        return math.sqrt(max(sums[-2, -2] - sums[0, -2] ** 2 / sums[0, 0], 0.0))
+
+    def in_units(self, norm: float) -> float:
+        """Take a length from the frame's unit to the data's."""
+        return float(np.ldexp(norm, self.solution.exponent))
+
+    def ordinary(self) -> Solution:
+        """Return the regression of the response itself."""
+        sums = np.ascontiguousarray(self.moments.gram[:, :-1, :-1])
+        frame = np.ascontiguousarray(self.frame[:, :-1])
+        return solve(self.moments._replace(gram=sums), self.basis, frame)
+
+
+class Corrector:
+    """Makes passes in one frame, turning to twofold sums once they are needed."""
+
+    def __init__(self, rows: Rows, design: Design, basis: Basis, frame: Array) -> None:
+        self.rows, self.design, self.basis, self.twofold = rows, design, basis, False
+        self.frame = np.column_stack([frame, [frame[SCALE, -1], 0.0]])
+        self.degrees = np.append(design.degrees, 1)
+
+    def __call__(
+        self, local: Local, trust: Callable[[Array], Array] | None = None
+    ) -> Pass:
+        """`trust` turns weighted residuals into factors for the weights' roots."""
+        rows, design = self.rows, self.design
+        kernel = gram.twofold_gram if self.twofold else gram.plain_gram
+
+        def reduce_batch(batch: Batch) -> Moments:
+            if rows.table.length is None:
+                passes.expect(design, batch.length, self.twofold)
+            numbers = rows.read(batch)
+            root = numbers.root
+            with np.errstate(all="ignore"):
+                variables, residuals = local(numbers)
+                if trust:
+                    factors = trust(residuals if root is None else residuals * root)
+                    root = factors if root is None else root * factors
+            columns = [root, *variables, residuals, None]
+            sums = kernel(columns, numbers.length, self.degrees, self.frame)
+            logs = log_weight(numbers.root)
+            return Moments(sums, numbers.length, numbers.n_dropped, logs)
+
+        passes.expect(design, rows.table.length or 0, self.twofold)
+        moments = reduce(merge, rows.table.map(rows.needed, reduce_batch))
+        kept = [*range(design.size - 1), design.size]
+        sums = np.ascontiguousarray(moments.gram[:, kept][:, :, kept])
+        frame = np.delete(self.frame, -2, axis=1)
+        solution = solve(moments._replace(gram=sums), self.basis, frame)
+        if not self.twofold and math.isfinite(sums.sum()) and not _is_easy(solution):
+            self.twofold = True
+            return self(local, trust)
+        return Pass(moments, self.basis, self.frame, solution)
+
+
+def centre_response(frame: Array, response: Array, *, shifted: bool) -> Array:
+    """Return the frame with the response placed by its median, which no outlier moves."""
+    frame = frame.copy()
+    middle = len(response) // 2
+    scale = scale_for(np.sort(np.abs(response))[middle] or np.abs(response).max())
+    frame[SCALE, -1] = scale
+    frame[SHIFT, -1] = np.sort(response)[middle] * scale if shifted else 0.0
+    return frame
+
+
+def _is_easy(solution: Solution) -> bool:
+    if solution.status != SOLVED:
+        return False
+    squares = solution.moments.gram[HIGH].diagonal()[:-1]
+    inflation = np.square(solution.whitener).sum(axis=0) * squares
+    return bool(inflation.max() <= PLAIN_INFLATION)

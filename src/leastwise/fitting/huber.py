@@ -1,0 +1,86 @@
+"""Fits a linear model under Huber's loss, by reweighted least squares."""
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting import passes
+from leastwise.fitting.adjustment import Adjustment
+from leastwise.fitting.correction import Corrector, Local, centre_response
+from leastwise.fitting.design import Design, design_of
+from leastwise.fitting.exact import solve_exactly
+from leastwise.fitting.iteration import iterate
+from leastwise.fitting.outliers import check_enough_rows
+from leastwise.fitting.problem import Problem
+from leastwise.fitting.result import Fit
+from leastwise.fitting.rows import Numbers, Rows
+from leastwise.fitting.sample import Sample, gather
+from leastwise.solve import features
+from leastwise.solve.features import HIGH, LOW, SCALE
+from leastwise.solve.jit import Array
+from leastwise.solve.solution import Solution
+
+SAMPLE_ROWS = 2**13
+
+
+class Planes:
+    """The curves of a linear design. A point holds a multiple of each feature."""
+
+    def __init__(
+        self, rows: Rows, design: Design, frame: Array, sample: Sample
+    ) -> None:
+        self.rows, self.design, self.frame, self.sample = rows, design, frame, sample
+
+    def local(self, point: Array) -> Local:
+        rows, design, frame = self.rows, self.design, self.frame
+        amounts = np.array([point, np.zeros_like(point)])
+
+        def local(numbers: Numbers) -> tuple[list[Array | None], Array]:
+            unweighted, fitted = numbers._replace(root=None), np.empty(numbers.length)
+            columns = passes.kernel_columns(rows, design.variables, unweighted, True)
+            features.combine(columns[:-2], design.degrees[:-1], frame, amounts, fitted)
+            high, low = columns[-2:]
+            assert high is not None
+            residuals = high - fitted
+            return columns[1:], residuals if low is None else residuals + low
+
+        return local
+
+    def step(self, solution: Solution) -> Array:
+        amounts = solution.prediction_amounts
+        step: Array = (amounts[HIGH] + amounts[LOW]) / solution.frame[SCALE, -1]
+        return step
+
+    def advance(self, point: Array, step: Array) -> Array:
+        return point + step
+
+    def magnitude(self, point: Array) -> float:
+        root = self.sample.numbers.root
+        return float(np.abs(point).sum() * (1.0 if root is None else np.median(root)))
+
+
+def fit_huber(problem: Problem) -> Fit:
+    """Return the Huber fit of a model that is linear in its parameters."""
+    rows, design = problem.rows, design_of(problem.model)
+    ordinary = solve_exactly(rows, design)
+    check_enough_rows(ordinary.moments.n_obs, len(design.parameters))
+    sample = gather(rows, design.variables[-1], SAMPLE_ROWS, tails=False)
+    assert sample is not None
+    frame = centre_response(ordinary.frame, sample.response, shifted=design.intercept)
+    planes = Planes(rows, design, frame, sample)
+    corrector = Corrector(rows, design, ordinary.basis, frame)
+    point, last, settled = iterate(
+        planes, planes.step(ordinary), corrector, sample, huber=True
+    )
+    if not (settled and last and last.clipping):
+        raise LeastwiseError(
+            "The fit with loss='huber' did not converge. Look for a term that only "
+            "outlying rows determine and remove it, or fit by least squares."
+        )
+    local = planes.local(point + last.step)
+    scale, note = last.clipping.error_scale(
+        rows, lambda numbers: local(numbers)[1], len(design.parameters)
+    )
+    plain, curve = corrector(local), last.made.ordinary()
+    norms = plain.in_units(plain.norm), plain.in_units(plain.total_norm)
+    adjustment = Adjustment(*norms, "huber", scale, curve, (note,))
+    return Fit(design.params(curve.coefficients), problem, design, ordinary, adjustment)

@@ -1,0 +1,1 @@
+"""Fits equations that are not linear in their parameters."""

@@ -1,0 +1,73 @@
+"""What is worked out once for a nonlinear model, before any rows are seen."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.design import Design, lay_out
+from leastwise.models import expression as tree
+from leastwise.models.derivative import derivative
+from leastwise.models.expression import Expression, Number, Parameter
+from leastwise.models.linearity import linear_terms
+from leastwise.models.model import Model
+from leastwise.models.program import Program
+
+MAX_PARAMETERS = 60
+MAX_OPERATIONS = 1_000
+
+
+class Curve:
+    """A model's parameters split into linear and nonlinear, with its derivatives.
+
+    A `shape` is a value for each nonlinear parameter. A `point` is a shape followed by
+    a value for each linear one, in the order of `names`.
+    """
+
+    def __init__(self, model: Model) -> None:
+        _check_size(model)
+        self.model, prediction = model, model.prediction
+        self.linear: list[str] = []
+        for name in model.parameters:
+            if linear_terms(prediction, {*self.linear, name}) is not None:
+                self.linear.append(name)
+        self.nonlinear = [p for p in model.parameters if p not in self.linear]
+        self.names = [*self.nonlinear, *self.linear]
+        terms = linear_terms(prediction, self.linear) or {}
+        #: What each linear parameter multiplies, and last the part with none.
+        self.terms = [terms.get(name, tree.ZERO) for name in (*self.linear, None)]
+        slopes = {name: derivative(prediction, name) for name in model.parameters}
+        #: The linearised problem, with the parameters still as names.
+        self.design = lay_out({**slopes}, model.response)
+        self.basis = Program(self.terms, self.nonlinear)
+        self.slopes = Program([slopes[name] for name in self.nonlinear], self.names)
+        self.features = Program([*self.design.variables[:-1], prediction], self.names)
+
+
+@lru_cache(maxsize=64)
+def curve_of(model: Model) -> Curve:
+    """Return the curve of a nonlinear model."""
+    return Curve(model)
+
+
+def linearised(model: Model, params: Mapping[str, float]) -> Design:
+    """Return the design whose terms are the slopes of the curve at these values."""
+    design = curve_of(model).design
+    values: dict[Expression, Expression] = {
+        Parameter(name): Number(value) for name, value in params.items()
+    }
+    return replace(
+        design,
+        terms=tuple(tree.substitute(term, values) for term in design.terms),
+        variables=tuple(tree.substitute(part, values) for part in design.variables),
+    )
+
+
+def _check_size(model: Model) -> None:
+    size = sum(1 for _ in tree.walk(model.prediction))
+    if len(model.parameters) > MAX_PARAMETERS or size > MAX_OPERATIONS:
+        raise LeastwiseError(
+            f"This nonlinear equation has {len(model.parameters):,} parameters and "
+            f"{size:,} parts; the limits are {MAX_PARAMETERS} and {MAX_OPERATIONS:,}. "
+            "Compute part of it as a column first, or fit each group by itself with by=."
+        )

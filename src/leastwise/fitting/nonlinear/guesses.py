@@ -1,0 +1,249 @@
+"""Draws plausible values for the nonlinear parameters, at the scale of the data.
+
+No shape is recognised by its spelling. A goal is handed down the expression instead,
+until a parameter can meet it: the argument of `exp` should change by a few units over
+some of the rows, the terms of a sum should be of a size, a number subtracted from a
+column should lie among its values, and the whole should pass through one of the points.
+Every array here has a row for each guess.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.fitting.nonlinear.curve import Curve
+from leastwise.fitting.sample import Sample
+from leastwise.models import expression as tree
+from leastwise.models.evaluation import UFUNCS, evaluate
+from leastwise.models.expression import Expression, Operation, Parameter, Variable
+from leastwise.solve.jit import Array
+
+WAVES = ("sin", "cos", "tan")
+LOGARITHM_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
+MOST_RADIANS = 3_000.0
+
+
+class Goal(NamedTuple):
+    """What an expression should come to; None where anything will do."""
+
+    #: Its value in the guess's anchor row.
+    level: Any = None
+    #: How much it changes: over all rows if `overall`, else over some near its zero.
+    change: Any = None
+    overall: bool = False
+
+
+class Guesser:
+    """Draws `count` shapes at once, leaving the `held` parameters as they are."""
+
+    def __init__(
+        self,
+        curve: Curve,
+        sample: Sample,
+        count: int,
+        held: Mapping[str, float],
+        random: np.random.Generator,
+    ) -> None:
+        self.curve, self.sample, self.random = curve, sample, random
+        self.size = count, 1
+        self.values: dict[str, Any] = {k: np.float64(v) for k, v in held.items()}
+        response = sample.response
+        away = np.abs(response - np.sort(response)[len(response) // 2])
+        away = np.square(away / (away.max() or 1.0)) + 1e-9
+        #: Half of the time a row is chosen for standing out, as a peak does.
+        self.chances = np.cumsum(away / away.sum() + 1 / len(away))
+        self.anchor = self._rows()
+
+    def shapes(self, *, sized_like_response: bool = False) -> Array:
+        """Return the guesses, one to a row.
+
+        A parameter that occurs twice, such as a logistic's ceiling, may be a value of
+        the response without being linear: `sized_like_response` tries that.
+        """
+        *terms, offset = self.curve.terms
+        if sized_like_response:
+            for name in repeated(self.curve):
+                level = self.sample.response[self._rows()] * self._between(0.7, 1.5)
+                self.values.setdefault(name, level)
+        for term in terms:
+            self.draw(term, Goal())
+        self.draw(offset, Goal(self.sample.response[self.anchor]))
+        shapes = np.ones((self.size[0], len(self.curve.nonlinear)))
+        for place, name in enumerate(self.curve.nonlinear):
+            shapes[:, place : place + 1] = self.values.get(name, 1.0)
+        return shapes
+
+    def draw(self, node: Expression, goal: Goal) -> None:
+        """Give values to the node's free parameters, to meet the goal if they can."""
+        if not self._is_free(node):
+            return
+        if isinstance(node, Parameter):
+            anything = self._signs(0.8) * self._between(0.1, 10)
+            self.values[node.name] = anything if goal.level is None else goal.level
+            return
+        assert isinstance(node, Operation)
+        if node.operator == "+":
+            self._draw_sum(node.operands, goal)
+        elif node.operator in ("*", "/"):
+            self._draw_product(_factors(node), goal)
+        elif node.operator == "^":
+            self._draw_power(node.operands[0], node.operands[1], goal)
+        elif node.operator == "sqrt":
+            self._draw_power(node.operands[0], tree.Number(0.5), goal)
+        else:
+            self.draw(node.operands[0], self._argument(node.operator, goal))
+
+    def _argument(self, function: str, goal: Goal) -> Goal:
+        if function == "abs":
+            return goal
+        if function in LOGARITHM_BASES:
+            known = goal.level is not None and goal.change is None
+            return Goal(LOGARITHM_BASES[function] ** goal.level if known else None)
+        if function in WAVES:
+            most = min(np.pi * self.sample.n_rows, MOST_RADIANS)
+            evenly = self.random.uniform(1, most, self.size)
+            radians = self._either(0.5, evenly, self._between(1, most))
+            return Goal(self.random.uniform(-np.pi, np.pi, self.size), radians, True)
+        level = self.random.uniform(-1, 1, self.size)
+        if function == "exp" and goal.level is not None:
+            level = np.log(np.abs(goal.level))
+        return Goal(level, self._signs(0.5) * self._between(0.1, 5))
+
+    def _draw_sum(self, terms: tuple[Expression, ...], goal: Goal) -> None:
+        waiting = sorted(terms, key=lambda t: (self._is_free(t), not _varies(t)))
+        total, scaled = None, False
+        for term in waiting:
+            if self._is_free(term):
+                last = term is waiting[-1]
+                self.draw(term, self._share(term, total, goal, last, scaled))
+                scaled = True
+            value = self._value(term)
+            total = value if total is None else total + value
+
+    def _share(
+        self, term: Expression, total: Any, goal: Goal, last: bool, scaled: bool
+    ) -> Goal:
+        """Return the goal of one term of a sum, given the total of those before."""
+        if _varies(term) and goal.change is not None:
+            signs = self._signs(0.5) if scaled else 1.0
+            return goal._replace(change=goal.change * signs)
+        if total is None:
+            if goal.level is None:
+                return goal
+            return Goal(goal.level * self._signs(0.7) * self._between(0.03, 3))
+        so_far = self._at(total, self.anchor)
+        if last and goal.level is not None and (scaled or goal.change is None):
+            return Goal(goal.level - so_far)
+        if _varies(term) or np.shape(total)[-1:] in ((), (1,)):
+            return Goal(so_far * self._signs(0.75) * self._between(0.03, 30))
+        low, high = (f(total, axis=-1, keepdims=True) for f in (np.min, np.max))
+        gap = (high - low) * self._between(0.003, 100)
+        outside = self._either(0.75, low - gap, high + gap)
+        return Goal(-self._either(0.65, self._at(total, self._rows()), outside))
+
+    def _draw_product(self, factors: list[tuple[Expression, int]], goal: Goal) -> None:
+        # The last factor to be drawn meets the goal, so it should be a plain number.
+        waiting = sorted(
+            factors, key=lambda f: (self._is_free(f[0]), not _varies(f[0]))
+        )
+        product = np.float64(1.0)
+        for place, (factor, sign) in enumerate(waiting, 1):
+            if place == len(waiting) and self._is_free(factor):
+                return self.draw(factor, self._rest(factor, sign, product, goal))
+            self.draw(factor, Goal())
+            value = self._value(factor)
+            product = product * value if sign > 0 else product / value
+        return None
+
+    def _rest(self, factor: Expression, sign: int, product: Any, goal: Goal) -> Goal:
+        """Return the goal of a product's last factor, given the others."""
+        varying = np.shape(product)[-1:] not in ((), (1,))
+        if goal.change is not None and varying:
+            return Goal((goal.change / self._change(product, goal.overall)) ** sign)
+        others = self._at(product, self.anchor)
+        level = None if goal.level is None else (goal.level / others) ** sign
+        if goal.change is None or not _varies(factor):
+            return Goal(level)
+        if sign < 0:
+            return Goal(others / goal.change)
+        return Goal(level, goal.change / others, goal.overall)
+
+    def _draw_power(self, base: Expression, exponent: Expression, goal: Goal) -> None:
+        if _varies(exponent):
+            # b^u is exp(u*log(b)).
+            inner = tree.multiply(exponent, Operation("log", (base,)))
+            return self.draw(inner, self._argument("exp", goal))
+        evenly = self.random.uniform(-4, 6, self.size)
+        widely = self._signs(0.6) * self._between(0.05, 50)
+        self.draw(exponent, Goal(self._either(0.7, evenly, widely)))
+        inverse = 1 / self._value(exponent)
+        level, change = (None if v is None else np.abs(v) ** inverse for v in goal[:2])
+        return self.draw(base, Goal(level, change, goal.overall))
+
+    def _change(self, values: Array, overall: bool) -> Any:
+        span = np.ptp(np.where(np.isfinite(values), values, 0), axis=-1, keepdims=True)
+        if overall:
+            return span
+        ordered, length = np.sort(np.abs(values), axis=-1), values.shape[-1]
+        reach = self._either(0.5, self._between(1, length), self._rows()).astype(int)
+        change = self._at(ordered, np.minimum(reach, length - 1)) - ordered[..., :1]
+        return np.where(change > 0, change, span)
+
+    def _is_free(self, node: Expression) -> bool:
+        return not _parameters(node) <= self.values.keys()
+
+    def _value(self, node: Expression) -> Any:
+        if isinstance(node, Parameter):
+            return self.values[node.name]
+        if not (isinstance(node, Operation) and _parameters(node)):
+            return evaluate(node, self.sample.numbers.values)[0]
+        function, operands = UFUNCS[node.operator], map(self._value, node.operands)
+        return reduce(function, operands) if node.operands[1:] else function(*operands)
+
+    def _at(self, values: Any, rows: Any) -> Any:
+        if np.shape(values)[-1:] in ((), (1,)):
+            return values
+        return values[rows] if values.ndim == 1 else np.take_along_axis(values, rows, 1)
+
+    def _rows(self) -> Any:
+        return self.chances.searchsorted(
+            self.random.random(self.size) * self.chances[-1]
+        )
+
+    def _between(self, low: float, high: float) -> Array:
+        return np.asarray(low * (high / low) ** self.random.random(self.size))
+
+    def _either(self, chance: float, first: Any, second: Any) -> Array:
+        return np.where(self.random.random(self.size) < chance, first, second)
+
+    def _signs(self, positive: float) -> Array:
+        return self._either(positive, 1.0, -1.0)
+
+
+@lru_cache(maxsize=64)
+def repeated(curve: Curve) -> list[str]:
+    """Return the nonlinear parameters that are written more than once."""
+    nodes = list(tree.walk(curve.model.prediction))
+    return [name for name in curve.nonlinear if nodes.count(Parameter(name)) > 1]
+
+
+@lru_cache(maxsize=4096)
+def _parameters(node: Expression) -> frozenset[str]:
+    return frozenset(tree.names(Parameter, node))
+
+
+@lru_cache(maxsize=4096)
+def _varies(node: Expression) -> bool:
+    return bool(tree.names(Variable, node))
+
+
+def _factors(node: Expression, sign: int = 1) -> list[tuple[Expression, int]]:
+    """Flatten products and quotients into factors with exponents of 1 or -1."""
+    if not (isinstance(node, Operation) and node.operator in ("*", "/")):
+        return [(node, sign)]
+    signs = [sign, -sign] if node.operator == "/" else [sign] * len(node.operands)
+    return [
+        f for pair in zip(node.operands, signs, strict=True) for f in _factors(*pair)
+    ]

@@ -1,0 +1,123 @@
+"""Says why a nonlinear fit has no answer, and what to do about it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.nonlinear.curve import Curve
+from leastwise.fitting.nonlinear.landscape import Landscape
+from leastwise.fitting.rows import Numbers, Rows
+from leastwise.models import expression as tree
+from leastwise.models.expression import Operation, Parameter, Variable
+from leastwise.models.spelling import spell
+from leastwise.solve.elimination import DEPENDENT
+from leastwise.solve.jit import Array
+from leastwise.solve.solution import Solution
+
+#: Beyond this, and below its inverse, a term is at the edge of float64.
+HUGE = 1e280
+
+
+def check_domain(rows: Rows, curve: Curve, numbers: Numbers) -> None:
+    """Refuse a row at which the curve is undefined whatever its parameters."""
+    for part in curve.basis.inputs.values():
+        rows.compute(part, numbers)
+    for node in curve.basis.slots:
+        if not (isinstance(node, Operation) and node.operator == "^"):
+            continue
+        base = node.operands[0]
+        if tree.names(Parameter, base) or not tree.names(Parameter, node):
+            continue
+        values = rows.compute(base, numbers)[0]
+        if values.min(initial=0.0) < 0:
+            index = int(np.argmax(values < 0))
+            raise LeastwiseError(
+                f"{spell(node, 6)} is undefined at "
+                f"{rows.table.locate(numbers.row(index))}, where {spell(base, 6)} = "
+                f"{values[index]:g}. Remove the rows where it is negative, or fit "
+                f"abs({spell(base, 6)})."
+            )
+
+
+def no_start(curve: Curve, start: Mapping[str, float]) -> LeastwiseError:
+    """Return the refusal of a curve that was undefined wherever it was tried."""
+    tried = "the start given, nor at any other" if start else "any start"
+    return LeastwiseError(
+        f"The equation is not finite in every row at {tried} that was tried. Give "
+        f"start= values for {', '.join(curve.nonlinear)} at which it is."
+    )
+
+
+def ambiguous(curve: Curve) -> LeastwiseError:
+    """Return the refusal of many minima, none of which stands out from noise."""
+    return LeastwiseError(
+        "The fit has many local minima, and none that was found explains more than "
+        f"chance would. Give start= values for {', '.join(curve.nonlinear)} near the "
+        "answer, or choose an equation that suits the data."
+    )
+
+
+def unsolvable(
+    landscape: Landscape, point: Array, solution: Solution
+) -> LeastwiseError:
+    """Return the refusal of a point whose linearised problem has no solution."""
+    if solution.status != DEPENDENT:
+        return _out_of_range(landscape, point)
+    design = landscape.curve.design
+    names = dict(zip(design.slots.tolist(), design.parameters, strict=True))
+    return undetermined(landscape, point, [names[f] for f in solution.dependency()])
+
+
+def undetermined(
+    landscape: Landscape, point: Array, names: list[str]
+) -> LeastwiseError:
+    """Return the refusal of one parameter, or several that stand in for each other."""
+    if _at_the_edge(landscape, point):
+        return _out_of_range(landscape, point)
+    first, *others = names
+    fault = f"The data do not determine {first}: it makes no difference to the fit"
+    if others:
+        fault = (
+            f"The data cannot tell {first} apart from {' and '.join(others)}: a change "
+            "in one is undone by the rest"
+        )
+    return LeastwiseError(
+        f"{fault} near {_values(landscape.curve, point)}. Replace a parameter by a "
+        "number, choose a simpler equation, or add rows that show more of the curve."
+    )
+
+
+def unsettled(landscape: Landscape, point: Array, step: Array) -> LeastwiseError:
+    """Return the refusal of a fit that did not converge."""
+    if _at_the_edge(landscape, point):
+        return _out_of_range(landscape, point)
+    drifting = landscape.curve.names[int(np.argmax(np.abs(step / point)))]
+    return LeastwiseError(
+        f"The fit did not converge: {drifting} was still drifting at "
+        f"{_values(landscape.curve, point)}. The data may not have this shape. Choose "
+        "a simpler equation, or give start= values nearer to the answer."
+    )
+
+
+def _at_the_edge(landscape: Landscape, point: Array) -> bool:
+    terms = landscape.basis(list(point[: len(landscape.curve.nonlinear)]))[:-1]
+    sizes = [float(np.max(np.abs(term))) for term in terms]
+    return any(size and not 1 / HUGE < size < HUGE for size in sizes)
+
+
+def _out_of_range(landscape: Landscape, point: Array) -> LeastwiseError:
+    name = spell(Variable(next(iter(landscape.curve.model.predictors), "x")))
+    return LeastwiseError(
+        "The fit did not converge: the equation or its slope leaves the range of "
+        f"float64 near {_values(landscape.curve, point)}. If {name} lies far from zero, "
+        f"write ({name} - its first value) in its place; if not, the data may not have "
+        "this shape."
+    )
+
+
+def _values(curve: Curve, point: Array) -> str:
+    named = dict(zip(curve.names, point, strict=True))
+    return ", ".join(
+        f"{name} = {named[name]:.4g}" for name in curve.model.parameters[:12]
+    )

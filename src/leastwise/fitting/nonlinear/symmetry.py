@@ -1,0 +1,66 @@
+"""Chooses among parameter values that give one and the same curve."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from leastwise.fitting.nonlinear.curve import Curve
+from leastwise.fitting.nonlinear.landscape import Landscape, Minimum
+from leastwise.fitting.nonlinear.search import SAME, components
+from leastwise.models import expression as tree
+from leastwise.models.expression import Expression, Number, Parameter
+from leastwise.solve.jit import Array
+
+
+def conventional(
+    landscape: Landscape, minimum: Minimum, start: Mapping[str, float]
+) -> Array:
+    """Return the equivalent point that is most like the start.
+
+    Without one, widths are positive and like terms are in rising order.
+    """
+    names = landscape.curve.nonlinear
+    point = minimum.point
+    wanted = np.array([start.get(name, np.nan) for name in names])
+
+    def adopt(shape: Array) -> Array:
+        if (found := landscape.projected(shape)) is None:
+            return point
+        squares = float(found.residuals @ found.residuals)
+        if landscape.beats(minimum.squares, squares, SAME * 1e-3):
+            return point
+        return np.concatenate([shape, found.coefficients])
+
+    if len(names) > 1 or names[0] in start or point[0] < 0:
+        for place in range(len(names)):
+            if (point[place] < 0) != (wanted[place] < 0):
+                shape = point[: len(names)].copy()
+                shape[place] *= -1
+                point = adopt(shape)
+    for places in map(np.array, _like_terms(landscape.curve)):
+        shape = point[: len(names)].copy()
+        given = wanted[places[:, 0]]
+        order = np.argsort(given) if np.isfinite(given).all() else np.arange(len(given))
+        found = shape[places[:, 0]]
+        rising = np.argsort(found if np.isfinite(given).all() else np.abs(found))
+        shape[places[order]] = point[places[rising]]
+        point = adopt(shape)
+    return point
+
+
+@lru_cache(maxsize=64)
+def _like_terms(curve: Curve) -> list[list[list[int]]]:
+    """Return, for each set of interchangeable terms, each one's parameters' places."""
+    kinds: dict[frozenset[Expression], list[list[int]]] = defaultdict(list)
+    terms = [*curve.terms[:-1], *tree.parts(curve.terms[-1], "+")]
+    for part in components(curve):
+        own = [term for term in terms if set(tree.names(Parameter, term)) == part]
+        names = tree.names(Parameter, *own)
+        blanks: dict[Expression, Expression] = {
+            Parameter(name): Number(place + 0.5) for place, name in enumerate(names)
+        }
+        kind = frozenset(tree.substitute(term, blanks) for term in own)
+        kinds[kind].append([curve.nonlinear.index(name) for name in names])
+    return [places for places in kinds.values() if len(places) > 1]
