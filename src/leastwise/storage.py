@@ -101,3 +101,10 @@ def decoding(
     ) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise LeastwiseError(f"{path} is damaged ({cause}). Save it again.") from None
+
+
+def typed(value: Any, *kinds: type) -> Any:
+    """Return a decoded value, if it is of exactly one of these types."""
+    if type(value) not in kinds:
+        raise TypeError(f"{value!r:.40} stands where a {kinds[0].__name__} belongs")
+    return value

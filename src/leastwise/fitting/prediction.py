@@ -1,6 +1,9 @@
 """Evaluates a fitted model on new rows."""
 
+import datetime
+import os
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,7 @@ from leastwise.solve.jit import Array, compiler
 from leastwise.solve.solution import Solution
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.sources import array_columns, named_table
-from leastwise.tables.table import Batch
+from leastwise.tables.table import Batch, Column, Table
 
 KIND_WORDS = {"number": "numbers", "date": "dates", "text": "text"}
 
@@ -25,7 +28,9 @@ KIND_WORDS = {"number": "numbers", "date": "dates", "text": "text"}
 def new_rows(problem: Problem, new: Any) -> Rows:
     """Return the predictors in `new`, read as those of the problem were."""
     names, old = problem.model.predictors, problem.rows
-    table = named_table(new)
+    spelled = len(names) == 1 and (names[0] in old.origins or names[0] in old.levels)
+    is_value = spelled and isinstance(new, str) and not os.path.exists(new)
+    table = None if is_value else named_table(new)
     if table is None:
         positions = problem.positions or (names if len(names) < 2 else None)
         if positions is None:
@@ -34,7 +39,14 @@ def new_rows(problem: Problem, new: Any) -> Rows:
                 "those columns, so that they are taken by name."
             )
         table = MemoryTable(array_columns(new, positions or None))
-    elif isinstance(table, MemoryTable):
+    return rows_in(problem, table)
+
+
+def rows_in(problem: Problem, table: Table, *, every: bool = False) -> Rows:
+    """Return a table's predictors, or `every` column of the model, as first read."""
+    model, old = problem.model, problem.rows
+    names = model.columns if every else model.predictors
+    if isinstance(table, MemoryTable):
         known = {n: table.sources.get(problem.labels.get(n, n)) for n in names}
         aliases = {name: value for name, value in known.items() if value is not None}
         table = MemoryTable({**aliases, **table.sources}, table.labelled)
@@ -44,24 +56,48 @@ def new_rows(problem: Problem, new: Any) -> Rows:
                 f"The model needs the column {name!r}, which the new data lack."
                 f"{did_you_mean(name, table.names)} Give {', '.join(names)}."
             )
-        kind = (
-            "date"
-            if name in old.origins
-            else "text"
-            if name in old.levels
-            else "number"
-        )
-        if table.kind(name) != kind:
-            raise LeastwiseError(
-                f"{name} held {KIND_WORDS[kind]} in the fit, but the new values are "
-                f"{KIND_WORDS[table.kind(name)]}. Give {KIND_WORDS[kind]}"
-                + (
-                    ", such as numpy.datetime64('2024-05-31')."
-                    if kind == "date"
-                    else "."
-                )
-            )
+        if name in old.origins and isinstance(table, MemoryTable):
+            _read_as_dates(table, name)
+        _check_alike(old, table, name)
     return Rows(table, names, None, old.origins, old.levels)
+
+
+def is_single(new: Any, rows: Rows) -> bool:
+    """Whether `new` was one bare number, date or level."""
+    return isinstance(rows.table, MemoryTable) and (
+        np.isscalar(new) or isinstance(new, datetime.date | Decimal)
+    )
+
+
+def _read_as_dates(table: MemoryTable, name: str) -> None:
+    codes, missing, labels = table.column(name)
+    if labels:
+        from leastwise.tables.cells.rule import BadCell, Rule
+
+        try:
+            dates = Rule("date").convert_distinct(labels).values
+        except BadCell as bad:
+            raise LeastwiseError(
+                f"{name} held dates in the fit, but {bad.cell!r:.60} is not clearly "
+                "one. Write dates like '2024-05-31'."
+            ) from None
+        table.columns[name] = Column(dates.take(codes, mode="clip"), missing)
+
+
+def _check_alike(old: Rows, table: Table, name: str) -> None:
+    kind = "date" if name in old.origins else "text" if name in old.levels else "number"
+    if table.kind(name) != kind:
+        example = ", such as '2024-05-31'" if kind == "date" else ""
+        raise LeastwiseError(
+            f"{name} held {KIND_WORDS[kind]} in the fit, but the new values are "
+            f"{KIND_WORDS[table.kind(name)]}. Give {KIND_WORDS[kind]}{example}."
+        )
+    unit, new_unit = old.table.units.get(name), table.units.get(name)
+    if unit and new_unit and unit != new_unit:
+        raise LeastwiseError(
+            f"{name} was in {unit} in the fit, but the new values are in {new_unit}. "
+            f"Give them in {unit}."
+        )
 
 
 def per_row(rows: Rows, task: Callable[[Numbers, Array], None]) -> Array:

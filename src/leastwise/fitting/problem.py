@@ -15,6 +15,7 @@ from leastwise.models.named import equation_of, is_name, named_model, plane
 from leastwise.tables.frames import read_column
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.numeric import earliest_dates
+from leastwise.tables.sampled import SampledTable
 from leastwise.tables.sources import named_table, paired_table
 from leastwise.tables.table import Table
 
@@ -65,7 +66,7 @@ def read_data(x: Any, y: Any) -> Data:
             "There is no y. Call fit(x, y) with two arrays, or fit(table, equation) "
             "with a dataframe, a dict of columns or a path."
         )
-    return Data(table, False, {})
+    return Data(SampledTable(table) if table.in_file else table, False, {})
 
 
 def pose_on(
@@ -109,7 +110,7 @@ def read_model(data: Data, text: str | None, aside: list[str]) -> Model:
     if not data.paired:
         from leastwise.tables.columns import choose_pair
 
-        return named_model(name, *choose_pair(_without(table, aside)))
+        return named_model(name, *choose_pair(without(table, aside)))
     predictors = tuple(n for n in table.names[:-1] if n not in aside)
     if predictors == ("x",) or (len(predictors) == 1 and text is not None):
         return named_model(name, predictors[0])
@@ -158,7 +159,8 @@ def read_weighting(table: Table, weights: Any, sigma: Any) -> Weighting | None:
     return Weighting(kind, kind, column)
 
 
-def _without(table: Table, names: list[str]) -> Table:
+def without(table: Table, names: list[str]) -> Table:
+    """Return the table with these columns hidden from its names."""
     narrowed = copy(table) if names else table
     narrowed.names = tuple(name for name in table.names if name not in names)
     return narrowed

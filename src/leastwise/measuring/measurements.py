@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from leastwise.storage import PathLike, decoding, save_document
+from leastwise.storage import PathLike, decoding, save_document, typed
 
 KIND = "measurements"
 VERSION = 1
@@ -52,7 +52,7 @@ def series_from_document(
 ) -> list[Measurements]:
     """Rebuild every series of a document that `storage.read_document` returned."""
     with decoding(path, document, VERSION):
-        series = [_series(entry) for entry in _typed(document["series"], list)]
+        series = [_series(entry) for entry in typed(document["series"], list)]
         if not series:
             raise ValueError("it holds no series")
     return series
@@ -60,36 +60,30 @@ def series_from_document(
 
 def _series(entry: Mapping[str, Any]) -> Measurements:
     sizes = _numbers(entry["sizes"])
-    values = tuple(_numbers(repeats) for repeats in _typed(entry["values"], list))
+    values = tuple(_numbers(repeats) for repeats in typed(entry["values"], list))
     if len(sizes) != len(values) or not all(values):
         raise ValueError("its sizes and values do not pair up")
     if any(smaller >= larger for smaller, larger in pairwise(sizes)):
         raise ValueError("its sizes do not ascend")
     method = {
-        key: _typed(value, str, int, float, bool)
+        key: typed(value, str, int, float, bool)
         for key, value in entry["method"].items()
     }
     return Measurements(
         sizes,
         values,
-        metric=_typed(entry["metric"], str),
-        unit=_typed(entry["unit"], str, type(None)),
-        name=_typed(entry["name"], str),
-        machine=_typed(entry["machine"], str),
-        interpreter=_typed(entry["interpreter"], str),
+        metric=typed(entry["metric"], str),
+        unit=typed(entry["unit"], str, type(None)),
+        name=typed(entry["name"], str),
+        machine=typed(entry["machine"], str),
+        interpreter=typed(entry["interpreter"], str),
         method=method,
-        notes=tuple(_typed(note, str) for note in _typed(entry["notes"], list)),
+        notes=tuple(typed(note, str) for note in typed(entry["notes"], list)),
     )
 
 
 def _numbers(items: Any) -> tuple[float, ...]:
-    numbers = tuple(_typed(item, int, float) for item in _typed(items, list))
+    numbers = tuple(typed(item, int, float) for item in typed(items, list))
     if not all(map(math.isfinite, numbers)):
         raise ValueError("a size or a value is not finite")
     return numbers
-
-
-def _typed(value: Any, *kinds: type) -> Any:
-    if type(value) not in kinds:
-        raise TypeError(f"{value!r:.40} stands where a {kinds[0].__name__} belongs")
-    return value

@@ -60,6 +60,8 @@ class Table(ABC):
     notes: Sequence[str] = ()
     #: The number of rows, where that is known without reading them.
     length: int | None = None
+    #: Whether each pass reads a file again.
+    in_file: bool = False
 
     @abstractmethod
     def kind(self, name: str) -> Kind:

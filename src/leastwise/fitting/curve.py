@@ -1,0 +1,132 @@
+"""A fit's value at given rows, and how far that value can be trusted."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from leastwise.fitting import passes, prediction, statistics
+from leastwise.fitting.rows import Numbers, Rows
+from leastwise.models import expression as tree
+from leastwise.models.evaluation import evaluate
+from leastwise.models.expression import Expression, Number, Parameter
+from leastwise.solve import features
+from leastwise.solve.features import SCALE
+from leastwise.solve.jit import Array
+from leastwise.solve.solution import Solution
+from leastwise.tables.table import Batch
+
+if TYPE_CHECKING:
+    from leastwise.fitting.result import Fit
+
+
+class Band(NamedTuple):
+    """The fitted values, with a low and a high array for each kind of interval."""
+
+    fitted: Array
+    #: For the curve itself.
+    confidence: tuple[Array, Array]
+    #: For one new observation.
+    prediction: tuple[Array, Array]
+
+
+def with_params(expression: Expression, params: Mapping[str, float]) -> Expression:
+    """Put numbers in the place of parameters."""
+    values: dict[Expression, Expression] = {
+        Parameter(name): Number(value) for name, value in params.items()
+    }
+    return tree.substitute(expression, values)
+
+
+def curve_of(fit: "Fit") -> Solution | None:
+    """Return the solution whose coefficients are the parameters, if there is one."""
+    return fit.solution if fit.adjustment is None else fit.adjustment.curve
+
+
+def values_into(fit: "Fit", rows: Rows, numbers: Numbers, out: Array) -> None:
+    """Write the fitted values."""
+    if (solution := curve_of(fit)) is not None:
+        prediction.predict_into(rows, fit.design, solution, numbers, out)
+    else:
+        out[:] = rows.compute(with_params(fit.model.prediction, fit.params), numbers)[0]
+
+
+def residuals_of(fit: "Fit", rows: Rows, numbers: Numbers) -> Array:
+    """Return the response less the fitted values, with no loss to cancellation."""
+    if (solution := curve_of(fit)) is None:
+        return residuals_at(fit, fit.params, rows, numbers)
+    scaled = passes.scaled_residuals(rows, fit.design, solution, numbers)
+    with np.errstate(over="ignore"):
+        return np.divide(scaled, solution.frame[SCALE, -1], out=scaled)
+
+
+def residuals_at(
+    fit: "Fit", params: Mapping[str, float], rows: Rows, numbers: Numbers
+) -> Array:
+    """Return the residuals that any parameters leave."""
+    guess = with_params(fit.model.prediction, params)
+    difference = tree.add(fit.model.response, tree.negate(guess))
+    return np.array(rows.compute(difference, numbers)[0])
+
+
+def whitened(fit: "Fit", rows: Rows, numbers: Numbers) -> Array:
+    """Return the terms in a basis that is orthonormal over the data, one to a row."""
+    design, solution = fit.design, fit.solution
+    columns = passes.kernel_columns(rows, design.variables[:-1], numbers, True)
+    terms = features.features(
+        columns, numbers.length, design.degrees[:-1], solution.frame
+    )
+    with np.errstate(all="ignore"):
+        return solution.whitener @ terms
+
+
+def margin_into(
+    fit: "Fit", level: float, noise: bool, rows: Rows, numbers: Numbers, out: Array
+) -> None:
+    """Write half the width of the confidence interval, or with `noise` the other."""
+    solution = fit.solution
+    root_scale, scale = solution.frame[SCALE, 0], solution.frame[SCALE, -1]
+    basis = whitened(fit, rows, numbers._replace(root=None))
+    with np.errstate(all="ignore"):
+        spread = np.sqrt(np.einsum("ij,ij->j", basis, basis))
+        if noise:
+            root = typical_root(solution) if numbers.root is None else numbers.root
+            spread = np.hypot(spread, 1 / (root * root_scale))
+        reach = statistics.t_quantile(level, fit.estimates.dof) * fit.error_scale
+        np.divide(reach * spread, scale, out=out)
+
+
+def typical_root(solution: Solution) -> float:
+    """Return the root of the geometric mean of the weights."""
+    return math.exp(solution.moments.log_weight / (2 * solution.moments.n_obs))
+
+
+def band(fit: "Fit", predictors: Mapping[str, Any], level: float) -> Band:
+    """Return the band over predictors given as the numbers that the model sees."""
+    names, rows = fit.model.predictors, fit.problem.rows
+    arrays = np.broadcast_arrays(*(np.asarray(v, float) for v in predictors.values()))
+    shape = arrays[0].shape if arrays else (1,)
+    flat = dict(zip(predictors, (array.flatten() for array in arrays), strict=True))
+    values = {name: (flat[name], None) for name in names}
+    length = math.prod(shape)
+    defined = np.ones(length, bool)
+    formula = with_params(fit.model.prediction, fit.params)
+    for term in (formula, *fit.design.variables[:-1]):
+        defined &= np.isfinite(evaluate(term, values)[0])
+    everywhere = Numbers(dict(values), None, length, Batch({}, 0, length))
+    numbers = everywhere.take(np.flatnonzero(defined))
+    found = np.empty((3, numbers.length))
+    values_into(fit, rows, numbers, found[0])
+    margin_into(fit, level, False, rows, numbers, found[1])
+    margin_into(fit, level, True, rows, numbers, found[2])
+    filled = np.full((3, length), np.nan)
+    filled[:, defined] = found
+    fitted, narrow, wide = filled.reshape(3, *shape)
+    return Band(fitted, around(fitted, narrow), around(fitted, wide))
+
+
+def around(centre: Any, margin: Any) -> tuple[Any, Any]:
+    """Return the low and the high end."""
+    with np.errstate(all="ignore"):
+        return centre - margin, centre + margin

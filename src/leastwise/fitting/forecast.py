@@ -1,0 +1,59 @@
+"""Predictions and their intervals at rows that the caller supplies."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting import curve, prediction, statistics
+from leastwise.fitting.problem import read_weighting
+from leastwise.fitting.rows import Rows
+from leastwise.solve.jit import Array
+
+if TYPE_CHECKING:
+    from leastwise.fitting.result import Fit
+
+
+def predict(fit: "Fit", new: Any) -> Any:
+    """Return the model's value at each new row."""
+    rows = prediction.new_rows(fit.problem, new)
+    values = prediction.per_row(rows, partial(curve.values_into, fit, rows))
+    return _shaped_like(new, rows, values)
+
+
+def interval(
+    fit: "Fit", new: Any, level: float, noise: Mapping[str, Any] | None
+) -> tuple[Any, Any]:
+    """Return the confidence interval, or with `noise` the prediction interval.
+
+    `noise` holds the `weights` and `sigma` of the new rows, either of them None.
+    """
+    statistics.t_quantile(level, 1)
+    rows = prediction.new_rows(fit.problem, new)
+    values = prediction.per_row(rows, partial(curve.values_into, fit, rows))
+    if noise is not None:
+        rows = weighted_like(fit, rows, **noise)
+    task = partial(curve.margin_into, fit, level, noise is not None, rows)
+    low, high = curve.around(values, prediction.per_row(rows, task))
+    return _shaped_like(new, rows, low), _shaped_like(new, rows, high)
+
+
+def weighted_like(
+    fit: "Fit", rows: Rows, weights: Any = None, sigma: Any = None
+) -> Rows:
+    """Give new rows the weighting asked for, else the fit's own column if they have it."""
+    old = fit.problem.rows.weighting
+    given = {"weights": weights, "sigma": sigma}
+    kind = "weights" if old is None else old.kind
+    if wrong := [k for k, value in given.items() if value is not None and k != kind]:
+        raise LeastwiseError(
+            f"The fit was not made with {wrong[0]}, so new rows cannot have "
+            f"{wrong[0]}. Pass {kind}= instead."
+        )
+    if given[kind] is None and old is not None and old.name in rows.table.names:
+        given[kind] = old.name
+    return rows._replace(weighting=read_weighting(rows.table, **given))
+
+
+def _shaped_like(new: Any, rows: Rows, values: Array) -> Any:
+    return float(values[0]) if prediction.is_single(new, rows) else values

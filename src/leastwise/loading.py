@@ -1,0 +1,27 @@
+"""`load`: reads back whatever `save` wrote."""
+
+from typing import Any
+
+from leastwise.errors import LeastwiseError
+from leastwise.storage import PathLike, read_document
+
+
+def load(path: PathLike) -> Any:
+    """Return the `Fit` or the `Measurements` in a file; a list if it has several.
+
+    The file is JSON, and nothing in it is ever run.
+    """
+    document = read_document(path)
+    kind = document["leastwise"]
+    if kind == "fit":
+        from leastwise.fitting.saved import fit_from_document
+
+        return fit_from_document(document, path)
+    if kind == "measurements":
+        from leastwise.measuring.measurements import Measurements
+
+        return Measurements.from_document(document, path)
+    raise LeastwiseError(
+        f"{path} holds a result of the kind {kind!r:.40}, which this leastwise does "
+        "not know. Upgrade leastwise, or save it again."
+    )
