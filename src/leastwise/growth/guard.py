@@ -1,6 +1,5 @@
 """`assert_complexity`: a test that fails when code grows faster than it should."""
 
-import time
 from contextlib import closing
 from dataclasses import replace
 from typing import Unpack
@@ -12,7 +11,7 @@ from leastwise.growth.verdict import Verdict
 from leastwise.measuring.command import Command
 from leastwise.measuring.jobs import Builder, Function, FunctionJob
 from leastwise.measuring.measure import Experiment
-from leastwise.measuring.profiling import hot_line
+from leastwise.measuring.profiling import SLOWDOWN, hot_line
 from leastwise.measuring.reading import Request, SizeFailed
 from leastwise.measuring.settings import Options
 
@@ -54,7 +53,7 @@ def assert_complexity(
 def check_bound(experiment: Experiment, at_most: str) -> Finding:
     """Settle a bound within the experiment's budget."""
     bound, budget = str(parse_class(at_most)), experiment.settings.budget
-    deadline = time.monotonic() + budget
+    deadline = experiment.clock() + budget
     if experiment.settings.metric != "steps":
         return _confirmed(experiment, bound, deadline)
     by_steps = _confirmed(experiment, bound, deadline - budget / 2)
@@ -73,7 +72,7 @@ def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
     """Settle the bound, and believe an excess only if a fresh run finds it too."""
 
     def run(seed: int, at_least: float = 0) -> Finding:
-        left = max(deadline - time.monotonic(), 1e-3)
+        left = max(deadline - experiment.clock(), 1e-3)
         with experiment.changed(seed=seed, budget=left).campaign() as campaign:
             return settle(campaign, bound, at_least)
 
@@ -89,7 +88,7 @@ def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
             else run(seed + 1, reached)
         )
     except LeastwiseError:
-        if time.monotonic() < deadline:
+        if experiment.clock() < deadline:
             raise
         second = None
     if second and second.judgement.outcome == "exceeded":
@@ -109,33 +108,37 @@ def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
 
 def _where_to_look(experiment: Experiment, finding: Finding, deadline: float) -> str:
     """Profile a size where the excess has not begun and one where it rules."""
-    measurements, budget = finding.measurements, experiment.settings.budget
-    if not isinstance(experiment.job, FunctionJob):
+    settings = experiment.settings
+    if not isinstance(experiment.job, FunctionJob) or settings.metric == "memory":
         return ""
-    if measurements.metric not in ("time", "steps", "instructions"):
+
+    def left() -> float:
+        return deadline + OVERTIME * settings.budget - experiment.clock()
+
+    sizes = [int(size) for size in finding.measurements.sizes]
+    large = _size_to_profile(finding, left())
+    if large is None:
         return ""
-    deadline += OVERTIME * budget
-    sizes = [int(size) for size in measurements.sizes]
-    rises = excess(measurements, finding.judgement.bound)
-    large = next(
-        (n for n, rise in zip(sizes, rises, strict=True) if rise > 30), sizes[-1]
-    )
-    if measurements.metric == "time":
-        affordable = (deadline - time.monotonic()) / 2
-        costs = dict(zip(sizes, map(min, measurements.values), strict=True))
-        large = max(
-            (n for n in sizes if n <= large and costs[n] < affordable), default=0
-        )
     small = max((n for n in sizes if n <= large / 32), default=sizes[0])
-    if small >= large:
-        return ""
     try:
         with closing(experiment.changed(metric="time").meter(profiling=True)) as meter:
-            meter.start(deadline - time.monotonic())
-            before, after = (
-                meter.read(Request(size, sizes[0]), deadline - time.monotonic()).stacks
-                for size in (small, large)
-            )
+            meter.start(left())
+            before = meter.read(Request(small, sizes[0]), left()).stacks
+            after = meter.read(Request(large, sizes[0]), left()).stacks
     except SizeFailed:
         return ""
     return hot_line(small, before, large, after)
+
+
+def _size_to_profile(finding: Finding, seconds: float) -> int | None:
+    """Return the size that shows the excess best within the time, if any shows it."""
+    series, chosen = finding.measurements, None
+    rises = excess(series, finding.judgement.bound)
+    for size, repeats, rise in zip(series.sizes, series.values, rises, strict=True):
+        if series.metric == "time" and SLOWDOWN * min(repeats) > seconds:
+            break
+        if rise > 1.1:
+            chosen = int(size)
+        if rise > 8 and size >= 32 * series.sizes[0]:
+            break
+    return chosen

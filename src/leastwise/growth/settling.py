@@ -22,6 +22,9 @@ FAR_REACH = 1 / 10
 NEAR_REACH = 1 / 200
 #: Caches can multiply the cost of a step by nearly this much, but no more.
 BEYOND_CACHES = 12
+#: Counts, and steps that take `SLOW_STEP` seconds or more, feel caches far less.
+BEYOND_NOISE = 2.5
+SLOW_STEP = 2e-6
 #: Up to this size most inputs stay within one level of cache.
 CACHE_SIZED = 2**14
 ENOUGH_SIZES = 12
@@ -81,7 +84,16 @@ def excess(measurements: Measurements, bound: str) -> np.ndarray:
 
 def _exceeded_again(campaign: Campaign, bound: str, size: float) -> bool:
     while campaign.grow(np.inf, size, keep=0.1):
-        pass
+        sizes = campaign.sizes
+        # The last size takes most of the time, and may not be needed.
+        dear = campaign.spent > campaign.remaining / 8
+        if (
+            dear
+            and sizes
+            and size / 2 <= sizes[-1] < size
+            and _exceeded_once_steady(campaign, bound)
+        ):
+            return True
     return _exceeded_once_steady(campaign, bound)
 
 
@@ -124,7 +136,12 @@ def _plainly_broken(campaign: Campaign, bound: str) -> bool:
     sizes = campaign.sizes
     if len(sizes) < 5 or campaign.ledger.rungs[sizes[-1]].first_effort < 0.02:
         return False
-    if excess(campaign.measurements(), bound)[-1] < BEYOND_CACHES:
+    log_steps = parse_class(bound).log_cost(np.array([float(sizes[-1])]))[0]
+    step = campaign.ledger.cost(sizes[-1]) * np.exp(-log_steps)
+    cached = campaign.settings.metric == "time" and step < SLOW_STEP
+    if excess(campaign.measurements(), bound)[-1] < (
+        BEYOND_CACHES if cached else BEYOND_NOISE
+    ):
         return False
     return _exceeded_once_steady(campaign, bound)
 

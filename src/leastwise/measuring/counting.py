@@ -46,6 +46,7 @@ class CountingProbe:
             cheaper = again is not None and again < value / 2
             if cheaper and self._suspected:
                 subject.habits |= Habit.REMEMBERS
+                value = None
             self._suspected = cheaper
         self._seen.add(size)
         seconds = self._run(stopwatch, size) if self._timed else None

@@ -2,7 +2,8 @@
 
 import inspect
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -103,6 +104,7 @@ class Experiment:
     settings: Settings
     name: str
     progress: bool | None
+    clock: Callable[[], float] = time.monotonic
 
     @classmethod
     def of(cls, func: Any, make: Any, options: Options) -> "Experiment":
@@ -130,7 +132,7 @@ class Experiment:
             closing(self.meter()) as meter,
             progress_bar(self.name, self.settings.budget, self.progress) as report,
         ):
-            yield Campaign(meter, self.settings, self.name, report)
+            yield Campaign(meter, self.settings, self.name, report, self.clock)
 
     def meter(self, profiling: bool = False) -> Meter:
         settings = self.settings

@@ -1,30 +1,26 @@
 """Finding the line whose share of the time grows fastest."""
 
-import faulthandler
 import linecache
-import os
-import re
-import signal
 import sys
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from time import perf_counter
+from types import FrameType
+from typing import Any
 
 from leastwise.measuring.failures import OWN_FOLDER, blaming
 from leastwise.measuring.jobs import FunctionJob
 from leastwise.measuring.reading import Probe, Reading, Request, Stack
-from leastwise.measuring.stopwatch import stopwatch
 from leastwise.measuring.subject import Subject
 
-INTERVAL = 1e-3
-CALL_SECONDS = 0.1
-MOST_SECONDS = 0.3
-FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
+INTERVAL = 50e-6
+ENOUGH_SAMPLES = 500
+MOST_SECONDS = 0.15
 CALLERS_SHOWN = 4
+#: Tracing slows Python code by up to about this factor.
+SLOWDOWN = 12
 
 
 @dataclass(frozen=True)
@@ -32,67 +28,72 @@ class ProfileJob:
     job: FunctionJob
 
     def open(self, folder: Path) -> Probe:
-        return Sampler(self.job.subject(), folder / "stacks")
+        return Profiler(self.job.subject())
 
     def launcher(self, folder: Path) -> list[str]:
         return []
 
 
-class Sampler:
-    def __init__(self, subject: Subject, log: Path) -> None:
-        self._subject, self._log = subject, log
+class Profiler:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
 
     def read(self, request: Request) -> Reading:
         subject, size = self._subject, request.size
         subject.prepare(request)
-        started = time.perf_counter()
-        with self._log.open("w") as log, _sampling(log):
-            calling = 0.0
-            while (
-                calling < CALL_SECONDS and time.perf_counter() - started < MOST_SECONDS
-            ):
-                arguments = subject.build(size)
-                with blaming("The call", size):
-                    calling += stopwatch(subject.runner(), arguments)
-        return Reading(None, stacks=tuple(_stacks(self._log.read_text())))
+        sampler, previous = Sampler(), sys.gettrace()
+        deadline = perf_counter() + MOST_SECONDS
+        while len(sampler.stacks) < ENOUGH_SAMPLES and perf_counter() < deadline:
+            run, arguments = subject.runner(), subject.build(size)
+            with subject.watching_caches(), blaming("The call", size):
+                sys.settrace(sampler.trace)
+                try:
+                    run(arguments)
+                finally:
+                    sys.settrace(previous)
+        return Reading(None, stacks=tuple(sampler.stacks))
 
 
-@contextmanager
-def _sampling(log: IO[str]) -> Iterator[None]:
-    """Write the stack at intervals.
+class Sampler:
+    """Notes the running line at even intervals of the traced code's own time.
 
-    A handler in Python would run only at the end of a loop's body, and so blame the
-    wrong line for time spent in C. That of faulthandler runs at once.
+    A timer's signal would be cheaper, but Python handles it only at the end of a
+    loop's body, which blames the wrong line for time spent in C.
     """
-    if sys.platform == "win32":
-        faulthandler.dump_traceback_later(INTERVAL, repeat=True, file=log)
-        try:
-            yield
-        finally:
-            faulthandler.cancel_dump_traceback_later()
-    else:
-        faulthandler.register(signal.SIGALRM, log, all_threads=False)
-        previous = signal.setitimer(signal.ITIMER_REAL, INTERVAL, INTERVAL)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, *previous)
-            faulthandler.unregister(signal.SIGALRM)
+
+    def __init__(self) -> None:
+        self.stacks: list[Stack] = []
+        self._frame: FrameType | None = None
+        self._line, self._since, self._owed = 0, 0.0, 0.0
+
+    def trace(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if self._frame is not None:
+            self._owed += perf_counter() - self._since
+            if self._owed > INTERVAL:
+                samples, self._owed = divmod(self._owed, INTERVAL)
+                if stack := _stack(self._frame, self._line):
+                    self.stacks += [stack] * int(samples)
+        running = frame.f_back if event == "return" else frame
+        if running is None or (running.f_trace is None and event == "return"):
+            self._frame = None
+        else:
+            self._frame, self._line = running, running.f_lineno
+        self._since = perf_counter()
+        return self.trace
 
 
-def _stacks(log: str) -> Iterator[Stack]:
-    """Yield the user's frames of each sample that fell in a call, not in a build."""
-    for sample in log.split("(most recent call first):"):
-        frames = []
-        for file, line, name in FRAME.findall(sample):
-            path = file.encode().decode("unicode_escape") if os.sep == "/" else file
-            if path.startswith(OWN_FOLDER):
-                if not path.endswith("subject.py") or name in ("build", "<listcomp>"):
-                    frames = []
-                break
-            frames.append((path, int(line), name))
-        if frames:
-            yield tuple(frames)
+def _stack(frame: FrameType | None, line: int) -> Stack:
+    """Return the innermost of the user's frames."""
+    frames: list[tuple[str, int, str]] = []
+    while frame and len(frames) < 4 * CALLERS_SHOWN:
+        code = frame.f_code
+        if code.co_filename.startswith(OWN_FOLDER):
+            break
+        frames.append(
+            (code.co_filename, (frame.f_lineno if frames else line) or 0, code.co_name)
+        )
+        frame = frame.f_back
+    return tuple(frames)
 
 
 def hot_line(

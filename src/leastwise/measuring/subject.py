@@ -44,8 +44,9 @@ class Subject:
     def build(self, size: int, count: int = 1) -> list[Any]:
         """Build inputs; the same size always starts from the same random state."""
         random.seed(f"{self._seed} {size}")
+        numpy_seed = random.getrandbits(32)
         if legacy := sys.modules.get("numpy.random"):
-            legacy.seed(random.getrandbits(32))
+            legacy.seed(numpy_seed)
         with blaming("Building the input", size):
             return [self._make(size) for _ in range(count)]
 

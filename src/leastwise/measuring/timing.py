@@ -70,7 +70,8 @@ class TimeProbe:
         first = self._inspector.first_call(request, argument, building)
         reusable = [] if subject.habits & NEEDS_FRESH_INPUT else [argument]
         self._benches[request.size] = Bench(reusable, building, first, first)
-        return None if subject.habits & ~known & Habit.CACHED else first
+        learnt = subject.habits & ~known
+        return None if learnt & (Habit.CACHED | Habit.REMEMBERS) else first
 
     def _time_again(self, size: int, bench: Bench) -> float:
         subject = self.subject

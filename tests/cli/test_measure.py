@@ -1,0 +1,106 @@
+import json
+import os
+
+import pytest
+from click.testing import CliRunner
+
+from leastwise.cli.main import main
+
+CODE = """
+import os
+print("at import")
+
+def square(n):
+    print("in the call")
+    os.write(1, b"from C")
+    return bytes(n * n)
+
+def line(n):
+    return bytes(300 * n)
+
+def twice(n):
+    return 2 * n
+
+LIMIT = 3
+"""
+EXACT = "--metric memory --sizes 64,128,256,512,1k,2k,4k --budget 600"
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "code.py").write_text(CODE)
+    (tmp_path / "broken.py").write_text("import absent_package")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / "unused")
+
+
+def run(line, *more):
+    return CliRunner().invoke(main, [*line.split(), *more])
+
+
+def test_json_survives_printing_and_saved_series_are_read_back():
+    done = run(f"measure code.py:square code.py:line --input n {EXACT} --json --save s")
+    document = json.loads(done.stdout)
+    found = [(one["name"], one["best"]) for one in document["series"]]
+    assert found == [("square", "n^2"), ("line", "n")]
+    assert document["crossovers"][0]["above"] == pytest.approx(300, rel=0.05)
+    again = json.loads(run("classify s --json").stdout)
+    assert again["series"][0]["values"] == document["series"][0]["values"]
+
+
+def test_several_inputs_are_named():
+    done = run(f"measure code.py:line --input n --input code.py:twice {EXACT}")
+    assert "line on n" in done.stdout
+    assert "line on twice" in done.stdout
+
+
+def test_a_file_in_a_package_may_use_relative_imports(tmp_path):
+    (tmp_path / "package").mkdir()
+    (tmp_path / "package/__init__.py").write_text("WIDTH = 100")
+    (tmp_path / "package/rows.py").write_text(
+        "from . import WIDTH\nrows = lambda n: bytes(WIDTH * n)"
+    )
+    assert "O(n)" in run(f"measure package/rows.py:rows --input n {EXACT}").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [("--at-most n^2", 0), ("--at-most n", 1), ("--at-most n --sizes 1,2", 3)],
+)
+def test_a_bound_sets_the_exit_status(options, status):
+    assert (
+        run(f"measure code.py:square --input n {EXACT} {options}").exit_code == status
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell")
+def test_a_command_is_measured():
+    done = run(
+        f"measure {EXACT} --json --command", "cat {file}", "--setup", "seq {n} > {file}"
+    )
+    (series,) = json.loads(done.stdout)["series"]
+    assert (series["name"], series["unit"]) == ("cat {file}", "bytes")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        ("", "Give FILE.py:FUNCTION"),
+        ("code.py:square", "--input random"),
+        ("code.py --input n", "does not name a function"),
+        ("absent.py:f --input n", "no file absent.py"),
+        ("code.py:sqare --input n", "Did you mean 'square'"),
+        ("code.py:LIMIT --input n", "not a function"),
+        ("broken.py:f --input n", "absent_package"),
+        ("code.py:square --input words", "TypeError"),
+        ("code.py:square --input n --setup ls", "--setup is for --command"),
+        ("code.py:square --input n --sizes 1,000,2,000", "Commas separate"),
+        ("code.py:square --input n --sizes many", "no size"),
+        ("--command ls", "{n}"),
+        ("--command {n} --metric steps", "Python function"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(arguments, told):
+    done = run(f"measure {arguments} --budget 600")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert told in done.stderr

@@ -1,0 +1,139 @@
+import math
+import os
+import subprocess
+import sys
+
+import pytest
+
+import leastwise as lw
+from leastwise.growth.guard import check_bound
+from leastwise.measuring.reading import Stop
+from tests.measuring.pretend import Machine, experiment_on, failing_from
+
+SIZES = [2**k for k in range(4, 11)]
+
+
+def judged(machine, bound="n log n", **settings):
+    finding = check_bound(experiment_on(machine, **settings), bound)
+    assert machine.now <= 1.2 * settings.get("budget", 10)
+    return finding.judgement
+
+
+def linear(n):
+    return 1e-6 + 1e-7 * n
+
+
+def test_a_pass_looks_far_and_says_how_far():
+    machine = Machine(linear)
+    judgement = judged(machine)
+    assert judgement.outcome == "pass"
+    assert "n = 1,048,576" in judgement.message
+    assert machine.starts == 1
+
+
+def test_a_plain_excess_stops_early_and_is_confirmed_in_a_new_process():
+    machine = Machine(lambda n: 1e-8 * n * n)
+    assert judged(machine).outcome == "exceeded"
+    assert machine.starts >= 2
+    assert machine.now < 2
+
+
+@pytest.mark.parametrize(("step", "onset"), [(1e-7, 2e5), (5e-6, 11_000), (5e-5, 4000)])
+def test_a_late_quadratic_term_is_caught(step, onset):
+    machine = Machine(lambda n: step * n * (1 + n / onset))
+    assert judged(machine).outcome == "exceeded"
+
+
+def test_an_excess_that_does_not_repeat_is_no_failure():
+    machine = Machine(lambda n: 1e-8 * n * n if machine.starts == 1 else linear(n))
+    assert judged(machine).outcome == "pass"
+
+
+def test_a_true_log_factor_fails_a_linear_bound():
+    machine = Machine(lambda n: 1e-7 * n * math.log(n))
+    assert judged(machine, "n").outcome == "exceeded"
+
+
+def test_a_cache_step_passes_a_linear_bound():
+    machine = Machine(lambda n: linear(n) * (3 if n > 50_000 else 1))
+    assert judged(machine, "n").passed
+
+
+@pytest.mark.parametrize("stop", [Stop.TIMEOUT, Stop.CRASH, Stop.RECURSION])
+def test_growth_that_ended_early_is_never_a_pass(stop):
+    judgement = judged(Machine(failing_from(3000, stop, linear)))
+    assert judgement.outcome == "undecided"
+    assert "ended early" in judgement.message
+
+
+def test_the_users_exception_is_never_a_pass():
+    with pytest.raises(lw.LeastwiseError, match="It broke at n = 4,096"):
+        judged(Machine(failing_from(3000, Stop.ERROR, linear)))
+
+
+def test_sizes_too_small_to_show_growth_are_undecided():
+    judgement = judged(Machine(lambda n: 0.01, build=lambda n: 2e-3 * n))
+    assert judgement.outcome == "undecided"
+
+
+def test_too_few_sizes_are_undecided():
+    assert judged(Machine(linear), sizes=(10, 20)).outcome == "undecided"
+
+
+@pytest.mark.parametrize(("power", "outcome"), [(1, "pass"), (2, "exceeded")])
+def test_linear_steps_are_checked_against_time(power, outcome):
+    machine = Machine(lambda n: 3e-8 * n**power, count=lambda n: 2 * n)
+    assert judged(machine, "n", metric="steps").outcome == outcome
+
+
+def test_a_failure_shows_sizes_costs_growth_bound_and_the_line():
+    def pairs(n):
+        for _ in range(n):
+            for _ in range(n):
+                pass
+
+    with pytest.raises(AssertionError) as caught:
+        lw.assert_complexity(
+            pairs, "n", at_most="linear", metric="steps", sizes=SIZES[:5], budget=300
+        )
+    assert not isinstance(caught.value, lw.Undecided)
+    for part in ("pairs: ", "is n^2", "bound n.", " 256 ", "test_guard.py", "in pairs"):
+        assert part in str(caught.value)
+
+
+def test_undecided_is_raised_as_such():
+    with pytest.raises(lw.Undecided, match="five or more sizes"):
+        lw.assert_complexity(abs, "n", at_most="n", sizes=[1], budget=300)
+
+
+def test_a_bad_bound_is_refused_before_anything_runs():
+    with pytest.raises(lw.LeastwiseError, match="not a complexity class"):
+        lw.assert_complexity(lambda n: os._exit(1), "n", at_most="fast")
+
+
+USERS_TEST = """
+import unittest
+import leastwise as lw
+
+OPTIONS = dict(metric="memory", sizes=[2**k for k in range(6, 13)], budget=300)
+
+def square(n):
+    return bytes(n * n)
+
+class Growth(unittest.TestCase):
+    def test_bounds(self):
+        verdict = lw.assert_complexity(square, "n", at_most="n^2", **OPTIONS)
+        self.assertIn("4,096", verdict.notes[-1])
+        with self.assertRaisesRegex(AssertionError, "exceeds"):
+            lw.assert_complexity(square, "n", at_most="n", **OPTIONS)
+"""
+
+
+@pytest.mark.parametrize(
+    "runner", ["unittest", "pytest --cov=. -n 1 --import-mode=importlib"]
+)
+def test_it_works_under_other_peoples_test_runners(tmp_path, runner):
+    (tmp_path / "test_user.py").write_text(USERS_TEST)
+    command = [sys.executable, "-m", *runner.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

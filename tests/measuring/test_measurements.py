@@ -1,0 +1,72 @@
+import json
+import random
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import leastwise as lw
+from leastwise.measuring.measurements import Measurements, save_series
+from leastwise.storage import read_document
+
+SAMPLE = Path(__file__).with_name("measurements-v1.json")
+EXPECTED = Measurements(
+    (4, 8),
+    ((1.5e-07, 1.25e-07), (3e-07,)),
+    name="sum",
+    machine="Linux x86_64",
+    interpreter="CPython 3.11.7",
+    method={"tool": "leastwise", "interleaved": True, "seed": 0},
+    notes=("A note.",),
+)
+
+
+def load(path):
+    return Measurements.from_document(read_document(path), path)
+
+
+def test_version_one_is_still_read_and_written(tmp_path):
+    assert load(SAMPLE) == EXPECTED
+    EXPECTED.save(tmp_path / "saved.json")
+    assert read_document(tmp_path / "saved.json") == read_document(SAMPLE)
+
+
+def test_several_series_share_a_file(tmp_path):
+    series = [EXPECTED, replace(EXPECTED, name="other", unit=None)]
+    save_series(series, tmp_path / "both.json")
+    assert load(tmp_path / "both.json") == series
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("sizes", [8, 4]),
+        ("sizes", [4]),
+        ("sizes", "48"),
+        ("sizes", [4, 10**400]),
+        ("values", [[1], []]),
+        ("values", [[1], [float("nan")]]),
+        ("values", [[1], ["2"]]),
+        ("method", []),
+        ("notes", "text"),
+        ("name", None),
+    ],
+)
+def test_damage_is_named(key, value):
+    document = json.loads(SAMPLE.read_text())
+    document["series"][0][key] = value
+    with pytest.raises(lw.LeastwiseError, match="is damaged"):
+        Measurements.from_document(document, "saved.json")
+
+
+def test_random_damage_gives_a_result_or_a_refusal(tmp_path):
+    rng, text, refused = random.Random(0), SAMPLE.read_text(), 300
+    for _ in range(300):
+        at = rng.randrange(len(text))
+        damaged = text[:at] + rng.choice('0-"[]{},e') + text[at + rng.randrange(3) :]
+        (tmp_path / "damaged.json").write_text(damaged)
+        with suppress(lw.LeastwiseError):
+            load(tmp_path / "damaged.json")
+            refused -= 1
+    assert 100 < refused < 300
