@@ -43,5 +43,12 @@ def test_a_new_parameter_value_does_not_hide_a_regression(compare):
     assert compare(old, new).exit_code == 1
 
 
+def test_the_picture_is_written_before_the_command_fails(compare, tmp_path):
+    picture = tmp_path / "change.svg"
+    result = compare(results(A=float), results(A=square), "--plot", str(picture))
+    assert result.exit_code == 1
+    assert "<svg" in picture.read_text("utf-8")
+
+
 def test_a_damaged_file_is_bad_input_and_not_a_regression(compare):
     assert compare(results(A=float), "").exit_code == 2

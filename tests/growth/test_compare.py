@@ -80,9 +80,10 @@ def test_one_value_at_two_sizes_has_a_ratio_but_no_interval():
     assert change.ratio == pytest.approx(1e6)
 
 
-def test_runs_at_different_sizes_are_interpolated():
+@pytest.mark.parametrize("first", [100, 64])
+def test_runs_at_different_sizes_are_interpolated(first):
     old = series(linear, noise=0)
-    new = series(lambda n: 2 * linear(n), sizes=[100, 1000, 10**4, 10**5], noise=0)
+    new = series(lambda n: 2 * linear(n), sizes=[first, 1000, 10**4, 10**5], noise=0)
     (change,) = lw.compare(old, new).series
     assert (change.size, change.ratio) == (10**5, pytest.approx(2))
     assert "interpolated" in change.notes[0]

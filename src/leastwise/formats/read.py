@@ -19,6 +19,7 @@ from leastwise.formats import (
 )
 from leastwise.formats.content import Content
 from leastwise.formats.series import series_of
+from leastwise.formats.timing_table import read_timing_table
 from leastwise.measuring.measurements import KIND, Measurements, series_from_document
 from leastwise.storage import PathLike
 from leastwise.tables.files.reading import Reading
@@ -59,8 +60,6 @@ def read_measurements(
     by: the columns of a table whose values split it into series.
     Other keywords are those of `read_table`.
     """
-    from leastwise.formats.timing_table import read_timing_table
-
     settled = Reading(**reading)
     place = os.path.expanduser(path)
     if place != "-" and os.path.isdir(place):

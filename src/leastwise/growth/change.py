@@ -63,7 +63,7 @@ def change_between(old: Verdict | Unjudged, new: Verdict | Unjudged) -> Change:
     else:
         fields = _ratio(ratios) | _crossover(old, new, ratios, status)
         if ratios.interpolated:
-            notes.append("The runs share no size, so the ratio is interpolated.")
+            notes.append("The runs share no large size, so the ratio is interpolated.")
     return Change(new.name or old.name, status, old, new, notes=tuple(notes), **fields)
 
 

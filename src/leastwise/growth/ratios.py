@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leastwise.fitting.statistics import t_quantile
 from leastwise.growth.classes import Floats
 from leastwise.growth.series import Series
 from leastwise.measuring.measurements import Measurements
 
+LEVEL = 0.95
 #: Only the largest sizes say how noisy the very largest is.
 SIZES_FOR_SCATTER = 10
 #: The standard error of a median over that of a mean, for normal errors.
@@ -25,7 +27,7 @@ class Ratios:
     logs: Floats
     #: Half the width of the 95% interval of the last; nan if nothing shows the noise.
     margin: float
-    #: Whether the series share no size, so that one of them was read between its own.
+    #: Whether the series share no large size, so that costs were read between sizes.
     interpolated: bool
 
     def crossing(self) -> float | None:
@@ -76,6 +78,9 @@ def ratios_of(old: Measurements, new: Measurements) -> Ratios | None:
         return None
     shared = sorted(first.keys() & second.keys())
     low, high = max(min(first), min(second)), min(max(first), max(second))
+    if shared and shared[-1] < high / 10:
+        # Different sweeps may meet only at a small size, which says little.
+        shared = []
     sizes = np.array(shared or [n for n in sorted(first | second) if low <= n <= high])
     if not sizes.size:
         return None
@@ -108,18 +113,16 @@ def _margin(repeats: list[Floats], sizes: Floats, logs: Floats) -> float:
     Repeats run back to back share the state of the machine, so they understate how
     far another run would differ; the scatter from size to size does not.
     """
-    from scipy.special import stdtrit
-
     estimates = []
     if repeats and min(map(len, repeats)) > 1:
         variances = np.array([side.var(ddof=1) / len(side) for side in repeats])
         error = MEDIAN_INEFFICIENCY * math.sqrt(variances.sum())
-        estimates.append(stdtrit(min(map(len, repeats)) - 1, 0.975) * error)
+        estimates.append(t_quantile(LEVEL, min(map(len, repeats)) - 1) * error)
     if len(sizes) >= 3:
         misses = _misses(np.log(sizes[-SIZES_FOR_SCATTER:]), logs[-SIZES_FOR_SCATTER:])
         # With repeats to lean on, a single miss need not bear the whole doubt.
         freedom = len(misses) + 2 * len(estimates)
-        estimates.append(stdtrit(freedom, 0.975) * math.sqrt(np.mean(misses**2)))
+        estimates.append(t_quantile(LEVEL, freedom) * math.sqrt(np.mean(misses**2)))
     return float(max(estimates, default=math.nan))
 
 
