@@ -114,7 +114,7 @@ class DataChoice:
 
 
 def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add FILE and the options on its columns, and pass them as one argument, `data`."""
+    """Add FILE and the options on its columns; pass them as one argument, `data`."""
 
     @wraps(command)
     def gathered(*arguments: Any, file: str, reading: Any, **options: Any) -> Any:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from leastwise.errors import LeastwiseError
 from leastwise.fitting import passes, prediction, statistics
 from leastwise.fitting.rows import Numbers, Rows
 from leastwise.models import expression as tree
-from leastwise.models.evaluation import evaluate
+from leastwise.models.evaluation import Values, evaluate
 from leastwise.models.expression import Expression, Number, Parameter
 from leastwise.solve import features
 from leastwise.solve.features import SCALE
@@ -104,25 +105,35 @@ def typical_root(solution: Solution) -> float:
 
 def band(fit: "Fit", predictors: Mapping[str, Any], level: float) -> Band:
     """Return the band over predictors given as the numbers that the model sees."""
-    names, rows = fit.model.predictors, fit.problem.rows
     arrays = np.broadcast_arrays(*(np.asarray(v, float) for v in predictors.values()))
     shape = arrays[0].shape if arrays else (1,)
-    flat = dict(zip(predictors, (array.flatten() for array in arrays), strict=True))
-    values = {name: (flat[name], None) for name in names}
+    values: dict[str, Values] = {
+        name: (array.flatten(), None)
+        for name, array in zip(predictors, arrays, strict=True)
+    }
+    if absent := [name for name in fit.model.predictors if name not in values]:
+        raise LeastwiseError(f"The model needs {', '.join(absent)} too. Add it.")
     length = math.prod(shape)
     defined = np.ones(length, bool)
     formula = with_params(fit.model.prediction, fit.params)
     for term in (formula, *fit.design.variables[:-1]):
         defined &= np.isfinite(evaluate(term, values)[0])
-    everywhere = Numbers(dict(values), None, length, Batch({}, 0, length))
+    everywhere = Numbers(values, None, length, Batch({}, 0, length))
     numbers = everywhere.take(np.flatnonzero(defined))
+    return band_at(fit, fit.problem.rows, numbers, level, shape)
+
+
+def band_at(
+    fit: "Fit", rows: Rows, numbers: Numbers, level: float, shape: Any = -1
+) -> Band:
+    """Return the band at each row of a batch; nan at those that are not usable."""
     found = np.empty((3, numbers.length))
     values_into(fit, rows, numbers, found[0])
     margin_into(fit, level, False, rows, numbers, found[1])
     margin_into(fit, level, True, rows, numbers, found[2])
-    filled = np.full((3, length), np.nan)
-    filled[:, defined] = found
-    fitted, narrow, wide = filled.reshape(3, *shape)
+    filled = np.full((3, numbers.batch.length), np.nan)
+    filled[:, slice(None) if numbers.kept is None else numbers.kept] = found
+    fitted, narrow, wide = (values.reshape(shape) for values in filled)
     return Band(fitted, around(fitted, narrow), around(fitted, wide))
 
 

@@ -1,6 +1,6 @@
 """Predictions and their intervals at rows that the caller supplies."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ from leastwise.fitting import curve, prediction, statistics
 from leastwise.fitting.problem import read_weighting
 from leastwise.fitting.rows import Rows
 from leastwise.solve.jit import Array
+from leastwise.tables.table import Batch
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit
@@ -38,10 +39,17 @@ def interval(
     return _shaped_like(new, rows, low), _shaped_like(new, rows, high)
 
 
+def bands(fit: "Fit", new: Any, level: float) -> Iterator[tuple[Batch, curve.Band]]:
+    """Yield each batch of new rows with its band, in one pass."""
+    rows = weighted_like(fit, prediction.new_rows(fit.problem, new))
+    for batch in rows.table.batches(rows.needed or rows.table.names[:1]):
+        yield batch, curve.band_at(fit, rows, rows.read(batch), level)
+
+
 def weighted_like(
     fit: "Fit", rows: Rows, weights: Any = None, sigma: Any = None
 ) -> Rows:
-    """Give new rows the weighting asked for, else the fit's own column if they have it."""
+    """Weight new rows as asked, else by the fit's own column if they have it."""
     old = fit.problem.rows.weighting
     given = {"weights": weights, "sigma": sigma}
     kind = "weights" if old is None else old.kind

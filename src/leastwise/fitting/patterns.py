@@ -79,7 +79,7 @@ def find_bend(
 def find_fan(
     residuals: Residuals, axes: Mapping[str, Array], alarm: float
 ) -> Fan | None:
-    """Correlate the residuals' sizes, capped against outliers, with each axis's ranks."""
+    """Correlate the residuals' sizes, capped against outliers, with axes' ranks."""
     room = 1 - residuals.leverage
     free = room > 1e-6
     sizes = np.abs(residuals.values[free]) / np.sqrt(room[free])

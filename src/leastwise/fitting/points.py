@@ -72,7 +72,7 @@ def cooks_distance(fit: "Fit", rows: Rows, numbers: Numbers) -> Array:
 
 
 def hc3_stderr(fit: "Fit", data: Any) -> Array:
-    """Return the root sum of squares of each parameter's changes as rows are left out."""
+    """Return the root sum of squares of the changes as each row is left out."""
     rows, sizes = fitted_rows(fit, data), np.abs(fit.factor).max(axis=1)
     factor = fit.factor / np.where(sizes > 0, sizes, 1.0)[:, None]
 

@@ -46,7 +46,7 @@ def rows_in(problem: Problem, table: Table, *, every: bool = False) -> Rows:
     """Return a table's predictors, or `every` column of the model, as first read."""
     model, old = problem.model, problem.rows
     names = model.columns if every else model.predictors
-    if isinstance(table, MemoryTable):
+    if isinstance(table, MemoryTable) and not set(names) <= set(table.names):
         known = {n: table.sources.get(problem.labels.get(n, n)) for n in names}
         aliases = {name: value for name, value in known.items() if value is not None}
         table = MemoryTable({**aliases, **table.sources}, table.labelled)

@@ -29,7 +29,7 @@ DOMINANT_LEVERAGE = 0.95
 
 
 class Remark(NamedTuple):
-    """A finding: "curve", "fan" or "point"; or "sample" or "unchecked" on the search."""
+    """Its kind is "curve", "fan" or "point"; or "sample" or "unchecked"."""
 
     kind: str
     text: str

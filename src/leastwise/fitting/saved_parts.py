@@ -128,6 +128,7 @@ def encode_solution(solution: Solution) -> dict[str, Any]:
         "coefficients": solution.coefficients[:-1].tolist(),
         "gram": [plane[upper].tolist() for plane in moments.gram],
         "elimination": [plane[lower].tolist() for plane in work[:RAW]],
+        "projections": work[HIGH, :-1, -1].tolist(),
         "unshifted": work[RAW][upper].tolist(),
     }
 
@@ -141,6 +142,7 @@ def decode_solution(saved: Mapping[str, Any], design: Design) -> Solution:
     upper, lower = _triangles(size)
     for plane in (HIGH, LOW):
         gram[plane][upper], work[plane][lower] = sums[plane], steps[plane]
+    work[HIGH, :-1, -1] = _array(saved["projections"], size - 1)
     work[RAW][upper] = _array(saved["unshifted"], entries)
     n_obs, n_dropped = typed(saved["n_obs"], int), typed(saved["n_dropped"], int)
     first = 0 if design.intercept else 1

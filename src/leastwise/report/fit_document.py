@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from leastwise.models.expression import Variable
+from leastwise.models.spelling import spell
 from leastwise.report.fit_labels import date_text, fitted_equation
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ WITH_SIGMA = ("chi_square", "reduced_chi_square")
 
 def fit_document(fit: "Fit", level: float = 0.95, hc3: bool = False) -> dict[str, Any]:
     """Return everything that the summary says."""
-    rows = fit.problem.rows
+    rows, response = fit.problem.rows, fit.model.response
     units = {name: rows.table.units.get(name) for name in fit.model.columns}
     names = STATISTICS + (WITH_SIGMA if fit.has_sigma else ())
     return {
@@ -39,6 +41,9 @@ def fit_document(fit: "Fit", level: float = 0.95, hc3: bool = False) -> dict[str
         "loss": fit.loss,
         **{name: getattr(fit, name) for name in names},
         "centred": fit.variation.centred,
+        "response": response.name
+        if isinstance(response, Variable)
+        else spell(response),
         "predictors": list(fit.model.predictors),
         "units": {name: unit for name, unit in units.items() if unit},
         "origins": {name: date_text(day) for name, day in rows.origins.items()},

@@ -1,0 +1,142 @@
+"""`leastwise fit`: one model, fitted to a file."""
+
+from typing import Any
+
+import click
+
+from leastwise.cli.fit_options import DataChoice, data_options
+from leastwise.cli.output import (
+    json_option,
+    note,
+    picture_options,
+    print_json,
+    save_option,
+    write_pictures,
+)
+from leastwise.cli.predict import level_option
+
+
+def _read_start(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, float] | None:
+    pairs = [pair.partition("=") for text in given for pair in text.split(",")]
+    try:
+        return {name.strip(): float(value) for name, _, value in pairs} or None
+    except ValueError:
+        raise click.BadParameter(
+            "Give NAME=VALUE, such as k=0.5 or a=2,k=0.5."
+        ) from None
+
+
+@click.command()
+@data_options
+@click.argument("model", required=False)
+@click.option(
+    "--start",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_read_start,
+    help="Where to start a nonlinear parameter. May be repeated.",
+)
+@click.option(
+    "--loss",
+    type=click.Choice(["squares", "huber"]),
+    default="squares",
+    help="What to minimise; huber resists outliers.",
+)
+@click.option(
+    "--solver",
+    type=click.Choice(["exact", "descent"]),
+    default="exact",
+    help="Solve exactly, or reach the same answer by gradient descent.",
+)
+@click.option(
+    "--learning-rate", type=float, metavar="L", help="With descent: a fixed step."
+)
+@click.option("--epochs", type=int, metavar="N", help="With descent: the most steps.")
+@level_option
+@click.option(
+    "--hc3", is_flag=True, help="Use standard errors that allow uneven noise."
+)
+@click.option(
+    "--predict",
+    metavar="[NAME=]VALUE",
+    multiple=True,
+    help="Predict here, with an interval. May be repeated.",
+)
+@json_option
+@save_option
+@picture_options
+def command(
+    data: DataChoice,
+    model: str | None,
+    solver: str,
+    learning_rate: float | None,
+    epochs: int | None,
+    level: float,
+    hc3: bool,
+    predict: tuple[str, ...],
+    as_json: bool,
+    save: str | None,
+    plot: str | None,
+    report: str | None,
+    **options: Any,
+) -> None:
+    """Fit a model to a table by least squares.
+
+    FILE is CSV or other text, a workbook, JSON or Parquet; - is standard input. With
+    two columns of numbers, the first is x and the second y.
+
+    MODEL is a name (line, the default; quadratic, cubic, polyK, log, nlogn, power,
+    exponential), an equation in which every name that is not a column is a parameter,
+    or an R-style formula.
+
+    \b
+    Examples:
+      leastwise fit sales.csv --predict 60 --plot sales.png
+      leastwise fit times.csv quadratic --x size --y seconds
+      leastwise fit times.csv "seconds = a*size*log(size) + b" --json
+      leastwise fit sales.csv "sales ~ temperature + C(city)" --save sales.json
+    """
+    from leastwise.fitting.descent import GradientDescent
+    from leastwise.fitting.fit import fit
+    from leastwise.solve.jit import single_job
+
+    descent = GradientDescent(learning_rate, epochs) if solver == "descent" else None
+    if descent is None and (learning_rate, epochs) != (None, None):
+        raise click.UsageError("--learning-rate and --epochs need --solver descent.")
+    with single_job():
+        table, written, weighting = data.open(model)
+        result = fit(table, written, solver=descent, **weighting, **options)
+        _show(result, data, level, hc3, predict, as_json)
+        if save:
+            result.save(save)
+            note(f"Wrote {save}")
+        write_pictures(result, plot, report)
+
+
+def _show(
+    result: Any,
+    data: DataChoice,
+    level: float,
+    hc3: bool,
+    predict: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    from leastwise.fitting.typed_rows import typed_table
+    from leastwise.report.fit_sketch import fit_sketch
+    from leastwise.report.predictions import Predictions
+
+    predictions = None
+    if predict:
+        new = typed_table(result.problem, predict, **data.reading)
+        predictions = Predictions(result, new, level)
+    if as_json:
+        document = result.to_dict(level, hc3=hc3)
+        print_json(document | predictions.to_dict() if predictions else document)
+        for text in result.notes:
+            note(text)
+        return
+    blocks = [result.summary(level, hc3=hc3), fit_sketch(result)]
+    blocks += [predictions.text()] if predictions else []
+    click.echo("\n\n".join(filter(None, blocks)))

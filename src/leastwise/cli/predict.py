@@ -1,0 +1,97 @@
+"""`leastwise predict`: a saved fit's value at new rows."""
+
+from typing import Any
+
+import click
+
+from leastwise.cli.output import json_option, note, print_json
+from leastwise.cli.reading import reading_options
+from leastwise.errors import LeastwiseError
+
+
+def _check_level(
+    context: click.Context, option: click.Parameter, level: float
+) -> float:
+    if not 0 < level < 1:
+        raise click.BadParameter("Give a number between 0 and 1, such as 0.95.")
+    return level
+
+
+level_option = click.option(
+    "--level",
+    type=float,
+    default=0.95,
+    show_default=True,
+    metavar="P",
+    callback=_check_level,
+    help="The share of cases that each interval covers.",
+)
+
+
+# Unknown options are let through because -5 is a value.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("saved", metavar="SAVED.json")
+@click.argument("values", nargs=-1, required=True, metavar="VALUE...")
+@level_option
+@click.option(
+    "--confidence",
+    is_flag=True,
+    help="Give the interval for the true curve, not for one new observation.",
+)
+@json_option
+@reading_options
+def command(
+    saved: str,
+    values: tuple[str, ...],
+    level: float,
+    confidence: bool,
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Predict from a saved fit, with an interval.
+
+    Give values of the one predictor, or NAME=VALUE for each of several, or one FILE
+    (- for standard input) with those columns, whose predictions are printed as CSV.
+    Repeat a name for more rows. In a weighted fit, a value for the column of weights
+    or sigma sets the width of the interval.
+
+    \b
+    Examples:
+      leastwise predict sales.json 60 75 90
+      leastwise predict sales.json temperature=60 city=Oslo day=2025-07-01
+      leastwise predict sales.json forecast.csv > expected.csv
+    """
+    for value in values:
+        if value.startswith("--"):
+            raise click.NoSuchOption(value)
+    from leastwise.fitting.result import Fit
+    from leastwise.fitting.typed_rows import names_a_file, typed_table
+    from leastwise.loading import load
+    from leastwise.report.predictions import Predictions
+    from leastwise.solve.jit import single_job
+    from leastwise.tables.files import read_table
+
+    fit = load(saved)
+    if not isinstance(fit, Fit):
+        raise LeastwiseError(
+            f"{saved} holds measurements, not a fit. Use: leastwise classify {saved} "
+            "--predict N"
+        )
+    from_file = len(values) == 1 and names_a_file(fit.problem, values[0])
+    table = (
+        read_table(values[0], **reading)
+        if from_file
+        else typed_table(fit.problem, values, **reading)
+    )
+    predictions = Predictions(fit, table, level, confidence)
+    with single_job():
+        if as_json:
+            print_json(predictions.to_dict())
+        elif from_file:
+            note(predictions.heading())
+            for lines in predictions.csv():
+                click.echo(lines, nl=False)
+        else:
+            click.echo(predictions.text())
+    for text in table.notes:
+        note(text)
