@@ -86,7 +86,7 @@ def _read_as_dates(table: MemoryTable, name: str) -> None:
 
 def _check_alike(old: Rows, table: Table, name: str) -> None:
     kind = "date" if name in old.origins else "text" if name in old.levels else "number"
-    if table.kind(name) != kind:
+    if table.kind(name) != kind and name not in old.levels:
         example = ", such as '2024-05-31'" if kind == "date" else ""
         raise LeastwiseError(
             f"{name} held {KIND_WORDS[kind]} in the fit, but the new values are "

@@ -11,7 +11,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.rows import Rows, Weighting
 from leastwise.models.equation import read_equation, unknown_column
 from leastwise.models.model import Model
-from leastwise.models.named import equation_of, is_name, named_model, plane
+from leastwise.models.named import equation_of, is_formula, is_name, named_model, plane
 from leastwise.tables.frames import read_column
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.numeric import earliest_dates
@@ -75,10 +75,15 @@ def pose_on(
     """Return the problem of fitting one model to data that has been read."""
     table = data.table
     aside = [name for name in (weights, sigma) if isinstance(name, str)]
+    if isinstance(written, str) and is_formula(written):
+        # Rows of no weight give a category no level.
+        written = read_model(
+            data, written, aside, read_weighting(table, weights, sigma)
+        )
     model = written if isinstance(written, Model) else read_model(data, written, aside)
     dates = []
     for name in model.columns:
-        if (kind := table.kind(name)) == "date":
+        if (kind := table.kind(name)) == "date" and name not in model.levels:
             dates.append(name)
         elif kind == "text" and name not in model.levels:
             raise LeastwiseError(
@@ -92,7 +97,9 @@ def pose_on(
     return Problem(model, rows, data.labels, positions if data.paired else None)
 
 
-def read_model(data: Data, text: str | None, aside: list[str]) -> Model:
+def read_model(
+    data: Data, text: str | None, aside: list[str], weighting: Weighting | None = None
+) -> Model:
     """Return the model that a name, equation or formula gives on these columns.
 
     Columns set `aside`, as weights or groups, are not chosen unless they are named.
@@ -103,6 +110,10 @@ def read_model(data: Data, text: str | None, aside: list[str]) -> Model:
             f"The model must be text, not {type(text).__name__}. Give a name such as "
             "'quadratic', or an equation such as 'y = a*exp(k*x)'."
         )
+    if text is not None and is_formula(text):
+        from leastwise.fitting.levels import formula_model
+
+        return formula_model(table, text, aside, weighting)
     if text is not None and not is_name(text):
         return read_equation(text, tuple(table.names))
     name = "line" if text is None else text
@@ -141,6 +152,10 @@ def read_weighting(table: Table, weights: Any, sigma: Any) -> Weighting | None:
                 f"The column {given!r} must hold numbers to be {kind}."
             )
         return Weighting(kind, given)
+    if table.remote:
+        if table.kind(name := table.adopt(kind, given)) != "number":
+            raise LeastwiseError(f"{kind} must be numbers, or the name of a column.")
+        return Weighting(kind, name)
     length = table.length
     if length is None:
         length = sum(batch.length for batch in table.batches(table.names[:1]))

@@ -27,6 +27,11 @@ def is_name(text: str) -> bool:
     return "=" not in text and "~" not in text
 
 
+def is_formula(text: str) -> bool:
+    """Whether the text has a tilde that is not part of a name."""
+    return "~" in text and "~" in re.sub("`[^`]*`", "", text)
+
+
 def equation_of(name: str) -> str:
     """Return the equation that a name stands for."""
     key = name.strip().lower()

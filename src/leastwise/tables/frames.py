@@ -7,7 +7,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.arrays import as_column
-from leastwise.tables.table import Column
+from leastwise.tables.table import Column, DeclaredOrder
 
 PLAIN = (np.ndarray, list, tuple, range, dict)
 
@@ -15,6 +15,11 @@ PLAIN = (np.ndarray, list, tuple, range, dict)
 def _is_pandas(value: Any, *kinds: str) -> bool:
     pandas = sys.modules.get("pandas")
     return bool(pandas) and isinstance(value, tuple(getattr(pandas, k) for k in kinds))
+
+
+def is_dask(value: Any) -> bool:
+    """Whether this is a Dask array, series or dataframe."""
+    return "dask" in sys.modules and hasattr(type(value), "__dask_graph__")
 
 
 def _wrapped(value: Any) -> Any:
@@ -69,9 +74,14 @@ def read_column(values: Any, name: str) -> Column:
         return as_column(values, name)
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _from_arrow_text(series.to_arrow())
+        text = _from_arrow_text(series.to_arrow())
+        declared = dtype == nw.Enum
+        return (
+            text._replace(labels=DeclaredOrder(text.labels or ())) if declared else text
+        )
     if dtype == nw.Boolean:
-        series = series.cast(nw.UInt8)
+        absent = series.is_null().to_numpy() if series.null_count() else None
+        return Column(series.fill_null(False).to_numpy(), absent)
     if series.dtype in (nw.Int128, nw.UInt128) or dtype == nw.Unknown:
         return as_column(series.to_list(), name)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
@@ -114,7 +124,7 @@ def _from_pandas(values: Any, name: str) -> Column:
     if isinstance(dtype, pandas.CategoricalDtype | pandas.StringDtype):
         codes, levels = series.factorize(sort=True)
         missing = codes < 0
-        labels = [str(level) for level in levels]
+        labels = DeclaredOrder(str(level) for level in levels)
         return Column(np.maximum(codes, 0), missing if missing.any() else None, labels)
     return as_column(series.to_numpy(), name)
 

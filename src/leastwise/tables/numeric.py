@@ -1,6 +1,8 @@
 """Columns as float64, with a low part wherever that alone would lose digits."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,10 +35,10 @@ def number_values(values: NDArray[Any]) -> Values:
 
 
 def day_values(dates: NDArray[Any], origin: np.datetime64) -> Values:
-    """Return the days since `origin`; nan for NaT."""
+    """Return the days since `origin`, which may be one for each row; nan for NaT."""
     # Shift in integers first: nanosecond timestamps do not fit in a float64.
     days, part, part_low = _days_and_part(dates)
-    first, first_part, first_low = _days_and_part(np.array([origin]))
+    first, first_part, first_low = _days_and_part(np.atleast_1d(origin))
     whole = np.where(np.isnat(dates), np.nan, days - first)
     if not (part.any() or first_part.any()):
         return whole, None
@@ -56,9 +58,37 @@ def _days_and_part(dates: NDArray[Any]) -> tuple[Any, Any, Any]:
 
 def level_values(column: Column, levels: Sequence[str]) -> Values:
     """Return each row's index among `levels`, or UNKNOWN_LEVEL."""
-    index = {level: float(place) for place, level in enumerate(levels)}
-    places = [index.get(label, UNKNOWN_LEVEL) for label in column.labels or ()]
-    return np.array([*places, np.nan]).take(column.values, mode="clip"), None
+    values, _, labels = column
+    if labels is not None:
+        index = {level: float(place) for place, level in enumerate(levels)}
+        places = [index.get(label, UNKNOWN_LEVEL) for label in labels]
+        return np.array([*places, np.nan]).take(values, mode="clip"), None
+    known, indices = _level_keys(tuple(levels), values.dtype)
+    if not len(known):
+        return np.full(len(values), UNKNOWN_LEVEL), None
+    if values.dtype.kind == "i" and int(known[-1]) - int(known[0]) < len(values):
+        # A table with an entry to spare at each end is far quicker than a search.
+        table = np.full(int(known[-1]) - int(known[0]) + 3, UNKNOWN_LEVEL)
+        table[known.astype(np.int64) - known[0] + 1] = indices
+        return table.take(values - np.int64(known[0]) + 1, mode="clip"), None
+    nearest = known.searchsorted(values).clip(max=len(known) - 1)
+    found = np.where(known[nearest] == values, indices[nearest], UNKNOWN_LEVEL)
+    return np.where(np.isnan(values), np.nan, found), None
+
+
+@lru_cache(maxsize=64)
+def _level_keys(
+    levels: tuple[str, ...], dtype: np.dtype[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the levels that spell values of this type, in order, and their indices."""
+    found = {}
+    for place, level in enumerate(levels):
+        text = {"False": "0", "True": "1"}.get(level, level).removesuffix(".0")
+        with suppress(ValueError, OverflowError, KeyError):
+            key = {"0": False, "1": True}[text] if dtype.kind == "b" else text
+            found[np.array(key).astype(dtype)[()]] = float(place)
+    keys = sorted(found)
+    return np.array(keys, dtype), np.array([found[key] for key in keys])
 
 
 def grain(column: Column) -> float:

@@ -12,6 +12,10 @@ Kind = Literal["number", "date", "text"]
 T = TypeVar("T")
 
 
+class DeclaredOrder(tuple[str, ...]):
+    """Labels whose order the data's owner chose, as in a pandas Categorical."""
+
+
 class Column(NamedTuple):
     """One batch of one column, never written to.
 
@@ -29,6 +33,13 @@ class Column(NamedTuple):
         """Return some of the rows."""
         missing = None if self.missing is None else self.missing[rows]
         return Column(self.values[rows], missing, self.labels)
+
+    @property
+    def kind(self) -> Kind:
+        """What the column holds."""
+        if self.labels is not None:
+            return "text"
+        return "date" if self.values.dtype.kind == "M" else "number"
 
 
 class Batch(NamedTuple):
@@ -62,6 +73,8 @@ class Table(ABC):
     length: int | None = None
     #: Whether each pass reads a file again.
     in_file: bool = False
+    #: Whether `map` runs its tasks elsewhere, so that rows are dear to fetch.
+    remote: bool = False
 
     @abstractmethod
     def kind(self, name: str) -> Kind:
@@ -79,6 +92,10 @@ class Table(ABC):
         """Return up to `count` rows that are cheap to reach, to judge scale by."""
         batch = next(self.batches(names), None)
         return None if batch is None else batch.thinned(count)
+
+    def adopt(self, name: str, values: Any) -> str:
+        """Give a remote table a hidden column; return the name to ask for it by."""
+        raise NotImplementedError
 
     def locate(self, row: int) -> str:
         """Name a row, counted from 0, as its owner would look for it."""
