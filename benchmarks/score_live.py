@@ -14,8 +14,9 @@ import leastwise as lw
 
 
 def verdict_of(workload):
-    document = lw.complexity(workload.run, workload.make).to_dict()
-    keys = ("best", "conclusive", "candidates", "sizes", "values")
+    verdict = lw.complexity(workload.run, workload.make)
+    document = verdict.to_dict() | {"method": verdict.measurements.method}
+    keys = ("best", "conclusive", "candidates", "sizes", "values", "method", "notes")
     return {key: document[key] for key in keys}
 
 

@@ -16,7 +16,7 @@ from leastwise.measuring.settings import Options
 
 #: Stopping at the first verdict to scrape past "conclusive" would favour flukes.
 SURE = 0.97
-MOST_SIZES = 32
+MOST_SIZES = 18
 MOST_TURNS = 8
 
 

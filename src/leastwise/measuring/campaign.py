@@ -22,6 +22,7 @@ from leastwise.measuring.settings import UNITS, Settings
 
 #: Code that needs a few items to work at all may fail up to this size.
 SMALL = 64
+LONG_SERIES = 2**15
 #: Beyond this size a run of pushes or pops measures only cache misses.
 LAST_LIGHT_SIZE = 2**16
 #: Time per executed line varies this much without any work being hidden in C.
@@ -82,7 +83,12 @@ class Campaign:
         allowed = min(max(reach, 40 * floor), (1 - keep) * self.remaining)
         top = max(ledger.rungs)
         choices = steps_up(ledger.trend(), leap=floor > budget / 400)
-        for size in [2 * top] if self._unsuitable else choices:
+        if self._unsuitable:
+            choices = [2 * top]
+        elif top >= LONG_SERIES and reach < budget / 20:
+            # Half a doubling adds little to a long series, and upsets hash tables.
+            choices = [size for size in choices if size.bit_count() == 1]
+        for size in choices:
             roomy = ledger.resident * size / top < self.settings.max_memory / 4
             if size <= largest and roomy and ledger.expected(size) <= allowed:
                 self._visit(size, max(budget / 4, 3 * ledger.expected(size)))
@@ -127,6 +133,8 @@ class Campaign:
             "seed": self.settings.seed,
             "seconds": round(self.spent, 3),
         }
+        if metric == "time":
+            method["in_cache_up_to"] = ledger.largest_in_cache()
         if self._too_small:
             notes.append(f"The smallest sizes were skipped. {self._too_small.text}")
         if self._unsuitable:

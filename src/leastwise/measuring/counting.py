@@ -3,7 +3,6 @@
 import re
 import sys
 import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -104,6 +103,8 @@ def count_bytes(subject: Subject, call: Call) -> int | None:
 
 
 def _traced_peak(call: Call) -> int:
+    import tracemalloc
+
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     try:

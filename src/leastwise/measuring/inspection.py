@@ -2,11 +2,13 @@
 
 import hashlib
 import time
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
 import cloudpickle
 
+from leastwise.measuring.counting import count_steps
 from leastwise.measuring.failures import Misuse
 from leastwise.measuring.reading import NEEDS_FRESH_INPUT, Habit, Request, SizeFailed
 from leastwise.measuring.stopwatch import Stopwatch
@@ -38,6 +40,9 @@ class Inspector:
         changing = habits & (Habit.CHANGES_INPUT | Habit.OPAQUE_INPUT)
         if changing and self._runs_possible and size in TELLING_SIZES:
             return self._look_for_a_light_touch(request, argument)
+        if self._suspected == Habit.REMEMBERS:
+            self._compare_steps(size, argument)
+            return self._call(size, argument)
         if not self._inspecting or habits & (NEEDS_FRESH_INPUT | Habit.REMEMBERS):
             return self._call(size, argument)
         started = time.perf_counter()
@@ -51,14 +56,12 @@ class Inspector:
     def compare_with_first(self, size: int, first: float, repeat: float) -> None:
         """Notice a habit that shows only at sizes too dear to have been inspected."""
         subject = self._subject
-        if (
-            first > 1e-3
-            and repeat < first / 10
-            and Habit.TOUCHES_LITTLE not in subject.habits
-        ):
+        fresh = subject.habits & NEEDS_FRESH_INPUT
+        # Page faults alone can make a first call some tens of times slower.
+        dropped = first > 1e-3 and repeat < first / (300 if fresh else 50)
+        if dropped and Habit.TOUCHES_LITTLE not in subject.habits:
             self._dropped.add(size)
         if len(self._dropped) > 1:
-            fresh = subject.habits & NEEDS_FRESH_INPUT
             subject.habits |= Habit.REMEMBERS if fresh else Habit.FASTER_ON_REUSE
             self._dropped.clear()
 
@@ -96,13 +99,24 @@ class Inspector:
         return first
 
     def _compare_repeats(self, size: int, argument: Any, first: float) -> None:
-        """Notice a memory of past calls: at two sizes running, to rule out luck."""
+        """Suspect a memory of past calls; act only when the next size agrees."""
         subject, habit = self._subject, Habit.NONE
         if self._call(size, argument) < first / 5:
-            remembered = self._call(size, subject.build(size)[0]) < first / 4
-            habit = Habit.REMEMBERS if remembered else Habit.FASTER_ON_REUSE
-        subject.habits |= habit & self._suspected
+            # The first twin may still be paying for new pages of memory.
+            twin = min(self._call(size, subject.build(size)[0]) for _ in range(2))
+            habit = Habit.REMEMBERS if twin < first / 4 else Habit.FASTER_ON_REUSE
+        subject.habits |= habit & self._suspected & Habit.FASTER_ON_REUSE
         self._suspected = habit
+
+    def _compare_steps(self, size: int, argument: Any) -> None:
+        """Tell a cache from page faults, which also slow only a first call."""
+        subject = self._subject
+        with subject.watching_caches():
+            first = count_steps(partial(subject.explore, size, argument))
+        again = count_steps(partial(subject.explore, size, subject.build(size)[0]))
+        if again < first and not subject.habits & Habit.CACHED:
+            subject.habits |= Habit.REMEMBERS
+        self._suspected = Habit.NONE
 
     def _look_for_a_light_touch(self, request: Request, argument: Any) -> float:
         """Notice a push, pop or look-up, which on a new input is all cache misses."""

@@ -8,6 +8,8 @@ from leastwise.measuring.reading import NEEDS_FRESH_PROCESS, Habit, Reading
 
 #: A shorter call is mostly cold caches and the clock.
 SHORTEST_CHECK = 20e-6
+#: All smaller inputs are kept too, so the largest is about half of this.
+CACHE_BYTES = 12e6
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Rung:
     effort: float
     values: list[float] = field(default_factory=list)
     call_seconds: float = math.inf
+    #: Bytes by which the process had grown when this size was first measured.
+    resident: int = 0
     #: Whether a reading was tried under the present habits, with or without a value.
     current: bool = True
 
@@ -49,15 +53,16 @@ class Ledger:
             self._start_over(size, reading.habits)
         if self.habits & NEEDS_FRESH_PROCESS:
             self.restart = starting + reading.warming
-        rung = self.rungs.setdefault(size, Rung(max(took - reading.warming, 1e-6), 0))
+        self._baseline = self._baseline or reading.resident
+        self.resident = reading.resident - self._baseline
+        first = Rung(max(took - reading.warming, 1e-6), 0, resident=self.resident)
+        rung = self.rungs.setdefault(size, first)
         rung.effort = reading.effort + self.restart
         rung.current = not learnt or reading.value is not None
         if reading.value is not None:
             rung.values.append(reading.value)
         if reading.seconds is not None:
             rung.call_seconds = min(rung.call_seconds, reading.seconds)
-        self._baseline = self._baseline or reading.resident
-        self.resident = reading.resident - self._baseline
         self.readings += 1
 
     def trend(self) -> Trend:
@@ -76,6 +81,11 @@ class Ledger:
         """Return the seconds that a first reading at a larger size should take."""
         trend = self.trend()
         return self.rungs[trend.size].first_effort * trend.rise_to(size)
+
+    def largest_in_cache(self) -> int:
+        """Return the largest size measured before memory grew past a cache's worth."""
+        small = [n for n, rung in self.rungs.items() if rung.resident <= CACHE_BYTES]
+        return max(small, default=0)
 
     def rise_in_time_per_step(self) -> float:
         """Return how many times dearer a counted step is at the top than at best."""

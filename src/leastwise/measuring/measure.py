@@ -25,7 +25,7 @@ from leastwise.measuring.valgrind import require_valgrind
 
 #: The largest size takes about this share of the budget, each time it is measured.
 REACH = 1 / 40
-ENOUGH_SIZES = 16
+ENOUGH_SIZES = 14
 #: With fewer sizes than this, an exception leaves nothing worth keeping.
 FEW_SIZES = 5
 
