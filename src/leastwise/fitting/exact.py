@@ -1,5 +1,7 @@
 """The exact solver: one quick pass where that keeps every digit, else a twofold one."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from leastwise.errors import LeastwiseError
@@ -38,10 +40,17 @@ def finished(rows: Rows, design: Design, solution: Solution) -> Solution:
     return solution
 
 
-def best_solution(rows: Rows, design: Design, *, twofold: bool = False) -> Solution:
+def best_solution(
+    rows: Rows,
+    design: Design,
+    *,
+    twofold: bool = False,
+    solve: Callable[..., Solution] = solve,
+) -> Solution:
     """Solve in as few passes as the data allow; the status may be a failure.
 
     With `twofold`, the moments keep 30 digits even if this solution needs fewer.
+    Another `solve` may put the moments to other use, and judge them by that.
     """
     length = rows.table.length
     twofold |= not gram.plain_is_worth_trying(length or 2**30, design.degrees)
@@ -62,7 +71,8 @@ def best_solution(rows: Rows, design: Design, *, twofold: bool = False) -> Solut
     surveyed = passes.survey(rows, design)
     if surveyed is None:
         raise no_rows(rows)
-    basis = _basis(design, next(rows.table.batches(rows.needed)))
+    few = rows.table.sample(rows.needed, 1)
+    basis = _basis(design, few or next(rows.table.batches(rows.needed)))
     return solve(passes.reduce_rows(rows, design, surveyed, True), basis, surveyed)
 
 

@@ -1,16 +1,41 @@
 """`fit`: chooses the solver that a problem needs."""
 
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, overload
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.descent import GradientDescent
-from leastwise.fitting.design import design_of
-from leastwise.fitting.exact import solve_exactly
+from leastwise.fitting.linear import fit_linear
 from leastwise.fitting.options import is_huber, read_start
 from leastwise.fitting.problem import Problem, pose
 from leastwise.fitting.result import Fit
 from leastwise.fitting.shortcut import fit_small
 from leastwise.solve.jit import compiler
+
+if TYPE_CHECKING:
+    from leastwise.fitting.groups.chunks import GroupedRows
+    from leastwise.fitting.groups.table import Groups
+
+
+@overload
+def fit(
+    x: Any,
+    y: Any = None,
+    model: str | None = None,
+    *,
+    weights: Any = None,
+    sigma: Any = None,
+    solver: GradientDescent | None = None,
+    start: Any = None,
+    loss: str = "squares",
+    by: None = None,
+) -> Fit: ...
+
+
+@overload
+def fit(
+    x: Any, y: Any = None, model: str | None = None, *, by: Any, **options: Any
+) -> Any: ...
 
 
 def fit(
@@ -23,14 +48,42 @@ def fit(
     solver: GradientDescent | None = None,
     start: Any = None,
     loss: str = "squares",
-) -> Fit:
-    """Fit a model by least squares."""
+    by: Any = None,
+) -> Any:
+    """Fit a model by least squares.
+
+    Returns a `Fit`; with `by`, a table with one row for each group.
+    """
+    if by is not None:
+        from leastwise.fitting.groups.posing import pose_groups
+        from leastwise.tables.returning import library_of
+
+        posed = pose_groups(x, y, model, weights, sigma, by)
+        groups = fit_each(*posed, solver=solver, start=start, loss=loss)
+        return groups.table(library_of(x))
     plain = weights is sigma is solver is start is None and loss == "squares"
     if plain and compiler.on and (small := fit_small(x, y, model)):
         return small
     return fit_problem(
         pose(x, y, model, weights, sigma), solver=solver, start=start, loss=loss
     )
+
+
+def fit_each(
+    problem: Problem,
+    source: "GroupedRows",
+    *,
+    solver: GradientDescent | None = None,
+    start: Any = None,
+    loss: str = "squares",
+) -> "Groups":
+    """Fit each group of a problem that has been posed."""
+    from leastwise.fitting.groups.table import fit_groups
+
+    # A mistaken option is the caller's to hear of, not every group's reason.
+    _, huber = _options(problem, solver, start, loss)
+    fit_one = partial(fit_problem, solver=solver, start=start, loss=loss)
+    return fit_groups(problem, source, fit_one, by_moments=not (huber or solver))
 
 
 def fit_problem(
@@ -41,6 +94,24 @@ def fit_problem(
     loss: str = "squares",
 ) -> Fit:
     """Fit a problem that has been posed."""
+    values, huber = _options(problem, solver, start, loss)
+    if solver is not None:
+        return solver.solve(problem)
+    if problem.model.terms is None:
+        from leastwise.fitting.nonlinear.fit import fit_nonlinear
+
+        return fit_nonlinear(problem, values, huber=huber)
+    if huber:
+        from leastwise.fitting.huber import fit_huber
+
+        return fit_huber(problem)
+    return fit_linear(problem)
+
+
+def _options(
+    problem: Problem, solver: GradientDescent | None, start: Any, loss: str
+) -> tuple[Any, bool]:
+    """Check the options; return the starting values and whether the loss is Huber's."""
     values = read_start(start, problem.model.parameters)
     huber = is_huber(loss)
     if solver is not None:
@@ -54,15 +125,4 @@ def fit_problem(
                 "Gradient descent minimises squares. Leave out solver= to fit with "
                 "loss='huber'."
             )
-        return solver.solve(problem)
-    if problem.model.terms is None:
-        from leastwise.fitting.nonlinear.fit import fit_nonlinear
-
-        return fit_nonlinear(problem, values, huber=huber)
-    if huber:
-        from leastwise.fitting.huber import fit_huber
-
-        return fit_huber(problem)
-    design = design_of(problem.model)
-    solution = solve_exactly(problem.rows, design)
-    return Fit(design.params(solution.coefficients), problem, design, solution)
+    return values, huber

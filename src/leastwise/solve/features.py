@@ -180,11 +180,24 @@ def combine(
     columns: Columns, degrees: Integers, frame: Array, amounts: Array, out: Array
 ) -> None:
     """Write the features times their twofold `amounts`, summed, to `out`."""
+    combine_from(columns, 0, degrees, frame, amounts, out)
+
+
+@inlined
+def combine_from(
+    columns: Columns,
+    first: int,
+    degrees: Integers,
+    frame: Array,
+    amounts: Array,
+    out: Array,
+) -> None:
+    """As `combine`, for the rows from `first` on."""
     size, block = count_features(degrees), min(block_rows(BLOCK), len(out))
     z = twofold_workspace(size + 1, block)
     for start in range(0, len(out), max(block, 1)):
         count = min(block, len(out) - start)
-        fill_twofold(columns, start, count, degrees, frame, z)
+        fill_twofold(columns, first + start, count, degrees, frame, z)
         for i in lanes(0, count):
             z[HIGH, size, i], z[LOW, size, i] = amounts[HIGH, 0], amounts[LOW, 0]
         for row in range(1, size):

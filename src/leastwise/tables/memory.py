@@ -53,10 +53,7 @@ class MemoryTable(Table):
                 self.labelled[name] = values
 
     def kind(self, name: str) -> Kind:
-        column = self.column(name)
-        if column.labels is not None:
-            return "text"
-        return "date" if column.values.dtype.kind == "M" else "number"
+        return self.column(name).kind
 
     def whole(self, names: Sequence[str]) -> Batch:
         """Return all rows as one batch."""

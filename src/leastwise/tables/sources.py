@@ -8,7 +8,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.arrays import as_array
-from leastwise.tables.frames import check_distinct, frame_columns
+from leastwise.tables.frames import check_distinct, frame_columns, is_dask
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Table
 
@@ -21,6 +21,11 @@ def named_table(data: Any) -> Table | None:
         from leastwise.tables.files import read_table
 
         return read_table(data)
+    columns = data.values() if isinstance(data, Mapping) else ()
+    if any(map(is_dask, columns)) or (is_dask(data) and hasattr(data, "columns")):
+        from leastwise.tables.partitioned import PartitionedTable, named_origins
+
+        return PartitionedTable(named_origins(data))
     if isinstance(data, Mapping):
         check_distinct([str(key) for key in data])
         return MemoryTable({str(key): _sequence(data[key]) for key in data})
@@ -60,21 +65,25 @@ def array_columns(data: Any, names: Sequence[str] | None = None) -> dict[str, An
     return dict(zip(usual if names is None else names, columns, strict=True))
 
 
-def paired_table(x: Any, y: Any) -> MemoryTable:
+def paired_table(x: Any, y: Any) -> Table:
     """Return predictors and a response as one table, whose last column is y."""
     table = named_table(x)
+    if table is not None and "y" in table.names:
+        raise LeastwiseError(
+            "The predictors have a column called 'y', which is also the name of the "
+            "second argument. Drop or rename that column, or pass only the table and "
+            "an equation."
+        )
+    if is_dask(x) or (table is None and is_dask(y)) or (table and table.remote):
+        from leastwise.tables.partitioned import paired_partitions
+
+        return paired_partitions(x, y, named=table is not None)
     if table is None:
         return MemoryTable({**array_columns(x), "y": y})
     if not isinstance(table, MemoryTable):
         raise LeastwiseError(
             "A file cannot be paired with an array. Name its columns in an equation, "
             "as in fit('sales.csv', 'sales = m*temperature + b')."
-        )
-    if "y" in table.names:
-        raise LeastwiseError(
-            "The predictors have a column called 'y', which is also the name of the "
-            "second argument. Drop or rename that column, or pass only the table and "
-            "an equation."
         )
     return MemoryTable({**table.sources, "y": y}, table.labelled)
 

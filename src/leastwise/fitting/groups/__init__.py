@@ -1,0 +1,1 @@
+"""`by=`: one fit for each group of rows, returned as a table."""

@@ -1,0 +1,87 @@
+"""Fits groups one at a time, for models that moments alone cannot fit."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.groups.chunks import Chunk, GroupedRows, chunk_of
+from leastwise.fitting.groups.outcomes import Outcomes
+from leastwise.fitting.groups.reading import gap_mask
+from leastwise.fitting.problem import Problem
+from leastwise.fitting.result import Fit
+from leastwise.fitting.rows import Rows
+from leastwise.solve.jit import Integers
+from leastwise.tables.grouping import find_keys, pick
+from leastwise.tables.numeric import earliest_dates
+from leastwise.tables.table import Batch, Table
+from leastwise.tables.views import Gathered, Selected
+
+#: A pass over a streamed table collects groups of this many cells in all.
+GATHERED_CELLS = 2**22
+
+
+def fit_apart(
+    problem: Problem,
+    source: GroupedRows,
+    fit_one: Callable[[Problem], Fit],
+    outcomes: Outcomes,
+    groups: Integers,
+) -> None:
+    """Fit each of these groups alone, and enter it in `outcomes`."""
+    dates = list(source.rows.origins)
+    for group, table in _tables(source, groups):
+        origins = earliest_dates(table, dates) if dates else {}
+        rows = source.rows._replace(table=table, origins=origins)
+        try:
+            fit = fit_one(problem._replace(rows=rows))
+            outcomes.record(group, fit, problem.model.parameters)
+        except LeastwiseError as error:
+            for array in (outcomes.params, outcomes.stderr, outcomes.statistics):
+                array[:, group] = np.nan
+            outcomes.counts[:, group] = _counts(rows)
+            outcomes.reasons[group] = str(error)
+
+
+def _tables(source: GroupedRows, groups: Integers) -> Iterator[tuple[int, Table]]:
+    table = source.rows.table
+    if source.whole:
+        yield from _split(table, source.whole.only(groups), groups)
+        return
+    keys, sizes, _ = source.census
+    most = GATHERED_CELLS // len(source.names)
+    small, large = groups[sizes[groups] <= most], groups[sizes[groups] > most]
+    passes = np.cumsum(sizes[small]) // most
+    for some in np.split(small, np.flatnonzero(np.diff(passes)) + 1):
+        if len(some):
+            chosen = Selected(table, source.by, partial(_members, keys, some))
+            gathered = chosen.gathered(source.names)
+            chunk = chunk_of(gathered.whole(source.names), source.by)
+            yield from _split(gathered, chunk, some)
+    for group in large.tolist():
+        yield group, Selected(table, source.by, partial(_members, keys, [group]))
+
+
+def _split(table: Table, chunk: Chunk, groups: Integers) -> Iterator[tuple[int, Table]]:
+    order, bounds = chunk.grouping.sorted_rows()
+    for place, group in enumerate(groups.tolist()):
+        rows = order[bounds[place] : bounds[place + 1]]
+        yield group, Gathered(table, pick(chunk.batch, rows), rows)
+
+
+def _members(keys: Batch, groups: Integers, batch: Batch) -> Integers:
+    chunk = chunk_of(batch, tuple(keys.columns))
+    wanted = np.isin(find_keys(keys, chunk.keys), groups)
+    return np.flatnonzero(wanted[chunk.grouping.codes()])
+
+
+def _counts(rows: Rows) -> tuple[int, int]:
+    n_obs = n_dropped = 0
+    for batch in rows.table.batches(rows.needed):
+        usable = ~gap_mask(batch)
+        n_dropped += batch.length - int(usable.sum())
+        if rows.weighting and rows.weighting.kind == "weights":
+            usable &= batch.columns[rows.weighting.name].values != 0
+        n_obs += int(usable.sum())
+    return n_obs, n_dropped

@@ -1,0 +1,199 @@
+"""Fits a linear model to all groups at once, from their moments."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.design import Design
+from leastwise.fitting.exact import check_solution, no_rows
+from leastwise.fitting.groups.chunks import Chunk, GroupedRows, origins_of
+from leastwise.fitting.groups.outcomes import Outcomes
+from leastwise.fitting.groups.reading import Run, map_runs
+from leastwise.fitting.groups.tally import (
+    Tally,
+    merge_tallies,
+    tally_exactly,
+    tally_lines,
+)
+from leastwise.fitting.rows import Rows
+from leastwise.fitting.variation import variation_of
+from leastwise.models import expression as tree
+from leastwise.models.expression import Expression, Operation
+from leastwise.solve import grouped
+from leastwise.solve.elimination import NEARLY_PERFECT, OUT_OF_RANGE, SOLVED
+from leastwise.solve.features import HIGH, SCALE, SHIFT
+from leastwise.solve.grouped import Answers
+from leastwise.solve.jit import Array, Integers, compiler
+from leastwise.solve.moments import Moments
+from leastwise.solve.rebasing import binary_exponents, feature_powers
+from leastwise.solve.solution import Solution, solve
+from leastwise.solve.threads import in_parallel, thread_count
+from leastwise.tables.grouping import find_keys
+from leastwise.tables.table import Batch
+
+#: Below this many rows, sorting them costs too little to be worth avoiding.
+SORTED_UP_TO = 2**15
+GROUPS_PER_THREAD = 2**10
+
+
+def fit_together(source: GroupedRows, design: Design) -> tuple[Outcomes, Integers]:
+    """Return the outcomes, and the groups that only a fit of their own can settle."""
+    rows, whole = source.rows, source.whole
+    census = source.census if rows.origins else None
+    origins = partial(origins_of, census)
+    if whole and design.size == 3 and whole.batch.length > SORTED_UP_TO and compiler.on:
+        with suppress(LeastwiseError):
+            tally = tally_lines(rows, design, whole, origins(whole))
+            answers = _solved(tally, design, plain=True)
+            outcomes = _outcomes(tally, answers, rows, design)
+            again = np.flatnonzero(answers.status != SOLVED)
+            if not len(again):
+                return outcomes, again
+            rest = GroupedRows(rows, source.by)
+            rest.whole = whole.only(again)
+            exact, unsettled = _fit_exactly(rest, design, origins)
+            outcomes.replace(again, exact)
+            return outcomes, again[unsettled]
+    return _fit_exactly(source, design, origins)
+
+
+def is_indicator(term: Expression) -> bool:
+    """Whether a term belongs to one level of a category, which a group may lack."""
+    return any(isinstance(n, Operation) and n.operator == "==" for n in tree.walk(term))
+
+
+def _fit_exactly(
+    source: GroupedRows, design: Design, origins: Callable[[Chunk], Batch]
+) -> tuple[Outcomes, Integers]:
+    rows = source.rows
+    parts = source.map(lambda chunk: tally_exactly(rows, design, chunk, origins(chunk)))
+    tally = reduce(partial(merge_tallies, design=design), parts)
+    answers = _solved(tally, design, plain=False)
+    solved = answers.status == SOLVED
+    perfect = solved & (answers.rss < NEARLY_PERFECT * answers.explained)
+    perfect &= tally.counts[0] > len(design.parameters)
+    if perfect.any():
+        task = partial(_squares, rows, design, tally, answers, perfect, origins)
+        answers.rss[perfect] = 0.0
+        for groups, squares in source.map(task):
+            answers.rss[groups] += squares
+    outcomes = _outcomes(tally, answers, rows, design)
+    # A frame from part of a group may have missed its scale, or hidden an underflow.
+    unseen = (tally.grams[:, HIGH, -1, -1] == 0) & (tally.frames[:, SHIFT, -1] == 0)
+    unsettled = (answers.status == OUT_OF_RANGE) | (solved & unseen & design.computed)
+    unsettled |= solved & (tally.frames[:, SCALE] > 1e292).any(axis=1)
+    unsettled[list(tally.faults)] = False
+    outcomes.reasons.update(tally.faults)
+    too_few: dict[tuple[int, int], str] = {}
+    for group in np.flatnonzero(~solved & ~unsettled).tolist():
+        n_obs, n_dropped = counts = tuple(tally.counts[:, group].tolist())
+        if group not in tally.faults:
+            reason = too_few.get(counts) or _refusal(tally, group, rows, design)
+            outcomes.reasons[group] = reason
+            if n_obs < len(design.parameters):
+                too_few[n_obs, n_dropped] = reason
+    return outcomes, np.flatnonzero(unsettled)
+
+
+def _solved(tally: Tally, design: Design, *, plain: bool) -> Answers:
+    count, (degrees, first, grains) = tally.keys.length, design.basis(tally.grains)
+    optional = np.zeros(design.size - 1, bool)
+    optional[design.slots] = [is_indicator(term) for term in design.terms]
+    dof = np.maximum(tally.counts[0] - len(design.parameters), 0)
+    plain_dof = dof if plain else np.full(count, -1)
+    answers = Answers.empty(count, design.size)
+
+    def solve_some(start: int) -> None:
+        some = slice(start, start + step)
+        grams, frames = tally.grams[some], tally.frames[some]
+        out = Answers(*(array[some] for array in answers))
+        grouped.solve_groups(
+            grams, frames, degrees, grains, first, optional, plain_dof[some], out
+        )
+
+    step = max(-(-count // thread_count()), GROUPS_PER_THREAD)
+    starts = range(0, count, step)
+    list((in_parallel if len(starts) > 1 else map)(solve_some, starts))
+    answers.status[list(tally.faults)] = OUT_OF_RANGE
+    return answers
+
+
+def _squares(
+    rows: Rows,
+    design: Design,
+    tally: Tally,
+    answers: Answers,
+    wanted: NDArray[np.bool_],
+    origins: Callable[[Chunk], Batch],
+    chunk: Chunk,
+) -> tuple[Integers, Array]:
+    """Return some groups' sums of squares, from the residuals in one chunk."""
+    places = find_keys(tally.keys, chunk.keys)
+    chunk, places = chunk.only(np.flatnonzero(wanted[places])), places[wanted[places]]
+
+    def squares(run: Run) -> Array:
+        groups = places[run.groups]
+        frames, amounts = tally.frames[groups], answers.amounts[groups]
+        root, *variables = run.columns
+        residuals = grouped.group_residuals(
+            [None, *variables], run.bounds, design.degrees, frames, amounts
+        )
+        codes = np.repeat(np.arange(len(groups)), np.diff(run.bounds))
+        if root is not None:
+            residuals *= root * frames[codes, SCALE, 0]
+        return np.bincount(codes, np.square(residuals), len(groups))
+
+    parts = map_runs(rows, design, chunk, origins(chunk), squares)
+    return places, np.concatenate(list(parts))
+
+
+def _outcomes(tally: Tally, answers: Answers, rows: Rows, design: Design) -> Outcomes:
+    """Put the answers in the data's units, as `Fit` does for one solution."""
+    slots, multipliers = design.slots, design.multipliers[:, None]
+    exponents = binary_exponents(tally.frames[:, SCALE].T)
+    variables, powers = (part[slots] for part in feature_powers(design.degrees))
+    root, response = exponents[0], exponents[-1]
+    solved = answers.status == SOLVED
+    with np.errstate(all="ignore"):
+        params = np.where(solved, answers.coefficients.T[slots], np.nan) / multipliers
+        dof = tally.counts[0] - np.isfinite(params).sum(axis=0)
+        rss = np.where(solved, np.where(dof > 0, answers.rss, 0.0), np.nan)
+        scale = np.sqrt(rss / dof)
+        sizes = np.sqrt(answers.variances.T[slots]) / np.abs(multipliers)
+        units = exponents[variables] * powers[:, None].astype(np.int32)
+        if rows.weighting and rows.weighting.kind == "sigma":
+            stderr = np.ldexp(sizes, units + root)
+        else:
+            stderr = np.ldexp(sizes * scale, units - response)
+        stderr[np.isnan(params)] = np.nan
+        statistics = [
+            answers.explained / (rss + answers.explained),
+            np.ldexp(scale, -response - root),
+            np.ldexp(rss / tally.grams[:, HIGH, 0, 0], -2 * response),
+        ]
+    for group in np.flatnonzero(solved & answers.spans_constant).tolist():
+        solution = _solution(tally, group, design)
+        pivots = np.flatnonzero(solution.pivots[:-1] == 0)
+        solution.work[HIGH, pivots, pivots] = np.inf
+        solution.work[HIGH, -1, -1] = rss[group]
+        statistics[0][group] = variation_of(solution, None).explained
+    return Outcomes(tally.keys, params, stderr, np.array(statistics), tally.counts, {})
+
+
+def _solution(tally: Tally, group: int, design: Design) -> Solution:
+    moments = Moments(tally.grams[group], *tally.counts[:, group].tolist())
+    return solve(moments, design.basis(tally.grains), tally.frames[group])
+
+
+def _refusal(tally: Tally, group: int, rows: Rows, design: Design) -> str:
+    if not tally.counts[0, group]:
+        return str(no_rows(rows))
+    try:
+        check_solution(_solution(tally, group, design), design)
+    except LeastwiseError as error:
+        return str(error)
+    raise AssertionError("A group that failed was solved on its own.")

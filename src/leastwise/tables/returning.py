@@ -1,0 +1,93 @@
+"""Builds a table of results in the dataframe library that the caller uses."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from leastwise.solve.jit import Integers
+from leastwise.tables.frames import is_dask
+from leastwise.tables.grouping import absent
+from leastwise.tables.table import Column
+
+LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+def library_of(data: Any) -> str | None:
+    """Name the library in which to answer someone who passed this; None for a dict."""
+    if is_dask(data):
+        return None if hasattr(data, "chunks") else "pandas"
+    homes = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
+    return next((library for library in LIBRARIES if library in homes), None)
+
+
+def native_rows(source: Any, rows: Integers, library: str | None) -> Any | None:
+    """Return some of a series with its own dtype, if it belongs to this library."""
+    series = source() if callable(source) else source
+    series = series.to_native() if hasattr(series, "to_native") else series
+    if library is None or library_of(series) != library or hasattr(series, "columns"):
+        return None
+    if library == "pandas":
+        return getattr(series, "array", series).take(rows)
+    if library == "polars":
+        return series.gather(rows)
+    viewed = str(series.type) == "string_view"
+    return (series.cast("large_string") if viewed else series).take(rows)
+
+
+def with_dtype_of(column: Column, example: Any) -> Any:
+    """Return a column as a pandas array, with the dtype of the example if it can."""
+    values, dtype = sys.modules["pandas"].Series(_for_pandas(column)), example.dtype
+    if zone := getattr(dtype, "tz", None):
+        return values.dt.tz_localize("UTC").dt.tz_convert(zone).array
+    plain = column.kind == "number" and not isinstance(dtype, np.dtype)
+    return (values.astype(dtype) if plain else values).array
+
+
+def table_in(library: str | None, columns: Mapping[str, Any]) -> Any:
+    """Return a dataframe or a dict of these arrays, `Column`s or native series."""
+    convert = {None: _for_numpy, "pandas": _for_pandas}.get(library, _for_arrow)
+    ready = {n: convert(c) if isinstance(c, Column) else c for n, c in columns.items()}
+    if library is None:
+        return ready
+    if library == "pyarrow":
+        return sys.modules[library].table(ready)
+    if library == "pandas":
+        return sys.modules[library].DataFrame(ready, copy=False)
+    return sys.modules[library].DataFrame(ready)
+
+
+def _for_numpy(column: Column) -> Any:
+    values, missing = column.values, absent(column)
+    if column.labels is not None:
+        values = np.array([*column.labels, None], object).take(values, mode="clip")
+    if missing is None:
+        return values
+    if values.dtype.kind in "fM":
+        return np.where(
+            missing,
+            np.array("nan" if column.kind == "number" else "NaT", values.dtype),
+            values,
+        )
+    values = values.astype(object)
+    values[missing] = None
+    return values
+
+
+def _for_pandas(column: Column) -> Any:
+    if column.labels is None and absent(column) is None:
+        return column.values
+    if column.labels is not None:
+        return _for_arrow(column).to_pandas().array
+    values = _for_numpy(column)
+    return sys.modules["pandas"].array(values) if values.dtype == object else values
+
+
+def _for_arrow(column: Column) -> Any:
+    import pyarrow
+
+    values = pyarrow.array(column.values, mask=absent(column))
+    if column.labels is None:
+        return values
+    return pyarrow.array(column.labels, pyarrow.large_string()).take(values)
