@@ -80,7 +80,7 @@ def _read_key(layout: int, entries: int, row: int, buffers: int) -> Any:
         view = entries + 16 * row
         length = _half(view)
         if length <= LONGEST_INLINE:
-            return _word(view + 4), _half(view + 12), length, 0
+            return _word(view + 4), _half(view + 12), length, view + 4
         address = _word(buffers + 8 * _half(view + 8)) + _half(view + 12)
     else:
         if layout == OFFSETS:
@@ -160,7 +160,7 @@ def _renumber(codes: NDArray[np.int32], numbers: NDArray[np.int32]) -> None:
 def number_runs(
     layout: int, runs: list[tuple[int, int, Integers]]
 ) -> tuple[NDArray[np.int32], Integers]:
-    """Return each row's code and each code's first row, in order of appearance.
+    """Return each row's code and each code's key, in order of appearance.
 
     A run is the address of its entries, their number and its buffers' addresses. The
     caller keeps all that memory alive.
@@ -173,19 +173,32 @@ def number_runs(
     shares = [pieces[pieces[:, 2] // step == part] for part in range(parts)]
     found = list(in_parallel(lambda share: _number(share, layout, codes), shares))
     if parts == 1:
-        return codes, found[0][:, 4].copy()
+        return codes, found[0]
     keys = np.concatenate(found)
     numbers = np.empty(len(keys), np.int32)
     distinct = _number(np.array([[keys.ctypes.data, len(keys), 0, 0]]), KEYS, numbers)
     starts = np.cumsum([len(part) for part in found])
     for part in range(1, parts):
         _renumber(codes[part * step : (part + 1) * step], numbers[starts[part - 1] :])
-    return codes, keys[distinct[:, 4], 4]
+    return codes, keys[distinct[:, 4]]
 
 
 def number_words(words: Integers) -> tuple[NDArray[np.int32], Integers]:
-    """As `number_runs`, for a contiguous array of integers."""
-    return number_runs(WORDS, [(words.ctypes.data, len(words), words)])
+    """Return the code of each of some contiguous integers, and each code's first row."""
+    codes, keys = number_runs(WORDS, [(words.ctypes.data, len(words), words)])
+    return codes, keys[:, 4].copy()
+
+
+@Kernel
+def spell(keys: Integers) -> tuple[Integers, NDArray[np.uint8]]:
+    """Return the strings that these keys stand for, as Arrow's offsets and bytes."""
+    offsets = np.zeros(len(keys) + 1, np.int64)
+    offsets[1:] = np.cumsum(keys[:, 2])
+    characters = np.empty(offsets[-1], np.uint8)
+    for code in range(len(keys)):
+        for place in range(keys[code, 2]):
+            characters[offsets[code] + place] = _byte(keys[code, 3] + place)
+    return offsets, characters
 
 
 def _pieces(

@@ -74,7 +74,7 @@ def read_column(values: Any, name: str) -> Column:
         return as_column(values, name)
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        text = _from_arrow_text(series.to_arrow())
+        text = _from_arrow_text(series)
         declared = dtype == nw.Enum
         return (
             text._replace(labels=DeclaredOrder(text.labels or ())) if declared else text
@@ -91,14 +91,15 @@ def read_column(values: Any, name: str) -> Column:
     return as_column(series.to_numpy(), name)
 
 
-def _from_arrow_text(text: Any) -> Column:
-    if str(text.type) == "string_view":
-        text = text.cast("large_string")
-    encoded = text.dictionary_encode()
-    labels = [str(label) for label in encoded.dictionary.to_pylist()]
-    missing = np.asarray(encoded.is_null()) if encoded.null_count else None
-    codes = encoded.indices.fill_null(0) if encoded.null_count else encoded.indices
-    return Column(np.asarray(codes), missing, labels)
+def _from_arrow_text(series: Any) -> Column:
+    import pyarrow
+
+    from leastwise.tables.arrow_text import text_column
+
+    native = series.to_native()
+    if not (str(series.dtype) == "String" and hasattr(native, "__arrow_c_stream__")):
+        native = [series.to_arrow()]
+    return text_column(pyarrow.chunked_array(native))
 
 
 def _from_pandas(values: Any, name: str) -> Column:
@@ -115,7 +116,9 @@ def _from_pandas(values: Any, name: str) -> Column:
         return Column(series.dt.to_timestamp().to_numpy())
     if isinstance(dtype, pandas.DatetimeTZDtype):
         return Column(series.dt.tz_convert(None).to_numpy())
-    if isinstance(dtype, pandas.ArrowDtype):
+    if isinstance(dtype, pandas.ArrowDtype) or (
+        isinstance(dtype, pandas.StringDtype) and dtype.storage == "pyarrow"
+    ):
         return read_column(series.array.__arrow_array__(), name)
     if dtype.kind in "iubf" and hasattr(dtype, "numpy_dtype"):
         missing = series.isna().to_numpy()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from leastwise.solve.jit import Integers
 from leastwise.solve.keys import Grouping, number_values
-from leastwise.tables.table import Batch, Column
+from leastwise.tables.table import Batch, Column, DeclaredOrder
 
 
 def group_rows(keys: Batch) -> Grouping:
@@ -18,10 +18,11 @@ def group_rows(keys: Batch) -> Grouping:
 
 
 def find_keys(known: Batch, keys: Batch) -> Integers:
-    """Return the row of each key among the `known` ones: distinct, sorted, complete."""
+    """Return the row of each key among the `known` ones, which include them all."""
     if keys is known:
         return np.arange(known.length)
-    return group_rows(stack([known, keys])).codes(slice(known.length, None))
+    grouping = group_rows(stack([known, keys]))
+    return grouping.firsts[grouping.codes(slice(known.length, None))]
 
 
 def absent(column: Column) -> NDArray[np.bool_] | None:
@@ -68,7 +69,7 @@ def _grouped(column: Column) -> Grouping:
             return number_values(np.zeros(len(values), np.int64), 1)
     grouping = number_values(values, None if labels is None else len(labels))
     distinct = values[grouping.firsts]
-    if labels is None:
+    if labels is None or isinstance(labels, DeclaredOrder):
         grouping = grouping.only(np.argsort(distinct))
     else:
         ranks = np.empty(len(labels), np.int64)

@@ -1,0 +1,170 @@
+"""Regresses several targets on the same columns, with an optional ridge penalty.
+
+One Gram matrix holds the columns and then all the targets, so the rows are read once.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.design import Design, lay_out
+from leastwise.fitting.exact import best_solution
+from leastwise.fitting.rows import Rows, Weighting
+from leastwise.models import expression as tree
+from leastwise.models.expression import Variable
+from leastwise.models.linearity import Terms
+from leastwise.models.model import check_terms
+from leastwise.solve import twofold
+from leastwise.solve.elimination import DEPENDENT, RAW, SOLVED
+from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
+from leastwise.solve.jit import Array
+from leastwise.solve.moments import Moments
+from leastwise.solve.rebasing import merge_framed
+from leastwise.solve.solution import Basis, Solution, solve
+from leastwise.tables.memory import MemoryTable
+from leastwise.tables.table import Column
+
+
+class Sums(NamedTuple):
+    """All that a regression needs to know of its rows."""
+
+    moments: Moments
+    basis: Basis
+    frame: Array
+
+    def merged(self, other: "Sums") -> "Sums":
+        """Return the sums of both sets of rows."""
+        sides = [(side.frame[None], side.moments.gram[None]) for side in (self, other)]
+        frames, grams = merge_framed(sides[0], sides[1], self.basis.degrees)
+        moments = Moments(grams[0], self.moments.n_obs + other.moments.n_obs)
+        grains = np.maximum(self.basis.grains, other.basis.grains)
+        return Sums(moments, self.basis._replace(grains=grains), frames[0])
+
+
+class Regression(NamedTuple):
+    """The answer, with a row for each target."""
+
+    slopes: Array
+    intercepts: Array
+    #: The columns that follow from those before them.
+    dependent: list[int]
+
+
+def sum_and_solve(
+    columns: list[Any], weights: Array | None, alphas: Array, intercept: bool
+) -> tuple[Sums, list[Solution]]:
+    """Reduce the columns, of which the last are one target for each of `alphas`."""
+    design = _design(len(columns) - len(alphas), len(alphas), intercept)
+    names = tuple(str(variable.name) for variable in design.variables)  # type: ignore[union-attr]
+    weighting = None
+    if weights is not None:
+        weighting = Weighting("weights", "sample_weight", Column(weights))
+    table = MemoryTable(dict(zip(names, columns, strict=True)))
+    table.whole(names)
+    solutions: list[Solution] = []
+
+    def judge(moments: Moments, basis: Basis, frame: Array, plain: bool = False) -> Any:
+        solutions[:] = solve_targets(Sums(moments, basis, frame), alphas, plain=plain)
+        statuses = {solution.status for solution in solutions}
+        # Dependence is an answer too, unless a column may just have underflowed.
+        seen = (moments.gram[HIGH].diagonal() > 0) | (frame[SHIFT] != 0)
+        fine = seen.all() and statuses <= {SOLVED, DEPENDENT}
+        status = SOLVED if fine else DEPENDENT
+        return solutions[0]._replace(
+            basis=basis, frame=frame, moments=moments, status=status
+        )
+
+    whole = best_solution(Rows(table, names, weighting, {}, {}), design, solve=judge)
+    return Sums(whole.moments, whole.basis, whole.frame), solutions
+
+
+def solve_targets(sums: Sums, alphas: Array, *, plain: bool = False) -> list[Solution]:
+    """Solve for each target, with its own penalty."""
+    (moments, basis, frame), solutions = sums, []
+    count = len(basis.degrees) - len(alphas)
+    for target, alpha in enumerate(alphas.tolist(), count + 1):
+        own = sums
+        if len(alphas) > 1:
+            kept = np.append(np.arange(count + 1), target)
+            own = Sums(
+                moments._replace(gram=moments.gram.take(kept, 1).take(kept, 2)),
+                Basis(
+                    basis.degrees[: count + 1], basis.first, basis.grains[kept[1:] - 1]
+                ),
+                frame.take(kept, 1),
+            )
+        solutions.append(
+            solve(*(_penalised(own, alpha) if alpha else own), plain=plain)
+        )
+    return solutions
+
+
+def regression_of(solutions: list[Solution]) -> Regression:
+    """Read the coefficients; of several sets that fit alike, the shortest."""
+    answers, dependent = [], set()
+    for solution in solutions:
+        coefficients = solution.coefficients[:-1]
+        if solution.status == DEPENDENT:
+            free = np.flatnonzero(solution.pivots[1:-1] == 0)
+            coefficients = _shortest(solution, free + 1)
+            dependent.update(free.tolist())
+        finite = np.isfinite(coefficients).all()
+        if solution.status not in (SOLVED, DEPENDENT) or not finite:
+            raise LeastwiseError(
+                "A coefficient lies outside the range of float64. Rescale X or y to "
+                "units nearer to 1."
+            )
+        answers.append(coefficients)
+    table = np.array(answers)
+    return Regression(table[:, 1:].copy(), table[:, 0].copy(), sorted(dependent))
+
+
+@lru_cache(maxsize=32)
+def _design(count: int, targets: int, intercept: bool) -> Design:
+    check_terms(count + intercept)
+    names = [f"X[:, {k}]" for k in range(count)] + [f"y{k}" for k in range(targets)]
+    terms: Terms = {name: Variable(name) for name in names[:-1]}
+    constant: Terms = {"intercept": tree.ONE} if intercept else {}
+    return lay_out({**constant, **terms}, Variable(names[-1]))
+
+
+def _penalised(sums: Sums, alpha: float) -> Sums:
+    """Add alpha to each column's sum of squares, rescaling any that it dwarfs."""
+    gram, frame = sums.moments.gram.copy(), sums.frame.copy()
+    fraction, exponent = np.frexp(alpha)
+    exponents = np.frexp(frame[SCALE])[1] - 1
+    sizes = exponent + 2 * (exponents[0] + exponents[1:-1])
+    shrink = np.zeros_like(exponents)
+    shrink[1:-1] = -np.maximum(sizes // 2 - 100, 0)
+    if shrink.any():
+        gram, frame = np.ldexp(gram, shrink + shrink[:, None]), np.ldexp(frame, shrink)
+    penalty = np.ldexp(fraction, sizes + 2 * shrink[1:-1])
+    diagonal = np.arange(1, len(exponents) - 1)
+    parts = gram[HIGH, diagonal, diagonal], gram[LOW, diagonal, diagonal]
+    gram[:, diagonal, diagonal] = twofold.add(*parts, penalty, 0.0)
+    return Sums(sums.moments._replace(gram=gram), sums.basis, frame)
+
+
+def _shortest(solution: Solution, free: Any) -> Array:
+    """Return the solution with the least norm; the intercept's size does not count."""
+    exponents = solution.exponents
+    null = solution.work[RAW, :-1][:, free]
+    # What rounding leaves of an unrelated column could be large in that column's units.
+    norms = np.sqrt(solution.moments.gram[HIGH].diagonal()[:-1])
+    unrelated = np.abs(null) * norms[:, None] < 1e-15 * norms[free]
+    unrelated[0] = False
+    with np.errstate(all="ignore"):
+        null = np.ldexp(null, exponents[:, None] - exponents[free])
+        null[unrelated] = 0.0
+        null /= np.abs(null[1:]).max(axis=0)
+        coefficients: Array = solution.coefficients[:-1].copy()
+        if not (np.isfinite(null).all() and np.isfinite(coefficients).all()):
+            return coefficients * np.nan
+        orthogonal, triangle = np.linalg.qr(null[1:])
+        # Twice, since the first step may cancel most of the digits.
+        for _ in range(2):
+            steps = np.linalg.solve(triangle, orthogonal.T @ coefficients[1:])
+            coefficients -= null @ steps
+    return coefficients

@@ -1,0 +1,180 @@
+"""The exact solver as a scikit-learn estimator."""
+
+import warnings
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting import ridge
+from leastwise.solve.jit import Array
+from leastwise.solve.solution import Solution
+
+try:
+    from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+    from sklearn.utils import assert_all_finite, check_array, check_consistent_length
+    from sklearn.utils._param_validation import Interval
+    from sklearn.utils.validation import (
+        _check_sample_weight,
+        check_is_fitted,
+        validate_data,
+    )
+except ImportError as error:
+    raise ImportError(
+        "leastwise.sklearn needs scikit-learn 1.6 or later, which the sklearn extra "
+        'installs. In a clone of leastwise, run: pip install ".[sklearn]"'
+    ) from error
+
+__all__ = ["DeficientDesignWarning", "LeastSquares"]
+
+
+class DeficientDesignWarning(UserWarning):
+    """The rows do not determine the coefficients, so the shortest were chosen."""
+
+
+class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Linear least squares or ridge regression, with every digit right.
+
+    Minimises sum(sample_weight * (y - X @ coef_ - intercept_)**2) + alpha * |coef_|**2.
+
+    Parameters
+    ----------
+    alpha : float, or array of shape (n_targets,), default=0.0
+        The ridge penalty, as in `sklearn.linear_model.Ridge`.
+    fit_intercept : bool, default=True
+        Whether to fit an intercept, which is never penalised.
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_features,), or (n_targets, n_features) for a 2-D y
+    intercept_ : float, or array of shape (n_targets,) for a 2-D y
+    rank_ : int
+        The number of independent columns, once the penalty is added.
+    n_samples_seen_ : int
+        The number of rows so far with a weight above 0.
+    n_features_in_ : int
+    feature_names_in_ : array of shape (n_features,)
+        Only if X has column names.
+
+    Examples
+    --------
+    >>> LeastSquares().fit([[0], [1], [2]], [1, 3, 5]).predict([[3]])
+    array([7.])
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "alpha": [Interval(Real, 0, None, closed="left"), "array-like"],
+        "fit_intercept": ["boolean"],
+    }
+
+    def __init__(self, alpha: Any = 0.0, *, fit_intercept: bool = True) -> None:
+        self.alpha = alpha
+        self.fit_intercept = fit_intercept
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit these rows, forgetting any earlier ones."""
+        return self._learn(X, y, sample_weight, None)
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Add these rows to the earlier ones; the result is one fit to them all."""
+        return self._learn(X, y, sample_weight, getattr(self, "_sums", None))
+
+    def predict(self, X: Any) -> Array:
+        """Return the fitted value of each row."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False)
+        predictions: Array = X @ self.coef_.T + self.intercept_
+        return predictions
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def _learn(self, X: Any, y: Any, weights: Any, earlier: ridge.Sums | None) -> Self:
+        self._validate_params()
+        validate_data(self, X, y, reset=earlier is None, skip_check_array=True)
+        columns, y = self._columns(X), self._checked(y, "y", ensure_2d=False)
+        check_consistent_length(columns[0], y)
+        if earlier is None:
+            self.n_features_in_ = len(columns)
+        targets = list(y.T) if y.ndim == 2 else [y]
+        alphas = self._alphas(len(targets))
+        if earlier is not None:
+            self._check_continues(earlier, len(columns) + len(targets))
+        if weights is not None:
+            weights = _check_sample_weight(weights, y, dtype=np.float64)
+        try:
+            sums, solutions = ridge.sum_and_solve(
+                columns + targets, weights, alphas, self.fit_intercept
+            )
+        except LeastwiseError:
+            self._refuse_gaps(columns, y)
+            raise
+        if sums.moments.n_dropped:
+            self._refuse_gaps(columns, y)
+        if earlier is not None:
+            sums = earlier.merged(sums)
+            solutions = ridge.solve_targets(sums, alphas)
+        self._adopt(solutions, flat=y.ndim == 1)
+        self._sums, self.n_samples_seen_ = sums, sums.moments.n_obs
+        return self
+
+    def _checked(self, values: Any, name: str, **options: Any) -> Any:
+        # The solver meets any nan or infinity anyway, so no pass is spent on them.
+        return check_array(
+            values, ensure_all_finite=False, estimator=self, input_name=name, **options
+        )
+
+    def _columns(self, X: Any) -> list[Any]:
+        if hasattr(X, "iloc") and X.ndim == 2 and X.size:
+            dtypes = set(X.dtypes)
+            if all(isinstance(d, np.dtype) and d.kind in "fiub" for d in dtypes):
+                # One array would be a copy, and would round large integers.
+                mixed = len(dtypes) > 1 or len(X) > 100_000
+                if mixed:
+                    return [series.to_numpy() for _, series in X.items()]
+                return list(X.to_numpy().T)
+        return list(self._checked(X, "X").T)
+
+    def _refuse_gaps(self, columns: list[Any], y: Any) -> None:
+        for name, values in [*(("X", column) for column in columns), ("y", y)]:
+            assert_all_finite(values, input_name=name)
+
+    def _alphas(self, targets: int) -> Array:
+        alphas = np.asarray(self.alpha, np.float64).ravel()
+        if len(alphas) not in (1, targets) or not all(0 <= a < np.inf for a in alphas):
+            raise LeastwiseError(
+                f"alpha is {self.alpha!r}. Give one finite penalty of at least 0, or "
+                f"one for each of the {targets} target(s)."
+            )
+        return np.resize(alphas, targets)
+
+    def _check_continues(self, earlier: ridge.Sums, variables: int) -> None:
+        if len(earlier.basis.degrees) != variables:
+            raise LeastwiseError(
+                "y has a different number of targets than before. Give the same "
+                "targets each time, or call fit to start again."
+            )
+        if (earlier.basis.first == 0) != self.fit_intercept:
+            raise LeastwiseError(
+                "fit_intercept has changed since the earlier rows were added. Set it "
+                "back, or call fit to start again."
+            )
+
+    def _adopt(self, solutions: list[Solution], *, flat: bool) -> None:
+        slopes, intercepts, dependent = ridge.regression_of(solutions)
+        if dependent:
+            names = getattr(self, "feature_names_in_", range(slopes.shape[1]))
+            shown = [repr(names[column]) for column in dependent[:5]]
+            warnings.warn(
+                f"The rows do not determine the coefficients: {len(dependent)} "
+                f"column(s) of X ({', '.join(shown)}{', ...' * (len(dependent) > 5)}) "
+                f"follow from those before them{' and the intercept' * bool(self.fit_intercept)}. "
+                "coef_ is the solution of least norm. Drop those columns, add rows, "
+                "or raise alpha.",
+                DeficientDesignWarning,
+                stacklevel=4,
+            )
+        self.coef_ = slopes[0] if flat else slopes
+        self.intercept_ = intercepts[0] if flat else intercepts
+        self.rank_ = slopes.shape[1] - len(dependent)

@@ -1,0 +1,52 @@
+"""Arrow text as a column: a code for each row, and the label of each code."""
+
+from typing import Any
+
+import numpy as np
+
+from leastwise.solve.jit import compiler
+from leastwise.tables.table import Column
+
+#: From this many rows on, numbering text in place on all cores repays its set-up.
+HASHED_FROM = 2**15
+LAYOUTS = ("string_view", "string", "large_string")
+
+
+def text_column(text: Any) -> Column:
+    """Return a chunked array of strings, or of dictionary codes, as a column."""
+    layout = str(text.type)
+    compiler.expect(0.0, len(text))
+    if compiler.on and len(text) >= HASHED_FROM and layout in LAYOUTS:
+        return _hashed(text, LAYOUTS.index(layout))
+    if layout == "string_view":
+        text = text.cast("large_string")
+    encoded = text.dictionary_encode().combine_chunks()
+    labels = [str(label) for label in encoded.dictionary.to_pylist()]
+    missing = np.asarray(encoded.is_null()) if encoded.null_count else None
+    codes = encoded.indices.fill_null(0) if encoded.null_count else encoded.indices
+    return Column(np.asarray(codes), missing, labels)
+
+
+def _hashed(text: Any, layout: int) -> Column:
+    import pyarrow
+
+    from leastwise.solve import hashing
+
+    missing = None
+    if text.null_count:
+        # Nothing may be read through the entry of a null, which can point anywhere.
+        missing, layout = np.asarray(text.is_null()), hashing.LARGE_OFFSETS
+        text = text.cast("large_string")
+        if missing.all():
+            return Column(np.zeros(len(text), np.int32), missing, [])
+        text = text.fill_null(text[int(np.argmin(missing))])
+    runs = []
+    for chunk in filter(len, text.chunks):
+        _, entries, *data = chunk.buffers()
+        first = entries.address + chunk.offset * hashing.ENTRY_BYTES[layout]
+        addresses = [0 if buffer is None else buffer.address for buffer in data]
+        runs.append((first, len(chunk), np.array([*addresses, 0], np.int64)))
+    codes, keys = hashing.number_runs(layout, runs)
+    offsets, characters = map(pyarrow.py_buffer, hashing.spell(keys))
+    labels = pyarrow.LargeStringArray.from_buffers(len(keys), offsets, characters)
+    return Column(codes, missing, labels.to_numpy(zero_copy_only=False).tolist())
