@@ -16,3 +16,12 @@ def public_data():
             pytest.fail(reason)
         pytest.skip(reason)
     return folder
+
+
+@pytest.fixture(params=["numpy", "compiled"])
+def each_engine(request, monkeypatch):
+    """Run the test with the kernels as NumPy, and again as machine code."""
+    from leastwise.solve.jit import compiler
+
+    monkeypatch.setattr(compiler, "on", request.param == "compiled")
+    monkeypatch.setattr(compiler, "allowed", request.param == "compiled")

@@ -1,8 +1,8 @@
 """The options with which `fit`, `select` and `descend` choose their data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -33,6 +33,7 @@ class DataChoice:
     weights: str | None
     sigma: str | None
     reading: dict[str, Any]
+    _announced: set[tuple[str, str]] = field(default_factory=set)
 
     def open(
         self, text: str | None, aside: tuple[str, ...] = ()
@@ -47,7 +48,7 @@ class DataChoice:
             equation_of(name := "line" if text is None else text)
             table, x, y, keywords = self.open_pair(aside)
             return table, named_model(name, x, y), keywords
-        table, keywords = self._read()
+        table, keywords = self._contents
         return (
             table,
             self._on_columns(text, table, (*aside, *keywords.values())),
@@ -58,10 +59,11 @@ class DataChoice:
         self, aside: tuple[str, ...] = ()
     ) -> tuple["Table", str, str, dict[str, Any]]:
         """Return the table, the names of x and y, and any `weights` or `sigma`."""
-        table, keywords = self._read()
+        table, keywords = self._contents
         return table, *self._pair(table, (*aside, *keywords.values())), keywords
 
-    def _read(self) -> tuple["Table", dict[str, Any]]:
+    @cached_property
+    def _contents(self) -> tuple["Table", dict[str, Any]]:
         from leastwise.tables.columns import find_column
         from leastwise.tables.files import read_table
 
@@ -86,7 +88,9 @@ class DataChoice:
             raise LeastwiseError(
                 f"{x!r} is both x and y. Choose two different columns."
             )
-        note(f"Taking {x!r} as x and {y!r} as y.")
+        if (x, y) not in self._announced:
+            self._announced.add((x, y))
+            note(f"Taking {x!r} as x and {y!r} as y.")
         return x, y
 
     def _on_columns(self, text: str, table: "Table", aside: tuple[str, ...]) -> str:

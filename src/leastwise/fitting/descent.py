@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.design import design_of
-from leastwise.fitting.exact import solve_exactly
+from leastwise.fitting.linear import fit_linear
 from leastwise.fitting.problem import Problem, pose
 from leastwise.fitting.result import Fit
 from leastwise.solve import descent
@@ -101,10 +100,6 @@ class Descent:
         """Return another run on the same data, which are not read again."""
         return run_descent(self.exact, learning_rate, epochs)
 
-    def predict(self, new: Any) -> Any:
-        """Return the model's value at new rows, for the parameters that were reached."""
-        return self.exact.predict_at(self.params, new)
-
     def to_dict(self) -> dict[str, Any]:
         """Return the run as plain values."""
         names = ("status", "params", "mse", "epochs", "learning_rate")
@@ -129,6 +124,19 @@ class Descent:
         from leastwise.report.export import figure
 
         return figure(self, ax=ax, **options)
+
+    def plot_rates(self, ax: "Axes | None" = None, **options: Any) -> "Figure":
+        """Compare learning rates that are too small, right and too large."""
+        from leastwise.report.export import figure
+        from leastwise.report.pictures.descent import three_rates
+
+        return figure(three_rates(self), ax=ax, **options)
+
+    def animate(self, path: Any = None, **options: Any) -> Any:
+        """Return a GIF of the curve settling beside its path; with a path, write it."""
+        from leastwise.report.pictures.animation import animate_descent
+
+        return animate_descent(self, path, **options)
 
 
 @dataclass(frozen=True)
@@ -190,7 +198,8 @@ def run_descent(exact: Fit, rate: float | None, epochs: int | None) -> Descent:
     else:
         path = descent.textbook_path(*_slopes(exact), float(rate), epochs)
     with np.errstate(all="ignore"):
-        loss = exact.mse_of(path)
+        excess = (path - _best(exact)) @ exact.mse_root.T
+        loss = exact.mse + np.square(excess).sum(axis=1)
     finite = np.isfinite(path).all(axis=1) & (np.isfinite(loss) | ~np.isfinite(loss[0]))
     end = len(path) if finite.all() else int(np.argmin(finite))
     return Descent(path[:end], loss[:end], None if rate is None else float(rate), exact)
@@ -199,12 +208,10 @@ def run_descent(exact: Fit, rate: float | None, epochs: int | None) -> Descent:
 def _exact_fit(problem: Problem) -> Fit:
     if problem.model.terms is None:
         raise LeastwiseError(
-            f"Gradient descent here needs a model that is linear in its parameters, "
+            "Gradient descent here needs a model that is linear in its parameters, "
             f"which {problem.model.text} is not. Use fit with its default solver."
         )
-    design = design_of(problem.model)
-    solution = solve_exactly(problem.rows, design)
-    return Fit(design.params(solution.coefficients), problem, design, solution)
+    return fit_linear(problem)
 
 
 def _check_settings(rate: Any, epochs: Any, n_params: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting import passes
 from leastwise.fitting.design import Design
+from leastwise.fitting.indicators import blocked
 from leastwise.fitting.rows import Rows
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
@@ -54,6 +55,7 @@ def best_solution(
     """
     length = rows.table.length
     twofold |= not gram.plain_is_worth_trying(length or 2**30, design.degrees)
+    twofold |= blocked(design) is not None
     passes.expect(design, length or 0, twofold)
     if sample := passes.sample_columns(rows, design):
         basis, frame = _basis(design, sample[0]), passes.frame_of(design, sample[1])

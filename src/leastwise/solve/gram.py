@@ -30,8 +30,9 @@ from leastwise.solve.primitives import (
     lanes,
     present,
     product_minus,
+    shifted,
 )
-from leastwise.solve.twofold import two_sum
+from leastwise.solve.twofold import Pair, multiply, two_sum
 
 TILE = 3
 WIDE = 96
@@ -77,23 +78,34 @@ def add_tile(z: Array, count: int, a: int, b: int, gram: Array) -> None:
 
 
 @inlined
-def add_line(
+def add_short_polynomial(
     columns: Columns, start: int, count: int, frame: Array, gram: Array
 ) -> None:
-    """Add a block of an unweighted line straight from memory, with no staging."""
+    """Add a block of an unweighted line, quadratic or cubic straight from memory."""
     xs, ys = cursor(columns, 1, start), cursor(columns, 3, start)
     x_scale, x_shift = frame[SCALE, 1], frame[SHIFT, 1]
     y_scale, y_shift = frame[SCALE, 2], frame[SHIFT, 2]
-    sx = sy = sxx = sxy = syy = 0.0
+    last = gram.shape[2] - 1
+    x1 = x2 = x3 = x4 = x5 = x6 = y0 = y1 = y2 = y3 = yy = 0.0
     for i in lanes(0, count):
-        x, y = at(xs, i) * x_scale - x_shift, at(ys, i) * y_scale - y_shift
-        sx, sy = add_up(sx, x), add_up(sy, y)
-        sxx = add_products(sxx, x, x)
-        sxy = add_products(sxy, x, y)
-        syy = add_products(syy, y, y)
-    sums = (float(count), sx, sy, 0.0, sxx, sxy, 0.0, 0.0, syy)
-    for k in range(9):
-        deposit(gram, k // 3, k % 3, sums[k], 0.0)
+        x, y = (
+            shifted(at(xs, i), x_scale, x_shift),
+            shifted(at(ys, i), y_scale, y_shift),
+        )
+        x1, x2 = add_up(x1, x), add_products(x2, x, x)
+        y0, y1, yy = add_up(y0, y), add_products(y1, x, y), add_products(yy, y, y)
+        if last > 2:
+            square = x * x
+            cube = square * x
+            x3, x4 = add_up(x3, cube), add_products(x4, square, square)
+            x5, x6 = add_products(x5, square, cube), add_products(x6, cube, cube)
+            y2, y3 = add_products(y2, square, y), add_products(y3, cube, y)
+    powers, responses = (float(count), x1, x2, x3, x4, x5, x6), (y0, y1, y2, y3)
+    for a in range(last):
+        for b in range(a, last):
+            deposit(gram, a, b, powers[a + b], 0.0)
+        deposit(gram, a, last, responses[a], 0.0)
+    deposit(gram, last, last, yy, 0.0)
 
 
 @inlined
@@ -107,12 +119,12 @@ def add_plain(
 ) -> None:
     """Add these rows to `gram`, each block summed in double precision."""
     size = gram.shape[2]
-    if size == 3 and not (
-        present(columns, 0) or present(columns, 2) or present(columns, 4)
-    ):
+    extras = present(columns, 0) or present(columns, 2 * len(degrees))
+    short = len(degrees) == 2 and degrees[0] <= HIGHEST_PLAIN_DEGREE
+    if short and not (extras or present(columns, 2)):
         block = block_rows(4 * BLOCK)
         for first in range(start, stop, block):
-            add_line(columns, first, min(block, stop - first), frame, gram)
+            add_short_polynomial(columns, first, min(block, stop - first), frame, gram)
         return
     block = min(block_rows(BLOCK if size < WIDE else BLOCK // 2), stop - start)
     z = np.zeros((size + TILE - 1, block + PADDING))
@@ -126,24 +138,85 @@ def add_plain(
 
 
 @inlined
-def add_twofold_product(
-    z: Array, count: int, a: int, b: int, bound: float, gram: Array
-) -> None:
-    """Add the product of two features, whose partial sums stay within `bound`.
+def split_product(sums: Pair, u: Pair, v: Pair, large: float) -> Pair:
+    """Add a twofold product to a coarse and a fine sum.
 
-    Adding and removing a large constant rounds each product to a coarse grid, on
-    which sums are exact in any order. What is rounded off is tiny and sums plainly.
+    Adding and removing `large` rounds the product to a grid on which sums are exact
+    in any order, while they stay under a sixth of it. The rest is tiny.
     """
-    large = 6.0 * bound
-    coarse = fine = crossed = crossed_back = 0.0
+    rounded = shifted(u[HIGH], v[HIGH], -large) - large
+    rest = shifted(u[LOW], v[HIGH], -product_minus(u[HIGH], v[HIGH], rounded))
+    rest = shifted(u[HIGH], v[LOW], -rest)
+    return add_up(sums[HIGH], rounded), add_up(sums[LOW], rest)
+
+
+@inlined
+def add_twofold_products(z: Array, count: int, norms: Array, gram: Array) -> None:
+    """Add the products of all pairs of features, one feature with two at a time."""
+    size = gram.shape[2]
+    for a in range(size):
+        squares = 0.0
+        for i in lanes(0, count):
+            squares = add_products(squares, z[HIGH, a, i], z[HIGH, a, i])
+        norms[a] = math.sqrt(squares)
+    for a in range(size):
+        for b in range(a, size, 2):
+            c = min(b + 1, size - 1)
+            b_large, c_large = 6.0 * norms[a] * norms[b], 6.0 * norms[a] * norms[c]
+            ab = ac = (0.0, 0.0)
+            for i in lanes(0, count):
+                u = z[HIGH, a, i], z[LOW, a, i]
+                ab = split_product(ab, u, (z[HIGH, b, i], z[LOW, b, i]), b_large)
+                ac = split_product(ac, u, (z[HIGH, c, i], z[LOW, c, i]), c_large)
+            deposit(gram, a, b, ab[HIGH], ab[LOW])
+            deposit(gram, a, b + 1, ac[HIGH], ac[LOW])
+
+
+@inlined
+def add_twofold_powers(z: Array, count: int, gram: Array) -> None:
+    """Add an unweighted polynomial, given t and y as rows 1 and 2 of `z`.
+
+    As t^a * t^b depends on a + b alone, only neighbouring powers are multiplied.
+    Row 0 holds each power in turn, and is left as ones.
+    """
+    last, y_squares, eighths = gram.shape[2] - 1, 0.0, 0.0
     for i in lanes(0, count):
-        u, v = z[HIGH, a, i], z[HIGH, b, i]
-        rounded = product_minus(u, v, -large) - large
-        coarse = add_up(coarse, rounded)
-        fine = add_up(fine, product_minus(u, v, rounded))
-        crossed = add_products(crossed, u, z[LOW, b, i])
-        crossed_back = add_products(crossed_back, v, z[LOW, a, i])
-    deposit(gram, a, b, coarse, fine + (crossed + crossed_back))
+        square = z[HIGH, 1, i] * z[HIGH, 1, i]
+        eighths = add_products(eighths, square * square, square * square)
+        y_squares = add_products(y_squares, z[HIGH, 2, i], z[HIGH, 2, i])
+    t_bound, y_norm = math.sqrt(math.sqrt(math.sqrt(eighths))), math.sqrt(y_squares)
+    norm = math.sqrt(count)
+    ys = yy = (0.0, 0.0)
+    for i in lanes(0, count):
+        y = z[HIGH, 2, i], z[LOW, 2, i]
+        ys = split_product(ys, y, (z[HIGH, 0, i], 0.0), 6.0 * y_norm * norm)
+        yy = split_product(yy, y, y, 6.0 * y_squares)
+    deposit(gram, 0, 0, float(count), 0.0)
+    deposit(gram, 0, last, ys[HIGH], ys[LOW])
+    deposit(gram, last, last, yy[HIGH], yy[LOW])
+    for k in range(1, last):
+        bound = 6.0 * t_bound * norm
+        odd_large, even_large, y_large = (
+            bound * norm,
+            bound * norm * t_bound,
+            bound * y_norm,
+        )
+        odd = even = ys = (0.0, 0.0)
+        for i in lanes(0, count):
+            below = z[HIGH, 0, i], z[LOW, 0, i]
+            power = multiply(below[HIGH], below[LOW], z[HIGH, 1, i], z[LOW, 1, i])
+            odd = split_product(odd, power, below, odd_large)
+            even = split_product(even, power, power, even_large)
+            ys = split_product(ys, power, (z[HIGH, 2, i], z[LOW, 2, i]), y_large)
+            z[HIGH, 0, i], z[LOW, 0, i] = power
+        for gap in range(min(k + 1, last - k)):
+            deposit(gram, k - gap, k + gap, even[HIGH], even[LOW])
+            if gap < k:
+                deposit(gram, k - gap - 1, k + gap, odd[HIGH], odd[LOW])
+        deposit(gram, k, last, ys[HIGH], ys[LOW])
+        norm = math.sqrt(abs(even[HIGH] + even[LOW]))
+    for i in lanes(0, count):
+        z[HIGH, 0, i], z[LOW, 0, i] = 1.0, 0.0
 
 
 @inlined
@@ -157,26 +230,16 @@ def add_twofold(
     gram: Array,
 ) -> None:
     """Add these rows to `gram` in twofold precision, using the workspace `z`."""
-    size, block = gram.shape[2], z.shape[2] - PADDING
-    # In a polynomial, t^a * t^b depends on a + b alone.
-    last_power = size - 2 if len(degrees) == 2 else 0
-    norms = np.empty(size)
+    block, norms = z.shape[2] - PADDING, np.empty(gram.shape[2])
+    powers = len(degrees) == 2 and not present(columns, 0)
+    filled = np.ones(2, np.int64) if powers else degrees
     for first in range(start, stop, max(block, 1)):
         count = min(block, stop - first)
-        fill_twofold(columns, first, count, degrees, frame, z)
-        for a in range(size):
-            squares = 0.0
-            for i in lanes(0, count):
-                squares = add_products(squares, z[HIGH, a, i], z[HIGH, a, i])
-            norms[a] = math.sqrt(squares)
-        for a in range(size):
-            for b in range(a, size):
-                if b - a < 2 or b > last_power:
-                    add_twofold_product(z, count, a, b, norms[a] * norms[b], gram)
-    for gap in range(2, last_power + 1):
-        for a in range(last_power + 1 - gap):
-            gram[HIGH, a, a + gap] = gram[HIGH, a + 1, a + gap - 1]
-            gram[LOW, a, a + gap] = gram[LOW, a + 1, a + gap - 1]
+        fill_twofold(columns, first, count, filled, frame, z)
+        if powers:
+            add_twofold_powers(z, count, gram)
+        else:
+            add_twofold_products(z, count, norms, gram)
 
 
 @Kernel

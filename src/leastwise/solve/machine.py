@@ -122,3 +122,4 @@ _means(primitives.at, lambda position, offset: _load(position[0], position[1], o
 _means(primitives.add_up, lambda total, terms: _summed(total, terms, 1.0))
 _means(primitives.add_products, lambda total, left, right: _summed(total, left, right))
 _means(primitives.product_minus, lambda a, b, c: _fused(a, b, -c))
+_means(primitives.shifted, lambda a, b, c: _fused(a, b, -c))

@@ -55,6 +55,11 @@ def add_products(total: Any, left: Any, right: Any) -> Any:
     return total + np.dot(left, right)
 
 
+def shifted(a: Any, b: Any, c: Any) -> Any:
+    """Return a*b - c, where it does not matter whether the product is rounded."""
+    return a * b - c
+
+
 def product_minus(a: Any, b: Any, c: Any) -> Any:
     """Return a*b - c without rounding the product (by Dekker's splitting)."""
     product = a * b

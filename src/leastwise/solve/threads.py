@@ -4,14 +4,16 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
 A = TypeVar("A")
 B = TypeVar("B")
 
+WAVE = 24
 LIMITS = (
     "LEASTWISE_NUM_THREADS",
     "NUMBA_NUM_THREADS",
@@ -39,22 +41,40 @@ def _pool(threads: int) -> "ThreadPoolExecutor":
 
 
 def in_parallel(task: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """Yield `task` of each item in order. A task must not itself call this."""
-    threads = thread_count()
-    if threads == 1:
-        yield from map(task, items)
-        return
-    pending: deque[Future[B]] = deque()
+    """Yield `task` of each item in order, a wave at a time to bound the memory."""
+    threads, remaining = thread_count(), iter(items)
+    while wave := list(islice(remaining, WAVE * threads)):
+        yield from _wave(task, wave, threads)
+
+
+def _wave(task: Callable[[A], B], items: list[A], threads: int) -> list[B]:
+    """Share the items out as threads come free, the caller's among them."""
+    waiting = deque(enumerate(items))
+    results: dict[int, B] = {}
+    failures: dict[int, Exception] = {}
+
+    def work() -> None:
+        while not failures:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[place] = task(item)
+            except Exception as error:
+                failures[place] = error
+
+    others = [_pool(threads - 1).submit(work) for _ in items[1:threads]]
     try:
-        for item in items:
-            pending.append(_pool(threads).submit(task, item))
-            if len(pending) > 4 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        work()
     finally:
-        for future in pending:
-            future.cancel()
+        waiting.clear()
+        for other in others:
+            if not other.cancel():
+                other.result()
+    if failures:
+        raise failures[min(failures)]
+    return [results[place] for place in range(len(items))]
 
 
 # A forked child inherits the pool but none of its threads.

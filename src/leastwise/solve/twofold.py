@@ -6,7 +6,7 @@ That carries about 32 digits. Each function takes floats or arrays alike.
 from typing import Any
 
 from leastwise.solve.jit import inlined
-from leastwise.solve.primitives import product_minus
+from leastwise.solve.primitives import product_minus, shifted
 
 Pair = tuple[Any, Any]
 
@@ -30,7 +30,7 @@ def add(a: Any, a_low: Any, b: Any, b_low: Any) -> Pair:
 def multiply(a: Any, a_low: Any, b: Any, b_low: Any) -> Pair:
     """Return a * b; the low part may slightly exceed half a unit of the high."""
     high = a * b
-    return high, product_minus(a, b, high) + (a * b_low + a_low * b)
+    return high, shifted(a, b_low, -shifted(a_low, b, -product_minus(a, b, high)))
 
 
 @inlined

@@ -1,0 +1,14 @@
+"""The exact fit of a model that is linear in its parameters."""
+
+from leastwise.fitting.design import design_of
+from leastwise.fitting.exact import best_solution, finished
+from leastwise.fitting.problem import Problem
+from leastwise.fitting.result import Fit
+from leastwise.solve.solution import Solution
+
+
+def fit_linear(problem: Problem, solution: Solution | None = None) -> Fit:
+    """Return the fit, reading the rows unless its `solution` is already known."""
+    design, rows = design_of(problem.model), problem.rows
+    solution = finished(rows, design, solution or best_solution(rows, design))
+    return Fit(design.params(solution.coefficients), problem, design, solution)

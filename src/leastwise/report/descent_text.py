@@ -1,0 +1,64 @@
+"""A run of gradient descent in words."""
+
+import math
+
+import numpy as np
+
+from leastwise.fitting.descent import Descent
+from leastwise.report.layout import aligned, printable, wrapped
+from leastwise.report.terminal_plot import terminal_plot
+
+
+def descent_text(run: Descent) -> str:
+    """Return the outcome, the parameters beside the exact ones, and advice."""
+    exact = run.exact
+    rows = [
+        [printable(name), f"{value:.7g}", f"{exact.params[name]:.7g}"]
+        for name, value in run.params.items()
+    ]
+    rows.append(["mean squared error", f"{run.mse:.7g}", f"{exact.mse:.7g}"])
+    table = "\n".join(aligned([["", "descent", "exact"], *rows]))
+    heading = f"{descent_headline(run)}\n{printable(exact.model.text)}"
+    return "\n\n".join([heading, table, wrapped(descent_advice(run))])
+
+
+def descent_headline(run: Descent) -> str:
+    """Say in one sentence how the run ended."""
+    how = "with steps chosen automatically"
+    if run.learning_rate is not None:
+        how = f"at learning rate {run.learning_rate:g}"
+    verb = "was too slow" if run.status == "too slow" else run.status
+    plural = "" if run.epochs == 1 else "s"
+    return f"Gradient descent {verb}: {run.epochs:,} epoch{plural} {how}."
+
+
+def descent_advice(run: Descent) -> str:
+    """Name the largest stable rate, and what the run would need to converge."""
+    stable, rate = run.largest_stable_rate, run.learning_rate
+    limit = f"On the raw data, the largest stable learning rate is {stable:.3g}."
+    automatic = "Leave out the learning rate to have the steps chosen."
+    if run.status == "converged":
+        return limit
+    if run.status == "diverged":
+        return f"Each step overshoots by more than the last. {limit} {automatic}"
+    if rate is None:
+        return f"{limit} Allow more epochs, or use fit, which is exact."
+    excess = run.mse / run.exact.mse if run.exact.mse else math.inf
+    error = f"The error is {excess:,.3g} times the least possible. "
+    needed = run.epochs_needed(rate)
+    outlook = f"At this rate it needs about {_count(needed)} epochs"
+    if rate < 0.4 * stable:
+        outlook += f"; at {0.9 * stable:.2g}, {_count(run.epochs_needed(0.9 * stable))}"
+    return f"{error if 1.005 < excess < 1e6 else ''}{outlook}. {limit} {automatic}"
+
+
+def _count(epochs: float) -> str:
+    return f"{float(f'{epochs:.2g}'):,.0f}" if epochs < 1e9 else f"{epochs:.0e}"
+
+
+def descent_plot(run: Descent) -> str:
+    """Draw the error by epoch for a terminal."""
+    count = len(run.loss)
+    steps = np.unique(np.geomspace(1, count, 200).round().astype(int))
+    labels = {"xlabel": "epoch + 1", "ylabel": "mean squared error"}
+    return terminal_plot(steps, run.loss[steps - 1], None, log=True, **labels)

@@ -1,0 +1,35 @@
+"""Plain-text layout that every summary shares."""
+
+import textwrap
+from collections.abc import Sequence
+
+WIDTH = 88
+
+Cells = Sequence[Sequence[str]]
+
+
+def printable(text: str) -> str:
+    """Keep a name from a file from moving the cursor or colouring the terminal."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def aligned(table: Cells, left: int = 1) -> list[str]:
+    """Pad cells into columns, the first `left` flush left and the rest flush right."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    pads = [str.ljust] * left + [str.rjust] * (len(widths) - left)
+    return [
+        "  ".join(p(c, w) for p, c, w in zip(pads, row, widths, strict=True)).rstrip()
+        for row in table
+    ]
+
+
+def wrapped(text: str, first: str = "", later: str = "") -> str:
+    """Break a paragraph into lines, with an indent for the first and for the rest."""
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

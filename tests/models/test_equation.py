@@ -1,0 +1,114 @@
+import math
+import random
+
+import numpy as np
+import pytest
+
+import leastwise as lw
+from leastwise.models.equation import read_equation
+from leastwise.models.evaluation import evaluate
+from leastwise.models.parsing import parse
+from leastwise.models.spelling import spell
+
+
+def value(text, x=1.7):
+    return float(evaluate(parse(text, {"x"}), {"x": (np.float64(x), None)})[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("-x^2", -(1.7**2)),
+        ("2^x^2", 2 ** (1.7**2)),
+        ("2*x**-1", 2 / 1.7),
+        ("1 - x - 2", -2.7),
+        ("8/x/2", 4 / 1.7),
+        ("3 × x² − 1e-1", 3 * 1.7**2 - 0.1),
+        ("ln(x) + log2(8) + log10(100)", math.log(1.7) + 5),
+        ("sin(pi/2) + cos(0) + tan(atan(x)) + sqrt(abs(-4)) + exp(0)", 6.7),
+    ],
+)
+def test_arithmetic_means_what_it_does_on_paper(text, wanted):
+    assert value(text) == pytest.approx(wanted, rel=1e-14)
+
+
+def random_text(source, depth):
+    if not depth:
+        return source.choice(["x", "2", "0.5", "1", "3"])
+    left, right = (random_text(source, source.randrange(depth)) for _ in range(2))
+    forms = [
+        "({} + {})",
+        "({} - {})",
+        "{}*{}",
+        "{}/({}^2 + 1)",
+        "-{}*-{}",
+        "sin({})*{}",
+    ]
+    return source.choice(forms).format(left, right)
+
+
+def test_random_expressions_agree_with_python_and_survive_spelling():
+    source = random.Random(0)
+    for _ in range(300):
+        text = random_text(source, 4)
+        wanted = eval(text.replace("^", "**"), {"x": 1.7, "sin": math.sin})
+        assert value(text) == pytest.approx(wanted, abs=1e-12), text
+        assert value(spell(parse(text, {"x"}))) == pytest.approx(wanted, abs=1e-12), (
+            text
+        )
+
+
+def test_random_text_gives_a_model_or_a_refusal():
+    source, outcomes = random.Random(1), set()
+    pieces = [*"xyab+-*/^()()=`.,0é² ", "log(", "1e999", "**", "if", "2"]
+    for _ in range(3000):
+        text = "y=" + "".join(source.choices(pieces, k=source.randrange(1, 7)))
+        try:
+            outcomes.add(type(lw.fit([1, 2, 3, 5], [2, 3, 5, 9], text)))
+        except lw.LeastwiseError as error:
+            outcomes.add(type(error))
+    assert outcomes == {lw.Fit, lw.LeastwiseError}
+
+
+@pytest.mark.parametrize(
+    ("text", "linear"),
+    [
+        ("y = a*(x + 1)/2 - b", True),
+        ("y = (a + b*x)*log(x) + a", True),
+        ("log(y) = a*x + x^2", True),
+        ("y = x/a", False),
+        ("y = a*b*x + a", False),
+        ("y = x^a", False),
+    ],
+)
+def test_linearity_in_the_parameters_is_recognised(text, linear):
+    assert (read_equation(text, ("x", "y")).terms is not None) == linear
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("sales = m*temprature + b", "Did you mean 'temperature'"),
+        ("sales = m*Temperature + b", "Did you mean 'temperature'"),
+        ("sales = a*exp(k*temperatur)", "Did you mean 'temperature'"),
+        ("sale = m*temperature + b", "Did you mean 'sales'"),
+        ("sales = m*heat + b", "None of 'm', 'heat' is a column"),
+        ("sales = 2temperature", "sign is missing"),
+        ("sales = m*(temperature", "brackets"),
+        ("sales = a*lgo(temperature)", "Did you mean 'log'"),
+        ("sales = temperature", "nothing to fit"),
+        ("sales == a", "one '='"),
+        ("sales = __import__('os').system('true')", "has no meaning"),
+        ("sales = a*temperature.real", "not a column"),
+        ("sales = " + "sin(" * 50 + "a" + ")" * 50, "nests more than"),
+        ("sales = " + "(" * 5000 + "a" + ")" * 5000, "nests more than"),
+        ("sales = " + "-" * 20_000 + "a", "nests more than"),
+        ("sales = a" + " + a" * 10_000, "the limit is 30,000"),
+        ("sales = " + "+".join(f"p{k}" for k in range(1001)), "the limit is 1,000"),
+        ("poly31", "limit of 30"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_faulty_equation_is_refused_with_its_cause(text, words):
+    with pytest.raises(lw.LeastwiseError, match=words):
+        lw.fit({"temperature": [1, 2, 3], "sales": [2, 4, 7]}, text)
