@@ -58,6 +58,7 @@ def test_every_public_table_gives_the_expected_series(public_data):
         "fast,slow,size\n3,600,1000\n1,4,10\n2,50,100\n",
         ",fast,slow\n10,1,4\n100,2,50\n1000,3,600\n",
         "n,fast,slow,speedup\n10,1,4,4\n100,2,50,25\n1000,3,600,200\n",
+        "n,fast,,n,slow\n10,1,,1000,600\n100,2,,10,4\n1000,3,,100,50\n",
         "algorithm,10,100,1000\nfast,1,2,3\nslow,4,50,600\n",
         "n,10,100,1000\nfast,1,2,3\nslow,4,50,600\n",
         "name,t_10,t_100,t_1000\nfast,1,2,3\nslow,4,50,600\n",

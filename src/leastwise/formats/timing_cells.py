@@ -32,6 +32,12 @@ def numbers(table: FileTable, name: str) -> list[float]:
     return found
 
 
+def holds_counts(table: FileTable, name: str) -> bool:
+    """Whether every number in a column is whole."""
+    columns = (batch.columns[name].values for batch in table.batches([name]))
+    return not any((np.modf(values)[0] > 0).any() for values in columns)
+
+
 def texts(table: FileTable, name: str) -> list[str]:
     """Return any column as text, a number as `threads=4`, and a gap as nothing."""
     found: list[str] = []

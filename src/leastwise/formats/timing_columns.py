@@ -2,9 +2,10 @@
 
 import re
 
+from leastwise.formats.timing_cells import holds_counts
 from leastwise.tables.cells.numbers import SIZE_WORD
 from leastwise.tables.cells.units import BYTES, SECONDS, is_rate, without_unit, words_of
-from leastwise.tables.table import Table
+from leastwise.tables.files import FileTable
 
 
 def _vocabulary(words: str) -> frozenset[str]:
@@ -44,7 +45,7 @@ def _says(name: str, vocabulary: frozenset[str]) -> bool:
     return not vocabulary.isdisjoint(words_of(name))
 
 
-def size_likeness(table: Table, name: str) -> int:
+def size_likeness(table: FileTable, name: str) -> int:
     """2 for a name such as `n`, 1 for one such as `num_items`, otherwise 0."""
     if re.fullmatch(SIZE_WORD, without_unit(name), re.IGNORECASE):
         return 2
@@ -90,25 +91,30 @@ def metric_of(name: str, unit: str | None) -> str:
     return "steps" if _says(name, _STEPS) and not _says(name, _TIME) else "time"
 
 
-def cost_columns(table: Table, names: list[str]) -> list[str]:
+def _is_setting(name: str) -> bool:
+    return counts_repeats(name) or _PARAMETER.issuperset(words_of(name) or [""])
+
+
+def cost_columns(table: FileTable, names: list[str]) -> list[str]:
     """Of these numeric columns, keep the ones that hold what was timed."""
     names = [
         name
         for name in names
-        if not counts_repeats(name)
-        and not _PARAMETER.issuperset(words_of(name) or [""])
+        if not (_is_setting(name) and holds_counts(table, name))
         and not is_rate(name)
         and not is_rate(table.units.get(name, ""))
         and table.units.get(name) != "%"
     ]
-    # `std sort` is an algorithm, where `std` and `time_std` are spreads.
+    # `std sort` is an algorithm, as is `std` among others; `time_std` is a spread.
     statistics = _SPREAD | _EXTREME | _CENTRE | _TIME | {"standard", "abs", "rel"}
 
     def is_statistic(name: str, kind: frozenset[str]) -> bool:
         words = words_of(without_unit(name))
         return _says(name, kind) and (words[-1] in kind or statistics.issuperset(words))
 
-    names = [name for name in names if not is_statistic(name, _SPREAD)] or names
+    kept = [name for name in names if not is_statistic(name, _SPREAD)]
+    is_wide = len(kept) > 1 and not any(_says(name, statistics) for name in kept)
+    names = [n for n in names if n in kept or (is_wide and n.lower() == "std")] or names
     if any(is_statistic(name, _CENTRE) for name in names):
         names = [name for name in names if not is_statistic(name, _EXTREME)] or names
     if any(map(repeat_stem, names)):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.formats.timing_cells import labels, numbers
+from leastwise.formats.timing_cells import holds_counts, labels, numbers
 from leastwise.formats.timing_columns import (
     cost_columns,
     counts_repeats,
@@ -121,24 +121,33 @@ def sizes_down(
     ]
     size = _size_column(table, numeric, costs) if x is None else find_column(table, x)
     sizes = numbers(table, size)
-    costs = costs or cost_columns(table, [name for name in numeric if name != size])
+    # Tables side by side repeat the column of sizes, each for the costs after it.
+    again = [
+        n for n in numeric if re.fullmatch(rf"{re.escape(size)}_\d+", n) and x is None
+    ]
+    costs = costs or cost_columns(
+        table, [n for n in numeric if n not in (size, *again)]
+    )
     if not costs:
         raise NoTimings(
-            f"{table.label} has no column of costs beside the sizes in {size!r}; a "
-            f"rate is no cost. Its columns are {listed(table.names)}. Choose with --y."
+            f"{table.label} has no column of costs beside the sizes in {size!r}: text "
+            f"and rates are not costs. Its columns are {listed(table.names)}. Check "
+            "their cells, or choose with --y."
         )
-    keys = keys or _keys(table, sizes, [size, *costs])
+    keys = keys or _keys(table, sizes, [size, *again, *costs])
     series = labels(table, keys)
     notes.append(
         f"Took {size!r} as the size and {listed(costs)} as the cost"
         + (f", with a series for each {listed(keys)}." if keys else ".")
     )
-    _note_unused(table, [size, *costs, *keys], notes)
+    _note_unused(table, [size, *again, *costs, *keys], notes)
     stems = {name: repeat_stem(name) or name for name in costs}
     for name in costs:
         own = "" if keys and len(set(stems.values())) == 1 else stems[name]
+        before = [n for n in again if table.names.index(n) < table.names.index(name)]
+        own_sizes = numbers(table, before[-1]) if before else sizes
         cells = zip(
-            series, sizes, numbers(table, name), _units(table, name), strict=True
+            series, own_sizes, numbers(table, name), _units(table, name), strict=True
         )
         for label, n, cost, unit in cells:
             yield Point(
@@ -152,7 +161,7 @@ def _size_column(table: FileTable, numeric: list[str], costs: list[str]) -> str:
         return max(numeric, key=likeness.__getitem__)
     possible = [n for n in numeric if table.units.get(n) not in SECONDS]
     possible = [n for n in possible if not counts_repeats(n)] or possible
-    whole = [n for n in possible if not any(v % 1 > 0 for v in numbers(table, n))]
+    whole = [n for n in possible if holds_counts(table, n)]
     if not whole and table.index:
         return table.index
     if not possible or len(numeric) + len(costs) < 2:

@@ -31,6 +31,7 @@ WRITERS = {
     "table.json": lambda path: FRAME.to_json(path, orient="table", index=False),
     "records.json.gz": lambda path: FRAME.to_json(path, orient="records"),
     "lists.json": lambda path: path.write_text(json.dumps(VALUES)),
+    "pasted.txt": lambda path: path.write_text(f"```json\n{json.dumps(VALUES)}\n```"),
     "printed.txt": lambda path: path.write_text(FRAME.to_string()),
 }
 

@@ -49,6 +49,8 @@ SAME = {
     "unlabelled totals": CLEAN + ",3.25\n",
     "footnote": CLEAN + "\nSource: own work\n",
     "footnote with a comma": CLEAN + "Source: own work, 2024\n",
+    "results under the table": CLEAN + "\nslope,1\nintercept,2\n",
+    "dashes for units": "size,cost\n-,-\n" + ROWS,
     "repeated header": CLEAN.replace("\n20", "\nsize,cost\n20"),
     "repeated header after a gap": CLEAN.replace("\n20", "\n\nsize,cost\n20"),
     "units row": "size,cost\n(items),(ms)\n" + ROWS,
@@ -113,6 +115,41 @@ def test_a_last_row_that_is_data_is_kept(save):
     assert read(save("f,t\nsort,5\nscan,2\nsum,1\n"))["t"] == [5, 2, 1]
     assert read(save("f,t\nsort,5\nscan,2\nsum,7\n"))["t"] == [5, 2]
     assert read(save("sex,t\nMale,1\nTotal,3\nMale,2\nTotal,4\n"))["t"] == [1, 3, 2, 4]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "A,1\nA,2\nA Total,3\nB,4\nB,5\nB Total,9\nGrand Total,12\n",
+        "A,1\nA,2\nTotal,3\nB,4\nB,5\nTotal,9\n",
+        "Total,12\nA,1\nA,2\nB,4\nB,5\n",
+    ],
+)
+def test_totals_amid_the_data_are_left_out(save, rows):
+    table = read_table(save("group,t\n" + rows))
+    assert contents(table) == {"group": list("AABB"), "t": [1, 2, 4, 5]}
+    assert any("totals" in note for note in table.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("country,2019,2020\nNO,1,2\nSE,3,4\n", ["country", "2019", "2020"]),
+        ("0,1,2\n1.5,2.5,3.5\n2.5,3.5,1.5\n", ["0", "1", "2"]),
+        (",y\n0,1.5\n1,2.5\n", ["column1", "y"]),
+        (",A,B\nn,t,t\n1,2,3\n2,3,4\n", ["n", "A t", "B t"]),
+        ("n t\n10 250 ms\n20 1.2 s\n", ["n", "t"]),
+        ("d v\n2024-01-01 10:00:00 5\n2024-01-01 11:00:00 6\n", ["d", "v"]),
+    ],
+)
+def test_unusual_headers(save, text, names):
+    found = read(save(text))
+    assert list(found) == names
+    assert len(found[names[0]]) == 2
+
+
+def test_dashes_between_pipes_are_not_always_a_rule(save):
+    assert read(save("x|y\n1|2\n-|-\n3|4\n")) == {"x": [1, None, 3], "y": [2, None, 4]}
 
 
 def test_first_rows_with_gaps_are_data(save):

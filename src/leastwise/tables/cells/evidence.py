@@ -23,12 +23,13 @@ class Evidence:
         self.zones: Counter[bool] = Counter()
         #: The marks in cells such as `1,234`, which both readings fit.
         self.doubtful: set[str] = set()
-        self.has_doubtful_dates = False
-        self.only_round_doubts = True
+        #: Whether each of those cells ends in 0, and whether each ends in 000.
+        self.only_padded_doubts = self.only_round_doubts = True
         self.has_small_wholes = False
         # How many more different numbers there are than different words.
         self._variety = 0
         self._date_order = date_order
+        self.has_doubtful_dates = False
         self.add(cells)
 
     def add(self, cells: Iterable[Cell]) -> None:
@@ -53,6 +54,7 @@ class Evidence:
             self.marks["," if point is None else "."] += count
         elif point != comma:
             self.doubtful.add("," if abs(point) > abs(comma) else ".")
+            self.only_padded_doubts &= round(max(abs(point), abs(comma)) % 10) == 0
             self.only_round_doubts &= point % 1 == comma % 1 == 0
         elif 0 < abs(point) < 1000:
             self.has_small_wholes = True
@@ -87,27 +89,31 @@ def decimal_mark(column: Evidence, others: Others, separator: str | None) -> str
     """Decide by the column, then the file, then custom; None if nothing decides."""
     if column.marks:
         return column.marks.most_common(1)[0][0]
-    if not column.doubtful:
+    if len(column.doubtful) != 1:
         return None
     numeric = [other for other in others() if other.kind == "number"]
-    if marks := {other.marks.most_common(1)[0][0] for other in numeric if other.marks}:
-        return marks.pop() if len(marks) == 1 else None
+    marks = {other.marks.most_common(1)[0][0] for other in numeric if other.marks}
+    if len(marks) > 1:
+        return None
+    mark = marks.pop() if marks else _customary_mark(column, numeric, separator)
+    # No one writes decimals as 500, 1.000 and 2.500, whatever the other columns do.
+    looks_grouped = column.has_small_wholes and column.only_padded_doubts
+    return None if looks_grouped and mark in column.doubtful else mark
+
+
+def _customary_mark(
+    column: Evidence, numeric: list[Evidence], separator: str | None
+) -> str | None:
+    if separator in (",", ";"):
+        return "." if separator == "," else None
     doubting = [other for other in (column, *numeric) if other.doubtful]
-    if len(column.doubtful) > 1:
-        return None
-    if separator == ",":
-        return "."
-    if separator == ";":
-        return None
-    if column.doubtful == {"."}:
-        # `1.234` is how programs write a number, but none writes 500 beside it.
-        return None if column.has_small_wholes else "."
-    is_grouped = (
-        any(other.has_small_wholes for other in doubting)
-        or all(other.only_round_doubts for other in doubting)
-        or column.units.keys() & {"$", "£", "¥", "₹"}
+    looks_grouped = any(other.has_small_wholes for other in doubting) or all(
+        other.only_round_doubts for other in doubting
     )
-    return "." if is_grouped else None
+    if column.doubtful == {"."}:
+        # `1.234` is how programs write a number.
+        return None if looks_grouped else "."
+    return "." if looks_grouped or column.units.keys() & {"$", "£", "¥", "₹"} else None
 
 
 def date_orders(column: Evidence, others: Others) -> list[str]:

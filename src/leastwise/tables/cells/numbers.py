@@ -30,11 +30,16 @@ _SPELLED = re.compile(
     r"(?:(?P<base>\d{1,4}) ?(?:\^|\*\*) ?(?P<power>-?\d{1,3})"
     r"|(?P<digits>[.,]?\d+(?:[.,'_ ]\d+)*+\.?)"
     r"(?:(?:[eED]| ?[x×*·] ?10\^)(?P<exponent>[+-]?\d{1,3}))?"
-    r"(?P<multiplier>[KMG]i|[kKMG]| k)?(?(multiplier)(?![^\W\d_])))"
+    r"(?P<multiplier>[KMG]i|[kKMG]| k| ?(?ai:thousand|[mb]illions?|mio|mn|bn))?"
+    r"(?(multiplier)(?![^\W\d_])))"
     r"(?P<minus>-)?"
     r"(?:(?P<gap> ?)(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₽₩₺₪₫₴฿¢])[^\s,;]{0,15}))??"
 )
 _MULTIPLIERS = {"k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
+_MULTIPLIERS |= dict.fromkeys(("million", "millions", "mio", "mn"), 10**6)
+_MULTIPLIERS |= dict.fromkeys(("billion", "billions", "bn"), 10**9) | {
+    "thousand": 10**3
+}
 _MULTIPLIERS |= {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
 _WRITTEN_WITH = {
     mark: re.compile(
@@ -100,6 +105,10 @@ def read_quantity(cell: Cell, *, any_unit: bool = False) -> Quantity | None:
         return Quantity(infinity, infinity)
     if re.fullmatch(r"0[xX][0-9a-fA-F]{1,15}", text):
         return Quantity(int(text, 16), int(text, 16))
+    # Of `1.5 ± 0.2 ms`, the value and its unit.
+    text = re.sub(
+        r"(?<=\d) ?(?:±|\+/-) ?\d[\d.,]*+(?! ?%)|(?<=\S) ?(?:±|\+/-) ?\d.*", "", text
+    )
     # Accountants put a loss in brackets.
     text = re.sub(rf"^({CURRENCY} ?)?\(([^+-]+)\)$", r"-\1\2", text)
     return _duration(text) or _spelled(text, any_unit)
@@ -155,7 +164,8 @@ def _value(parts: re.Match[str], mark: str, sign: int) -> Number | None:
         return None
     value = Decimal(f"{'-' * (sign < 0)}{whole or 0}.{fraction or 0}e{exponent or 0}")
     if multiplier := parts["multiplier"]:
-        value *= _MULTIPLIERS[multiplier.strip()]
+        word = multiplier.strip()
+        value *= _MULTIPLIERS.get(word) or _MULTIPLIERS[word.lower()]
         return _narrow(value, whole=value == value.to_integral_value())
     return _narrow(value, whole=fraction is None and not exponent)
 

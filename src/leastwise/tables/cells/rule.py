@@ -153,7 +153,7 @@ def decide(
         return Rule("number", mark, unit)
     unit = written[0]
     if len(written) > 1:
-        unit = "s" if unit in SECONDS else "B" if unit in BYTES else unit
+        unit = "s" if SECONDS.keys() & written else "B" if unit in BYTES else unit
     # Ledgers put the currency on the first row alone; a bare time could be anything.
     is_currency = not unit.isalpha() and unit not in ("%", "‰")
     if not is_currency and column.units[None] > column.units.total() / 2:

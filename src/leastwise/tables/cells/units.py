@@ -67,6 +67,9 @@ def ratio(unit: str, target: str) -> Fraction | None:
     """How many of `target` make one `unit`; None if they measure different things."""
     if unit == target:
         return Fraction(1)
+    # Among times, `2m` is in minutes.
+    if unit == "m" and target in SECONDS:
+        unit = "min"
     for family in (SECONDS, BYTES):
         if unit in family and target in family:
             return family[unit] / family[target]

@@ -15,10 +15,10 @@ from leastwise.tables.cells.dates import ISO
 from leastwise.tables.cells.numbers import PLAIN, is_missing
 from leastwise.tables.cells.rule import BadCell, Rule, take
 from leastwise.tables.files.arrow import distinct, fixed_width
-from leastwise.tables.files.body import SUBTOTAL
 from leastwise.tables.files.chunks import count_lines
 from leastwise.tables.files.layout import Layout
 from leastwise.tables.files.rows import Row
+from leastwise.tables.files.totals import SUBTOTAL
 from leastwise.tables.table import Column
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -109,7 +109,7 @@ class BulkParser:
             if self._has_spaced_cells or b'"' in data or b"#" in data:
                 return None
             data = _squeeze(data)
-        if max(types, default=0) >= self._width:
+        if self._layout.has_group_totals or max(types, default=0) >= self._width:
             return None
         # Cells past the last column must be empty; and one column at least is read.
         types = dict.fromkeys(range(self._layout.width, self._width), pa.null()) | types

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.files.blocks import Block, find_blocks
-from leastwise.tables.files.body import check_last_row, data_rows, without_footer
+from leastwise.tables.files.body import data_rows
 from leastwise.tables.files.choosing import chosen, place_of
 from leastwise.tables.files.delimited import delimited_origin, delimited_rows
+from leastwise.tables.files.footer import check_last_row, without_footer
 from leastwise.tables.files.layout import Origin, lay_out, note_skipped
 from leastwise.tables.files.loaded import FileTable, LoadedTable
 from leastwise.tables.files.markdown import has_markdown_table, markdown_tables

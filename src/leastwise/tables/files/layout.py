@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell, is_missing, read_quantity, tidy
@@ -11,6 +12,7 @@ from leastwise.tables.cells.units import known_unit, unit_in_name
 from leastwise.tables.files.blocks import Block
 from leastwise.tables.files.reading import MAX_COLUMNS
 from leastwise.tables.files.rows import Row, is_value, is_words
+from leastwise.tables.files.totals import has_group_totals
 
 #: Stands for columns set apart by tabs or several spaces, whose cells may hold one.
 GAPS = "  "
@@ -49,6 +51,8 @@ class Layout:
     index: str | None = None
     #: Whether rows begin with a label, which may itself begin with `#`.
     is_labelled: bool = False
+    #: Whether labels such as `North Total` have proved to mark totals.
+    has_group_totals: bool = False
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
@@ -97,6 +101,9 @@ def lay_out(
         units = [next(written, None) or unit for unit in units]
         layout.note(f"Took {origin.at(body[0].line)} as the units of the columns.")
         body = body[1:]
+    layout.has_group_totals = layout.is_labelled and has_group_totals(body)
+    if header and above and (grouped := _under_groups(names, above[-1])):
+        names, above = grouped, above[:-1]
     _place(layout, names, units, body, sample)
     if above:
         layout.title = tidy(above[-1].text.lstrip("# "))
@@ -158,7 +165,7 @@ def _is_under_header(row: Row, above: Row, below: Row) -> bool:
 def _is_units_row(row: Row, below: Row) -> bool:
     cells = [str(cell) for cell in row.filled if not is_missing(cell)]
     if not cells or row.has_values or row.is_hashed:
-        return False
+        return set(row.filled) == {"-"}
     return all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in cells) or any(
         is_value(value) and known_unit(str(cell).strip("()[] "))
         for cell, value in zip(row.cells, below.cells, strict=False)
@@ -207,6 +214,18 @@ def _names(header: Row, sample: Sequence[Row], width: int, origin: Origin) -> li
         for cell in cells
     ]
     return ["" if re.fullmatch(r"Unnamed: \d+", name) else name for name in names]
+
+
+def _under_groups(names: Sequence[str], groups: Row) -> list[str] | None:
+    """Tell repeated names apart by the row above, as in `Merge time`, `Heap time`."""
+    filled = [name for name in names if name]
+    if len(set(filled)) == len(filled) or len(groups.filled) < 2:
+        return None
+    group, full = "", []
+    for name, own in zip_longest(names, groups.cells[: len(names)], fillvalue=""):
+        group = tidy(str(own)) or group
+        full.append(f"{group} {name}".strip() if name else "")
+    return full
 
 
 def _counts_rows(rows: Sequence[Row]) -> bool:

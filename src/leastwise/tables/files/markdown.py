@@ -33,8 +33,9 @@ def markdown_tables(text: str) -> Iterator[tuple[str, str, list[Row]]]:
     for number, line in enumerate([*re.split(r"\r\n?|\n", text), ""], start=1):
         line = line.strip()
         if _RULE.match(line):
-            # Under the header, a row of dashes is a row of missing values.
-            if rows and not is_ruled:
+            # A rule follows the header; dashes further down stand for missing values.
+            is_first = len({len(row.cells) for row in rows[-2:]}) == len(rows[-2:])
+            if rows and is_first and not is_ruled:
                 rows, is_ruled = rows[-1:], True
         elif "|" in line:
             rows.append(Row(number, _cells(line)))

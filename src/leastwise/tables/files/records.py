@@ -11,13 +11,14 @@ from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.reading import MAX_LOADED_CELLS
 from leastwise.tables.files.rows import Row
 
-_SPACE = re.compile(r"\s*")
-Found = tuple[str, list[Row]]
+# Between documents there may be a comment, or the fence of a pasted block.
+_SPACE = re.compile(r"(?:\s++|(?://|```)[^\r\n]*+)*+")
 
 
 def is_json(text: str) -> bool:
     """Whether text begins as JSON does, and not as `[s],[m]` does."""
-    return re.match(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[\[\]{"\d-]|$))', text) is not None
+    start = r'(?:\{\s*(?:["}]|$)|\[\s*(?:[\[\]{"\d-]|$))'
+    return re.match(_SPACE.pattern + start, text) is not None
 
 
 def json_tables(

@@ -86,8 +86,14 @@ def read_size(cell: Cell) -> int | None:
 
 def heads(row: Row, below: Row) -> bool:
     """Whether `row` names the columns of `below`, which holds values."""
-    if len(row.filled) < min(2, len(below.filled)):
+    has_corner = row.cells[0] == "" and len(row.cells) == len(below.cells) == 2
+    if len(row.filled) + has_corner < min(2, len(below.filled)):
         return False
+    # pandas numbers the columns of a frame that has no names.
+    if len(row.cells) > 2 and list(map(str, row.cells)) == list(
+        map(str, range(len(row.cells)))
+    ):
+        return all(read_size(cell) is None for cell in below.cells[1:])
     if not row.has_values:
         return any(map(is_words, row.cells))
     # A name that begins with a digit, above a number, is more likely a slip: `6.O`.
@@ -110,6 +116,11 @@ def _has_sizes_across(row: Row, below: Row, has_names: bool) -> bool:
         return True
     if row.cells[0] == "":
         return sizes[0] == 0 or below.is_labelled or _is_progression(sizes)
+    years = range(1800, 2101)
+    if all(size in years for size in sizes):
+        return not any(
+            read_size(cell) in years for cell in below.cells if read_size(cell)
+        )
     is_round = len(sizes) > 2 and all(size % 10 == 0 for size in sizes)
     is_unlike = any(is_value(c) and read_size(c) is None for c in below.cells)
     is_steep = sizes[0] >= 8 and sizes[-1] >= 4 * sizes[0]

@@ -6,10 +6,11 @@ from dataclasses import replace
 from leastwise.tables.cells.rule import Rule
 from leastwise.tables.files.ahead import ahead
 from leastwise.tables.files.blocks import Block
-from leastwise.tables.files.body import check_last_row, data_rows, without_footer
+from leastwise.tables.files.body import data_rows
 from leastwise.tables.files.bulk import BulkParser
 from leastwise.tables.files.chunks import Chunk, chunks, count_lines, row_boundary
 from leastwise.tables.files.delimited import split_rows
+from leastwise.tables.files.footer import check_last_row, without_footer
 from leastwise.tables.files.layout import Origin, lay_out
 from leastwise.tables.files.loaded import LoadedTable
 from leastwise.tables.files.progress import progress
