@@ -13,6 +13,7 @@ from leastwise.cli.output import (
     save_option,
     write_pictures,
 )
+from leastwise.cli.pictures import fit_picture_options, write_fit_pictures
 from leastwise.cli.predict import level_option
 
 
@@ -67,6 +68,7 @@ def _read_start(
 @json_option
 @save_option
 @picture_options
+@fit_picture_options
 def command(
     data: DataChoice,
     model: str | None,
@@ -80,6 +82,12 @@ def command(
     save: str | None,
     plot: str | None,
     report: str | None,
+    errors: str | None,
+    landscape: str | None,
+    pair: tuple[str, str] | None,
+    animate: str | None,
+    sweep: str | None,
+    frames: int,
     **options: Any,
 ) -> None:
     """Fit a model to a table by least squares.
@@ -112,7 +120,8 @@ def command(
         if save:
             result.save(save)
             note(f"Wrote {save}")
-        write_pictures(result, plot, report)
+        write_pictures(result, plot, report, hc3, level=level, errors=errors)
+        write_fit_pictures(result, landscape, pair, animate, sweep, frames)
 
 
 def _show(

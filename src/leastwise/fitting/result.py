@@ -309,10 +309,26 @@ class Fit:
         return fit_document(self, level, hc3)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
-        """Draw the points with their curve."""
+        """Draw the points, curve, bands and residuals; return the figure.
+
+        Options: `errors="lines"` or `"squares"`, the bands' `level`, and `data`.
+        """
         from leastwise.report.export import figure
 
         return figure(self, ax=ax, **options)
+
+    def plot_landscape(self, ax: Any = None, *, pair: Any = None) -> Any:
+        """Draw the error along each parameter, and over a `pair` of their names."""
+        from leastwise.report.export import figure
+        from leastwise.report.pictures.landscape import landscape_picture
+
+        return figure(landscape_picture(self, pair), ax=ax)
+
+    def animate(self, path: "PathLike | None" = None, **options: Any) -> Any:
+        """Return a GIF that sweeps a `parameter`, by default each in turn."""
+        from leastwise.report.pictures.animation import animate_sweep
+
+        return animate_sweep(self, path, **options)
 
     def save(self, path: "PathLike") -> None:
         """Write the fit, without its rows, as JSON that `lw.load` reads back."""

@@ -31,7 +31,7 @@ def variation_of(solution: Solution, adjustment: Adjustment | None) -> Variation
     rss, explained = solution.rss, float(solution.explained.sum())
     centred = solution.basis.first == 0
     if not centred and _spans_a_constant(solution):
-        centred, explained = True, max(_squares_about_mean(solution) - rss, 0.0)
+        centred, explained = True, max(_about_mean(solution, -1) - rss, 0.0)
         if explained + rss < 1e-28 * solution.tss:
             return Variation(rss, math.nan, math.nan, True)
     total = (rss + explained) or math.nan
@@ -47,23 +47,23 @@ def rescaled(value: float, exponent: int) -> float:
 
 
 def _spans_a_constant(solution: Solution) -> bool:
-    """Whether terms that vary add up to a constant, as all levels of a category do."""
+    """Whether the terms add up to a constant, as all the levels of a category do."""
     gram = solution.moments.gram.sum(axis=0)
     weight, sums, squares = gram[0, 0], gram[0, :-1], gram.diagonal()[:-1]
-    # A term far from zero, or a run of powers, only comes near to a constant.
-    nearly_constant = sums[1:] ** 2 > (1 - 1e-9) * weight * squares[1:]
-    exactly_constant = sums[1:] ** 2 == weight * squares[1:]
-    if (nearly_constant & ~exactly_constant).any():
-        return False
+    # A term far from zero, or a long run of powers, only comes near to a constant.
+    flat = np.flatnonzero(sums**2 > (1 - 1e-9) * weight * squares)[1:]
+    if len(flat):
+        return any(abs(_about_mean(solution, j)) < 1e-28 * squares[j] for j in flat)
     if solution.basis.degrees.max() > 2:
         return False
     return bool(np.square(solution.whitener @ sums).sum() > (1 - 1e-13) * weight)
 
 
-def _squares_about_mean(solution: Solution) -> float:
+def _about_mean(solution: Solution, feature: int) -> float:
+    """Return a feature's sum of squares about its mean, subtracting exactly."""
     gram = solution.moments.gram
     weight, total, squares = (
         sum(map(Fraction, gram[:, row, column].tolist()), Fraction(0))
-        for row, column in ((0, 0), (0, -1), (-1, -1))
+        for row, column in ((0, 0), (0, feature), (feature, feature))
     )
     return float(squares - total * total / weight)

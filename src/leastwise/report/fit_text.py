@@ -133,6 +133,7 @@ def _about(fit: "Fit") -> Iterator[str]:
 def _parameter_table(fit: "Fit", level: float, hc3: bool) -> Cells:
     estimates = fit.hc3() if hc3 else fit.estimates
     t_values, p_values = estimates.t_values, estimates.p_values
+    intervals = estimates.conf_int(level)
     least = max(6, digits_needed(fit))
     table = [
         [
@@ -145,7 +146,7 @@ def _parameter_table(fit: "Fit", level: float, hc3: bool) -> Cells:
             f"{percent(level)} high",
         ]
     ]
-    for name, ends in estimates.conf_int(level).items():
+    for name, ends in intervals.items():
         error = estimates.stderr[name]
         table.append(
             [

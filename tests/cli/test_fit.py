@@ -1,0 +1,143 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from leastwise.cli.main import main
+from leastwise.tables.files.streamed import StreamedTable
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+LINE = "size,cost\n1,2\n2,3\n3,5\n4,6\n"
+WIDE = "size,cost,sd\n1,2,1\n2,3,1\n3,5,2\n4,6,2\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def fit(text, *arguments):
+        Path("data.csv").write_text(text)
+        return CliRunner().invoke(main, ["fit", "data.csv", *arguments])
+
+    return fit
+
+
+def params(result):
+    assert result.exit_code == 0, result.output
+    return list(json.loads(result.stdout)["params"].values())
+
+
+def test_text_has_the_equation_the_picture_and_the_prediction(run):
+    result = run(LINE, "--predict", "10", "--level", "0.9")
+    assert result.stderr == "Taking 'size' as x and 'cost' as y.\n"
+    assert result.stdout.startswith("cost = 1.4*size + 0.5\n")
+    assert "cost against size" in result.stdout
+    assert "90% low" in result.stdout
+    assert result.stdout.splitlines()[-1].split() == ["10", "14.5", "11.24", "17.76"]
+
+
+def test_json_has_the_names_of_the_attributes_and_null_for_nan(run):
+    document = json.loads(run("x,y\n1,1\n2,3\n,4\n", "--json", "--predict", "5").stdout)
+    assert document["params"] == {"m": 2, "b": -1}
+    assert document["stderr"] == {"m": None, "b": None}
+    assert (document["n_obs"], document["n_dropped"]) == (2, 1)
+    assert document["predictions"][0]["value"] == 9
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--x", "SIZE", "--y", "2"],
+        ["cost = m*size + b"],
+        ["y = m*x + b", "--x", "size", "--y", "cost"],
+        ["y = m*size + b", "--y", "cost"],
+        ["--x", "size", "--y", "cost", "--solver", "descent"],
+    ],
+)
+def test_columns_are_chosen_by_option_or_by_equation(run, arguments):
+    assert params(run(WIDE, *arguments, "--json")) == pytest.approx([1.4, 0.5])
+
+
+def test_x_and_y_in_an_equation_stand_for_the_only_two_columns(run):
+    assert params(run(LINE, "y = m*x + b", "--json")) == pytest.approx([1.4, 0.5])
+
+
+@pytest.mark.parametrize(("option", "power"), [("--sigma", -1), ("--weights", 0.5)])
+def test_a_column_of_weights_is_neither_x_nor_y(run, option, power):
+    roots = np.array([1.0, 1, 2, 2]) ** power
+    expected = np.polyfit([1, 2, 3, 4], [2, 3, 5, 6], 1, w=roots)
+    assert params(run(WIDE, option, "SD", "--json")) == pytest.approx(expected)
+
+
+def test_start_chooses_among_minima(run):
+    result = run("x,y\n1,4\n2,8\n3,12\n", "y = a^2*x", "--start", "a=-3", "--json")
+    assert params(result) == pytest.approx([-2])
+
+
+def test_huber_resists_an_outlier(run):
+    rows = "".join(f"{x},{2 * x + x % 2 / 10 + 90 * (x == 19)}\n" for x in range(20))
+    assert params(run(rows, "--loss", "huber", "--json"))[0] == pytest.approx(2, 0.01)
+
+
+def test_files_are_written(run):
+    result = run(LINE, "--save", "a.json", "--plot", "a.png", "--report", "a.html")
+    assert result.exit_code == 0, result.output
+    assert json.loads(Path("a.json").read_text())["leastwise"] == "fit"
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    assert "<svg" in Path("a.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        (WIDE, [], "'size', 'cost', 'sd'"),
+        (LINE, ["quadratc"], "'quadratic'"),
+        (LINE, ["--x", "1", "--y", "size"], "both x and y"),
+        (WIDE, ["cost = m*size", "--x", "sd"], "uses neither"),
+        (LINE, ["--level", "95"], "between 0 and 1"),
+        (LINE, ["power", "--start", "k"], "NAME=VALUE"),
+        (LINE, ["--epochs", "5"], "--solver descent"),
+        (LINE, ["--predict", "warm"], "not a number"),
+        (LINE, ["--save", "data.csv"], "overwrite"),
+    ],
+)
+def test_bad_input_gets_one_message(run, text, arguments, message):
+    result = run(text, *arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+    assert Path("data.csv").read_text() == text
+
+
+def test_a_large_file_is_not_read_again_for_remarks_or_picture(run, monkeypatch):
+    noise = np.random.default_rng(0).normal(size=50_000)
+    text = "".join(f"{x},{(x / 1e4) ** 2 + e:.3f}\n" for x, e in enumerate(noise))
+    finished, batches = [], StreamedTable.batches
+
+    def counted(table, names):
+        yield from batches(table, names)
+        finished.append(names)
+
+    monkeypatch.setattr(StreamedTable, "batches", counted)
+    output = run("x,y\n" + text, "--save", "fit.json").stdout
+    assert len(finished) == 1
+    assert "The residuals curve with x" in output
+    assert "rows spread over the data" in output
+    assert "of 50,000 rows are drawn" in output
+
+
+def test_a_small_file_loads_nothing_heavy():
+    script = (
+        "import sys; from leastwise.cli.main import main;"
+        "main(['fit', sys.argv[1], '--predict', '60'], standalone_mode=False);"
+        "heavy = {'numba', 'pandas', 'scipy.stats', 'matplotlib', 'pyarrow'};"
+        "sys.exit(', '.join(heavy & set(sys.modules)) or 0)"
+    )
+    environment = {**os.environ, "LEASTWISE_COMPILE": "auto"}
+    arguments = [sys.executable, "-c", script, EXAMPLES / "ice_cream.csv"]
+    done = subprocess.run(arguments, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr
