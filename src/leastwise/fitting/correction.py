@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from leastwise.fitting import passes
 from leastwise.fitting.design import Design
+from leastwise.fitting.indicators import blocked
 from leastwise.fitting.rows import Numbers, Rows, log_weight
-from leastwise.solve import gram
+from leastwise.models.expression import Variable
 from leastwise.solve.elimination import SOLVED
 from leastwise.solve.features import HIGH, SCALE, SHIFT, scale_for
 from leastwise.solve.jit import Array
@@ -18,8 +20,10 @@ from leastwise.solve.moments import Moments, merge
 from leastwise.solve.solution import Basis, Solution, solve
 from leastwise.tables.table import Batch
 
-#: Returns both parts of each of a design's variables, and the residuals, on some rows.
-Local = Callable[[Numbers], tuple[list[Array | None], Array]]
+#: Returns the rows with whatever else a design's variables need, and their residuals.
+Local = Callable[[Numbers], tuple[Numbers, Array]]
+#: A name that no column of a model can have.
+RESIDUALS = "`residuals"
 
 #: Up to this variance inflation, plain sums leave the standard errors ten digits.
 PLAIN_INFLATION = 1e5
@@ -67,16 +71,20 @@ class Corrector:
     """Makes passes in one frame, turning to twofold sums once they are needed."""
 
     def __init__(self, rows: Rows, design: Design, basis: Basis, frame: Array) -> None:
-        self.rows, self.design, self.basis, self.twofold = rows, design, basis, False
+        self.rows, self.basis = rows, basis
+        self.twofold = blocked(design) is not None
         self.frame = np.column_stack([frame, [frame[SCALE, -1], 0.0]])
-        self.degrees = np.append(design.degrees, 1)
+        self.design = replace(
+            design,
+            variables=(*design.variables, Variable(RESIDUALS)),
+            degrees=np.append(design.degrees, 1),
+        )
 
     def __call__(
         self, local: Local, trust: Callable[[Array], Array] | None = None
     ) -> Pass:
         """`trust` turns weighted residuals into factors for the weights' roots."""
         rows, design = self.rows, self.design
-        kernel = gram.twofold_gram if self.twofold else gram.plain_gram
 
         def reduce_batch(batch: Batch) -> Moments:
             if rows.table.length is None:
@@ -84,19 +92,20 @@ class Corrector:
             numbers = rows.read(batch)
             root = numbers.root
             with np.errstate(all="ignore"):
-                variables, residuals = local(numbers)
+                numbers, residuals = local(numbers)
                 if trust:
                     factors = trust(residuals if root is None else residuals * root)
                     root = factors if root is None else root * factors
-            columns = [root, *variables, residuals, None]
-            sums = kernel(columns, numbers.length, self.degrees, self.frame)
+            values = {**numbers.values, RESIDUALS: (residuals, None)}
+            weighted = numbers._replace(values=values, root=root)
+            sums = passes.gram_of(rows, design, self.frame, self.twofold, weighted)
             logs = log_weight(numbers.root)
             return Moments(sums, numbers.length, numbers.n_dropped, logs)
 
         passes.expect(design, rows.table.length or 0, self.twofold)
         moments = reduce(merge, rows.table.map(rows.needed, reduce_batch))
-        kept = [*range(design.size - 1), design.size]
-        sums = np.ascontiguousarray(moments.gram[:, kept][:, :, kept])
+        kept = [*range(design.size - 2), design.size - 1]
+        sums = moments.gram.take(kept, axis=1).take(kept, axis=2)
         frame = np.delete(self.frame, -2, axis=1)
         solution = solve(moments._replace(gram=sums), self.basis, frame)
         if not self.twofold and math.isfinite(sums.sum()) and not _is_easy(solution):

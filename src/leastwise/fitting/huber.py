@@ -14,10 +14,10 @@ from leastwise.fitting.problem import Problem
 from leastwise.fitting.result import Fit
 from leastwise.fitting.rows import Numbers, Rows
 from leastwise.fitting.sample import Sample, gather
-from leastwise.solve import features
-from leastwise.solve.features import HIGH, LOW, SCALE
+from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array
 from leastwise.solve.solution import Solution
+from leastwise.solve.twofold import two_sum
 
 SAMPLE_ROWS = 2**13
 
@@ -32,16 +32,14 @@ class Planes:
 
     def local(self, point: Array) -> Local:
         rows, design, frame = self.rows, self.design, self.frame
-        amounts = np.array([point, np.zeros_like(point)])
+        amounts = np.zeros((2, design.size))
+        amounts[HIGH] = *(-point * frame[SCALE, -1]), 1.0
+        amounts[:, 0] = two_sum(amounts[HIGH, 0], frame[SHIFT, -1])
 
-        def local(numbers: Numbers) -> tuple[list[Array | None], Array]:
-            unweighted, fitted = numbers._replace(root=None), np.empty(numbers.length)
-            columns = passes.kernel_columns(rows, design.variables, unweighted, True)
-            features.combine(columns[:-2], design.degrees[:-1], frame, amounts, fitted)
-            high, low = columns[-2:]
-            assert high is not None
-            residuals = high - fitted
-            return columns[1:], residuals if low is None else residuals + low
+        def local(numbers: Numbers) -> tuple[Numbers, Array]:
+            residuals = np.empty(numbers.length)
+            passes.combine(rows, design, frame, amounts, numbers, residuals)
+            return numbers, np.divide(residuals, frame[SCALE, -1], out=residuals)
 
         return local
 

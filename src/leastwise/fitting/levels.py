@@ -54,7 +54,7 @@ def _levels(rows: Rows, names: list[str]) -> tuple[Levels, ...]:
     for found in rows.table.map(rows.needed, present):
         for name, values, (new, order) in zip(names, seen, found, strict=True):
             values.update(dict.fromkeys(new))
-            if order:
+            if len(order) > len(orders.get(name, ())):
                 orders[name] = order
             if len(values) > MAX_TERMS:
                 raise LeastwiseError(
@@ -65,7 +65,9 @@ def _levels(rows: Rows, names: list[str]) -> tuple[Levels, ...]:
         raise no_rows(rows)
     levels = []
     for name, values in zip(names, seen, strict=True):
-        ordered = [v for v in orders.get(name) or sorted(values) if v in values]
+        ordered = [value for value in orders.get(name, ()) if value in values]
+        if len(ordered) < len(values):
+            ordered = sorted(values)
         numeric = rows.table.kind(name) == "number"
         numbers = tuple(value.item() + 0 for value in ordered) if numeric else None
         levels.append((name, tuple(map(_label, ordered)), numbers))

@@ -1,17 +1,18 @@
 """The passes over a table that reduce a design to moments."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.design import Design
+from leastwise.fitting.indicators import Blocked, blocked
 from leastwise.fitting.rows import Numbers, Rows, log_weight
 from leastwise.models.expression import Expression
 from leastwise.solve import features, gram
-from leastwise.solve.features import HIGH, SCALE
+from leastwise.solve.features import HIGH, SCALE, SHIFT
 from leastwise.solve.jit import Array, compiler
 from leastwise.solve.moments import Moments, merge
 from leastwise.solve.solution import Solution
@@ -45,16 +46,48 @@ def reduce_batch(
     """Return the moments of one batch."""
     if rows.table.length is None:
         expect(design, batch.length, twofold)
-    kernel = gram.twofold_gram if twofold else gram.plain_gram
     # A bad value in a bare column shows as a sum that is not finite, so the rows are
     # searched only then. A few rows tell whether that is worth trying.
     for trusting in (False,) if design.computed or _has_gaps(batch) else (True, False):
         numbers = rows.read(batch, trusting=trusting)
-        columns = kernel_columns(rows, design.variables, numbers, twofold)
-        sums = kernel(columns, numbers.length, design.degrees, frame)
+        sums = gram_of(rows, design, frame, twofold, numbers)
         if math.isfinite(sums[HIGH].trace()):
             break
     return Moments(sums, numbers.length, numbers.n_dropped, log_weight(numbers.root))
+
+
+def gram_of(
+    rows: Rows, design: Design, frame: Array, twofold: bool, numbers: Numbers
+) -> Array:
+    """Return the Gram matrix of some rows."""
+    if compiler.on and (blocks := _blocks_in(design, frame)):
+        return blocks.gram(rows, numbers, frame)
+    kernel = gram.twofold_gram if twofold else gram.plain_gram
+    columns = kernel_columns(rows, design.variables, numbers, twofold)
+    return kernel(columns, numbers.length, design.degrees, frame)
+
+
+def combine(
+    rows: Rows,
+    design: Design,
+    frame: Array,
+    amounts: Array,
+    numbers: Numbers,
+    out: Array,
+) -> None:
+    """Write the unweighted features times their amounts; the response may have none."""
+    numbers = numbers._replace(root=None)
+    if blocks := _blocks_in(design, frame):
+        blocks.combine(rows, numbers, frame, amounts, out)
+        return
+    count = len(design.variables) - (amounts.shape[1] < design.size)
+    columns = kernel_columns(rows, design.variables[:count], numbers, True)
+    features.combine(columns, design.degrees[:count], frame, amounts, out)
+
+
+def _blocks_in(design: Design, frame: Array) -> Blocked | None:
+    blocks = blocked(design)
+    return blocks if blocks and not frame[SHIFT, blocks.sparse].any() else None
 
 
 def _has_gaps(batch: Batch) -> bool:
@@ -95,29 +128,34 @@ def frame_of(design: Design, columns: list[Array | None]) -> Array:
     """Return the frame that suits these kernel columns."""
     assert columns[1] is not None
     count = len(columns[1])
-    return features.choose_frame(columns, count, len(design.degrees), design.intercept)
+    frame = features.choose_frame(columns, count, len(design.degrees), design.intercept)
+    if blocks := blocked(design):
+        # A shift would fill in the zeros that make a block quick to sum.
+        frame[SHIFT, blocks.sparse] = 0.0
+    return frame
 
 
 def survey(rows: Rows, design: Design) -> Array | None:
     """Return a frame from rows spread over the table and all its extremes."""
 
+    def highs(numbers: Numbers) -> Iterator[Array]:
+        yield np.ones(numbers.length) if numbers.root is None else numbers.root
+        yield from (rows.compute(v, numbers, True)[0] for v in design.variables)
+
     def pick(batch: Batch) -> Array:
         numbers = rows.read(batch)
-        root, *parts = kernel_columns(rows, design.variables, numbers, True)
-        columns = [np.ones(numbers.length) if root is None else root, *parts[::2]]
-        highs = [column for column in columns if column is not None]
         chosen = list(range(0, numbers.length, numbers.length // 64 + 1))
-        if numbers.length:
-            chosen += [int(f(high)) for high in highs for f in (np.argmin, np.argmax)]
-        return np.array([high[np.unique(chosen).astype(int)] for high in highs])
+        for high in highs(numbers) if numbers.length else ():
+            chosen += int(np.argmin(high)), int(np.argmax(high))
+        return np.array(list(highs(numbers.take(np.unique(chosen).astype(np.intp)))))
 
     picked = list(rows.table.map(rows.needed, pick))
     if not sum(part.shape[1] for part in picked):
         return None
-    root, *highs = np.concatenate(picked, axis=1)
+    root, *values = np.concatenate(picked, axis=1)
     weights = root if rows.weighting else None
     return frame_of(
-        design, [weights, *(part for high in highs for part in (high, None))]
+        design, [weights, *(part for high in values for part in (high, None))]
     )
 
 
@@ -125,10 +163,8 @@ def scaled_residuals(
     rows: Rows, design: Design, solution: Solution, numbers: Numbers
 ) -> Array:
     """Return the unweighted residuals, times the response's scale."""
-    columns = kernel_columns(rows, design.variables, numbers._replace(root=None), True)
     out = np.empty(numbers.length)
-    amounts = solution.residual_amounts
-    features.combine(columns, design.degrees, solution.frame, amounts, out)
+    combine(rows, design, solution.frame, solution.residual_amounts, numbers, out)
     return out
 
 

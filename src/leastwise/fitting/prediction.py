@@ -14,7 +14,6 @@ from leastwise.fitting.design import Design
 from leastwise.fitting.problem import Problem
 from leastwise.fitting.rows import Numbers, Rows
 from leastwise.models import expression as tree
-from leastwise.solve import features
 from leastwise.solve.features import SCALE
 from leastwise.solve.jit import Array, compiler
 from leastwise.solve.solution import Solution
@@ -128,10 +127,8 @@ def predict_into(
     rows: Rows, design: Design, solution: Solution, numbers: Numbers, out: Array
 ) -> None:
     """Write a linear model's predictions, summed in twofold precision."""
-    unweighted = numbers._replace(root=None)
-    columns = passes.kernel_columns(rows, design.variables[:-1], unweighted, True)
-    frame, amounts = solution.frame, solution.prediction_amounts
-    features.combine(columns, design.degrees[:-1], frame, amounts, out)
+    frame = solution.frame
+    passes.combine(rows, design, frame, solution.prediction_amounts, numbers, out)
     with np.errstate(over="ignore"):
         out *= 1 / frame[SCALE, -1]
         if design.offset != tree.ZERO:

@@ -44,6 +44,9 @@ def lower(formula: Formula, found: tuple[Levels, ...]) -> Model:
         for factor in formula.factors
         if isinstance(factor.value, Variable) and _is_category(factor, levels, numbers)
     }
+    for outer, refusal in formula.nestings:
+        if categories.keys().isdisjoint(outer):
+            raise LeastwiseError(refusal)
     plain = [f.value for f in formula.factors if f not in categories]
     for name in tree.names(Variable, formula.response, *plain):
         if name in levels and Variable(name) not in numbers:

@@ -19,7 +19,7 @@ Term = tuple[Factor, ...]
 
 QUOTED = r"`[^`]*`|'[^']*'|\"[^\"]*\""
 PIECE = re.compile(rf"{QUOTED}|[^\W\d²³](?:[^\W²³]|\.)*|.", re.DOTALL)
-STAND_IN = re.compile(r"_column(\d+)_")
+STAND_IN = re.compile(r"_column\d+_")
 MOST_PAIRS = 100 * MAX_TERMS
 
 
@@ -71,7 +71,7 @@ def read_formula(
 class _Reader:
     def __init__(self, text: str, columns: tuple[str, ...]) -> None:
         self.text, self.columns, self.pairs = text, columns, 0
-        self.hidden: list[str] = []
+        self.hidden: dict[str, str] = {}
         self.others: list[str] = []
         self.nestings: list[tuple[Term, str]] = []
         self.left: Any = None
@@ -94,24 +94,19 @@ class _Reader:
 
     def _disguised(self, piece: re.Match[str]) -> str:
         word = piece[0]
+        quoted = word[1:] and word[0] in "`'\""
         awkward = keyword.iskeyword(word) or not word.isascii() or "." in word[1:]
-        if (
-            (word[1:] and word[0] == "`")
-            or (awkward and word in self.columns)
-            or STAND_IN.search(word)
-        ):
-            self.hidden.append(word)
-        else:
+        if not (quoted or (awkward and word in self.columns) or STAND_IN.search(word)):
             return TYPOGRAPHY.get(word, word)
-        return f"_column{len(self.hidden) - 1}_"
+        self.hidden[stand_in := f"_column{len(self.hidden)}_"] = word
+        return stand_in
 
     def written(self, node: Any, depth: int = 0) -> str:
         """Return the text of a node."""
         if depth > MAX_NESTING:
             return "..."
         if not (sign := _sign(node)):
-            hidden = dict(enumerate(self.hidden))
-            return STAND_IN.sub(lambda m: hidden.get(int(m[1]), m[0]), node.token)
+            return STAND_IN.sub(lambda m: self.hidden.get(m[0], m[0]), node.token)
         parts = []
         for part in node.args:
             inner, text = _sign(part), self.written(part, depth + 1)

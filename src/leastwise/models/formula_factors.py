@@ -15,8 +15,10 @@ CATEGORY = re.compile(
     rf"C\(({NAME})(?:, (?:contr\.treatment|Treatment)"
     rf"(?:\((?:(?:reference=|base=)?({LEVEL}))?\))?)?\)"
 )
-#: Backticked names, which stay, and what statsmodels' users write that we do without.
-DIALECT = re.compile(r"(`[^`]*`)|\bQ\('([^'`]+)'\)|\b(?:np|numpy|math)\.|\bI(?=\()")
+#: Quoted text, which stays, and what statsmodels' users write that we do without.
+DIALECT = re.compile(
+    r"""\bQ\(['"]([^`]+?)['"]\)|(`[^`]*`|'[^']*'|"[^"]*")|\b(?:np|numpy|math)\.|\bI(?=\()"""
+)
 ELSEWHERE = {
     "factor": "Write C(name) for a category.",
     "as.factor": "Write C(name) for a category.",
@@ -46,7 +48,7 @@ def read_factor(text: str, columns: tuple[str, ...], formula: str) -> Factor:
     """Return the factor that a name or a call stands for."""
     if text in columns and not text[0].isdigit():
         return column_factor(text)
-    plain = DIALECT.sub(lambda m: m[1] or (f"`{m[2]}`" if m[2] else ""), text)
+    plain = DIALECT.sub(lambda m: f"`{m[1]}`" if m[1] else m[2] or "", text)
     if category := CATEGORY.fullmatch(plain):
         if (name := category[1].strip("`")) not in columns:
             raise unknown_column(name, columns)

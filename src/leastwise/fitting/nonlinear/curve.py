@@ -8,7 +8,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.design import Design, lay_out
 from leastwise.models import expression as tree
 from leastwise.models.derivative import derivative
-from leastwise.models.expression import Expression, Number, Parameter
+from leastwise.models.expression import Expression, Number, Parameter, Variable
 from leastwise.models.linearity import linear_terms
 from leastwise.models.model import Model
 from leastwise.models.program import Program
@@ -42,6 +42,11 @@ class Curve:
         self.basis = Program(self.terms, self.nonlinear)
         self.slopes = Program([slopes[name] for name in self.nonlinear], self.names)
         self.features = Program([*self.design.variables[:-1], prediction], self.names)
+        self.slope_names = [f"`{n}" for n in range(len(self.design.variables) - 1)]
+        #: The same problem, for rows to which the `features` have been added.
+        self.computed = replace(
+            self.design, variables=(*map(Variable, self.slope_names), model.response)
+        )
 
 
 @lru_cache(maxsize=64)

@@ -36,20 +36,20 @@ class Curves:
         self.advance = landscape.advance
 
     def local(self, point: Array) -> Local:
-        rows, program, response = (
-            self.rows,
-            self.curve.features,
-            self.curve.model.response,
-        )
+        rows, program = self.rows, self.curve.features
+        names, response = self.curve.slope_names, self.curve.model.response
 
-        def local(numbers: Numbers) -> tuple[list[Array | None], Array]:
+        def local(numbers: Numbers) -> tuple[Numbers, Array]:
             *slopes, fitted = program.bind(numbers.values)(list(point))
             high, low = rows.compute(response, numbers)
-            columns: list[Array | None] = []
-            for slope in slopes:
-                columns += slope if np.ndim(slope) else np.full(len(high), slope), None
-            residuals = high - fitted
-            return [*columns, high, low], residuals if low is None else residuals + low
+            values = dict(numbers.values)
+            for name, slope in zip(names, slopes, strict=True):
+                values[name] = (
+                    slope if np.ndim(slope) else np.full(len(high), slope),
+                    None,
+                )
+            residuals = high - fitted if low is None else (high - fitted) + low
+            return numbers._replace(values=values), residuals
 
         return local
 
@@ -70,12 +70,13 @@ def polish(rows: Rows, landscape: Landscape, point: Array, *, huber: bool) -> Po
         landscape.curve.design,
         landscape.sample,
     )
-    columns = [sample.numbers.root, *curves.local(point)(sample.numbers)[0]]
+    computed, numbers = curves.curve.computed, curves.local(point)(sample.numbers)[0]
+    columns = passes.kernel_columns(rows, computed.variables, numbers, False)
     frame = centre_response(
         passes.frame_of(design, columns), sample.response, shifted=True
     )
     basis = design.basis(dict.fromkeys(rows.columns, DOUBLE_GRAIN))
-    corrector = Corrector(rows, design, basis, frame)
+    corrector = Corrector(rows, computed, basis, frame)
     failed: list[Pass] = []
     point, reading, settled = iterate(
         curves, point, corrector, sample, huber=huber, unsolved=failed.append
