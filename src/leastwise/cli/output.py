@@ -19,26 +19,40 @@ save_option = click.option(
 
 def picture_options(command: F) -> F:
     """Add --plot and --report, which `write_pictures` carries out."""
-    plot = click.option(
-        "--plot", metavar="FILE", help="Draw the result to a .png, .svg or .pdf file."
+    plot = file_option(
+        "--plot", "picture", "Draw the result to a .png, .svg or .pdf file."
     )
-    report = click.option(
-        "--report", metavar="FILE.html", help="Write a self-contained HTML report."
-    )
+    report = file_option("--report", "report", "Write a self-contained HTML report.")
     return plot(report(command))
 
 
-def write_pictures(result: Any, plot: str | None, report: str | None) -> None:
+def file_option(name: str, what: str, text: str) -> Callable[[F], F]:
+    """Return an option for an output file, whose ending is checked before any work."""
+
+    def check(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+        if path is not None:
+            from leastwise.report.export import checked_ending
+
+            checked_ending(path, what)
+        return path
+
+    metavar = {"report": "FILE.html", "animation": "FILE.gif"}.get(what, "FILE")
+    return click.option(name, metavar=metavar, callback=check, help=text)
+
+
+def write_pictures(
+    result: Any, plot: str | None, report: str | None, hc3: bool = False, **options: Any
+) -> None:
     """Write the figure and the page of any result, or of a list of verdicts."""
     if plot:
         from leastwise.report.export import write_figure
 
-        write_figure(result, plot)
+        write_figure(result, plot, **options)
         note(f"Wrote {plot}")
     if report:
         from leastwise.report.export import write_report
 
-        write_report(result, report)
+        write_report(result, report, hc3=hc3, **options)
         note(f"Wrote {report}")
 
 

@@ -52,14 +52,20 @@ def write_figure(result: Any, path: PathLike, **options: Any) -> None:
     write_atomically(path, render(_picture(result, options)).encoded(kind))
 
 
-def write_report(result: Any, path: PathLike, **options: Any) -> None:
-    """Write a result as one self-contained HTML page; options go to its picture."""
+def write_report(
+    result: Any, path: PathLike, *, hc3: bool = False, **options: Any
+) -> None:
+    """Write a result as one self-contained HTML page.
+
+    The options are those of its picture; a fit's table also follows `level` and `hc3`.
+    """
     from leastwise.report.pages.page import html_of
 
     checked_ending(path, "report")
     kind, result = _kind(result)
     build = resolve_name(f"leastwise.report.pages.{_MAKERS[kind][1]}")
-    write_atomically(path, html_of(build(result, _picture(result, options))))
+    table = (options.get("level", 0.95), hc3) if kind == "fit" else ()
+    write_atomically(path, html_of(build(result, _picture(result, options), *table)))
 
 
 def checked_ending(path: PathLike, what: str) -> str:
@@ -95,6 +101,7 @@ def _kind(result: Any) -> tuple[str, Any]:
     # Going by the class's name spares a verdict the import of all of fitting.
     every = list(result) if isinstance(result, list | tuple) else [result]
     names = {type(one).__name__.lower() for one in every}
+    names -= {"unjudged"} if "verdict" in names else set()
     kind = " and ".join(sorted(names)) + ("s" if len(every) > 1 else "")
     if kind not in _MAKERS:
         raise LeastwiseError(

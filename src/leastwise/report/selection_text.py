@@ -12,6 +12,16 @@ CLOSE = 1 / 3
 
 def selection_text(selection: Selection) -> str:
     """Return the choice, the ranking and what was left out."""
+    blocks = [
+        [wrapped(selection_headline(selection)), fitted_equation(selection.best, 5)],
+        aligned(selection_cells(selection)),
+        [wrapped(note, "- ", "  ") for note in selection_notes(selection)],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+def selection_cells(selection: Selection) -> list[list[str]]:
+    """Return the ranking as a table, the header first."""
     lowest = selection.candidates[0].bic
     table = [["model", "parameters", "BIC", "ΔBIC", "weight", "R²"]]
     table += [
@@ -25,12 +35,7 @@ def selection_text(selection: Selection) -> str:
         ]
         for name, fit, bic, weight, exact in selection.candidates
     ]
-    blocks = [
-        [wrapped(selection_headline(selection)), fitted_equation(selection.best, 5)],
-        aligned(table),
-        [wrapped(note, "- ", "  ") for note in selection_notes(selection)],
-    ]
-    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+    return table
 
 
 def selection_headline(selection: Selection) -> str:

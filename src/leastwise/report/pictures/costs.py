@@ -15,7 +15,7 @@ from leastwise.measuring.measurements import Measurements
 from leastwise.report.pictures.lettering import number, raised
 from leastwise.report.pictures.marks import MOST_VECTOR_MARKS
 from leastwise.report.pictures.picture import name_axes
-from leastwise.report.pictures.ticks import set_ticks
+from leastwise.report.pictures.ticks import padded_logs, set_ticks
 from leastwise.report.units import format_cost
 from leastwise.report.verdict_text import headline
 
@@ -76,14 +76,6 @@ def size_axis(ax: Axes, smallest: float, largest: float) -> None:
     ax.set_xlim(*padded_logs(smallest, largest, 1.2))
     brief = EngFormatter(sep="")
     set_ticks(ax.xaxis, lambda n: brief(n) if 1e4 <= n < 1e15 else number(n, 4))
-
-
-def padded_logs(low: float, high: float, least: float) -> tuple[float, float]:
-    """Return limits with a margin, which differ at least by a given factor."""
-    ends = np.log([low, high])
-    margin = max(0.05 * np.ptp(ends), (np.log(least) - np.ptp(ends)) / 2)
-    low, high = np.exp(np.clip(ends + np.array([-margin, margin]), -600, 600))
-    return low, high
 
 
 def size_name(series: Sequence[Measurements]) -> str:

@@ -5,14 +5,11 @@ import re
 import textwrap
 import unicodedata
 
+from leastwise.report.layout import printable
+
 _RAISED = str.maketrans("0123456789-n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ")
 #: The width of an average letter, as a share of the font's size.
 _LETTER = 0.6
-
-
-def plain(text: str) -> str:
-    """Return text on one line, without the control characters that XML forbids."""
-    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def breadth(text: str) -> float:
@@ -33,7 +30,7 @@ def letters_in(inches: float, points: float) -> int:
 
 def shortened(text: str, most: int) -> str:
     """Cut the middle from long text; names tend to differ at their ends."""
-    text = plain(
+    text = printable(
         text if len(text) <= 4 * most else text[: 2 * most] + text[-2 * most :]
     )
     kept, short = len(text), text
@@ -54,15 +51,19 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
 
 def raised(text: str) -> str:
     """Raise the whole powers in a class or an equation: "n^2" becomes "n²"."""
-    return re.sub(r"\^(-?\d+|n)(?![\w.])", lambda m: m[1].translate(_RAISED), text)
+    return re.sub(r"\^(-?\d+|n)(?!\w|\.\d)", lambda m: m[1].translate(_RAISED), text)
 
 
-def number(value: float, digits: int = 3) -> str:
-    """Return "12,500", "−0.031" or "2.5×10⁻⁷", with at most so many digits."""
+def number(value: float, digits: int = 3, like: float | None = None) -> str:
+    """Return "12,500", "−0.031" or "2.5×10⁻⁷", with at most so many digits.
+
+    Whether it gets a power of ten depends on the size of `like`, if that is given.
+    """
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
     mantissa, power = f"{value:.{digits - 1}e}".split("e")
-    if value == 0 or -4 < int(power) < max(6, digits):
+    size = math.floor(math.log10(like)) if like else int(power)
+    if value == 0 or -4 < size < max(7, digits):
         rounded = float(f"{mantissa}e{power}")
         text = _trimmed(f"{rounded:z,.{max(digits - 1 - int(power), 0)}f}")
     else:
@@ -83,7 +84,13 @@ def digits_to_tell(value: float, step: float) -> int:
     return min(max(places + 1, 1), 17)
 
 
-def with_unit(name: str, unit: str | None) -> str:
-    """Return "time (ms)", unless the name gives the unit already."""
-    said = not unit or unit in re.split(r"[\s_()\[\],]+", name) or f"({unit})" in name
-    return name if said else f"{name} ({unit})"
+def typeset(equation: str) -> str:
+    """Return "y = 2×10⁻⁷·x² − 3" for "y = 2e-07*x^2 - 3"; quoted names stay as is."""
+    parts = re.split(r"(`[^`]*`|\[[^\]]*\])", equation)
+    parts[1::2] = [name.strip("`") for name in parts[1::2]]
+    for place in range(0, len(parts), 2):
+        text = re.sub(r"\^\((-\d+)\)", r"^\1", parts[place])
+        text = re.sub(r"(?<![\w.^])(\d[\d.]*)e\+?(-?)0*(\d+)", r"\1×10^\2\3", text)
+        text = re.sub(r"(?<![\w.])1×10", "10", text)
+        parts[place] = raised(text).replace("*", "·").replace("-", "−")
+    return "".join(parts)

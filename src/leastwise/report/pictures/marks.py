@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, to_rgba, to_rgba_array
 from matplotlib.patches import Patch
 
-from leastwise.report.pictures.style import AMBER, BLUE, MUTED
+from leastwise.report.pictures.style import BLUE, GREEN, MUTED
 from leastwise.solve.jit import Array
 
 #: More marks than this are embedded as an image, to keep SVG and PDF files small.
@@ -65,7 +65,7 @@ def draw_error_squares(
 ) -> Any:
     """Draw the square on each error, to the right where `sides` is 1, else the left."""
     ax.add_collection(Squares(x, y, fitted, sides), autolim=False)
-    return Patch(facecolor=to_rgba(AMBER, 0.25), edgecolor=AMBER)
+    return Patch(facecolor=to_rgba(GREEN, 0.2), edgecolor=GREEN)
 
 
 class Squares(PolyCollection):
@@ -73,7 +73,7 @@ class Squares(PolyCollection):
 
     def __init__(self, x: Array, y: Array, fitted: Array, sides: Array) -> None:
         super().__init__(
-            [], facecolors=to_rgba(AMBER, 0.25), edgecolors=AMBER, lw=0.8, zorder=1.5
+            [], facecolors=to_rgba(GREEN, 0.2), edgecolors=GREEN, lw=0.8, zorder=1.5
         )
         self.points = np.column_stack([x, y])
         self.feet = np.column_stack([x, fitted])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from leastwise.errors import LeastwiseError
+from leastwise.report.layout import printable
 from leastwise.report.pictures.lettering import (
     breadth,
     letters_in,
-    plain,
     shortened,
     wrapped,
 )
@@ -26,6 +26,9 @@ from leastwise.report.pictures.style import (
     StyledFigure,
     styled,
 )
+
+if TYPE_CHECKING:
+    from leastwise.report.pictures.scene import Scene
 
 #: Inches for a panel in a grid, which is also what a phone can show legibly.
 PANEL_WIDTH, PANEL_HEIGHT = 4.4, 3.5
@@ -51,6 +54,8 @@ class Picture:
     stacked: bool = False
     #: What stands for the whole on a single pair of axes, if not the first panel.
     alone: Panel | None = None
+    #: The fit that is shown, so that a report need not read its rows again.
+    scene: "Scene | None" = None
 
 
 def render(picture: Picture, width: float | None = None) -> StyledFigure:
@@ -58,7 +63,7 @@ def render(picture: Picture, width: float | None = None) -> StyledFigure:
     count = len(picture.panels)
     if picture.stacked or count == 1:
         columns, width = 1, width or 7.2
-        height = (1.6 if picture.stacked else 1.2) + 0.53 * width
+        height = (1.6 if picture.stacked else 1.3) + 0.52 * width
     else:
         columns = 2 if count in (2, 4) else 3
         width = width or columns * PANEL_WIDTH + 0.4
@@ -123,7 +128,7 @@ def render_on(picture: Picture, ax: Any) -> Figure:
                 )
             panel.draw(one)
         if not every[0].get_title("left"):
-            _set_title(every[0], plain(picture.title))
+            _set_title(every[0], printable(picture.title))
     figure: Figure = every[0].figure.figure
     return figure
 
@@ -137,13 +142,15 @@ def name_axes(ax: Axes, x: str, y: str) -> None:
     """Label both axes, in no more room than they have."""
     width, height = inches(ax)
     ax.set_xlabel(wrapped(x, letters_in(width * 0.9, NORMAL)), parse_math=False)
-    ax.set_ylabel(wrapped(y, letters_in(height * 0.9, NORMAL)), parse_math=False)
+    ax.set_ylabel(
+        wrapped(y, max(letters_in(height * 0.9, NORMAL), 13)), parse_math=False
+    )
 
 
 def heading(ax: Axes, title: str = "", key: Sequence[tuple[Any, str]] = ()) -> None:
     """Put a title and a key of (artist, label) above the axes, clear of the data."""
     if key:
-        room = letters_in(inches(ax)[0], SMALL)
+        room = letters_in(inches(ax)[0] * 1.05, SMALL)
         labels = [shortened(label, room - 5) for _, label in key]
         widths = [breadth(label) + 5.5 for label in labels]
         columns = next(

@@ -35,16 +35,19 @@ class Ruler:
 
     def __call__(self, values: ArrayLike) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
-            places = (np.asarray(values, dtype=float) - self.offset) / self.unit
-        return places
+            return (np.asarray(values, dtype=float) - self.offset) / self.unit
 
     @property
     def limits(self) -> tuple[float, float]:
         """The coordinates of the two ends."""
         return float(self(self.low)), float(self(self.high))
 
+    def level_at(self, place: float) -> str:
+        """Return the name of the category at a place."""
+        return self.levels[round(place)] if 0 <= place < len(self.levels) else ""
+
     def near(self, values: ArrayLike, spans: float = 50) -> Array:
-        """Return coordinates, drawing in those so far outside that they would overflow."""
+        """Return coordinates, holding those far outside to what can be drawn."""
         low, high = self.limits
         reach = spans * (high - low)
         return np.clip(self(values), low - reach, high + reach)
@@ -62,7 +65,7 @@ def ruler_for(label: str, *values: ArrayLike, margin: float = 0.05) -> Ruler:
         label, size = f"{label} {'−' if offset > 0 else '+'} {shift}", span
     if not 1e-30 < size < 1e30:
         unit = 10.0 ** max(math.floor(math.log10(size)), -307)
-        label = f"{label}, in units of {number(unit)}"
+        label = f"{f'({label})' if offset else label} / {number(unit)}"
     return Ruler(label, low, high, offset, unit)
 
 
@@ -107,10 +110,7 @@ def rule(ax: Axes, x: Ruler, y: Ruler) -> None:
             axis.set_major_locator(locator)
             axis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         elif ruler.levels:
-            names = dict(enumerate(ruler.levels))
-            set_ticks(
-                axis, lambda at, n=names: n.get(round(at), ""), whole=True, most=20
-            )  # type: ignore[misc]
+            set_ticks(axis, ruler.level_at, whole=True, most=20)
         else:
             set_ticks(axis)
     name_axes(ax, x.label, y.label)

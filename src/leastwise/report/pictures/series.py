@@ -36,7 +36,7 @@ class _Entry(NamedTuple):
     dashes: str = "-"
 
 
-def series_picture(verdicts: Sequence[Verdict]) -> Picture:
+def series_picture(verdicts: Sequence[Verdict | Unjudged]) -> Picture:
     """Return the series on shared axes: six to a panel, and one unit to a panel."""
     by_unit = defaultdict(list)
     for place, verdict in enumerate(verdicts, 1):
@@ -55,7 +55,7 @@ def series_picture(verdicts: Sequence[Verdict]) -> Picture:
     return Picture(title, left_out, list(map(_shared, groups)), alone=everything)
 
 
-def _shared(group: Sequence[tuple[Verdict, str]]) -> Panel:
+def _shared(group: Sequence[tuple[Verdict | Unjudged, str]]) -> Panel:
     entries = [
         _Entry(verdict, name, colour, MARKERS[(place + place // 6) % 6])
         for place, ((verdict, name), colour) in enumerate(zip(group, cycle(COLOURS)))

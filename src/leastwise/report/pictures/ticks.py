@@ -29,6 +29,14 @@ def set_ticks(
     axis.set_minor_locator(NullLocator())
 
 
+def padded_logs(low: float, high: float, least: float) -> tuple[float, float]:
+    """Return limits with a margin, which differ at least by a given factor."""
+    ends = np.log([low, high])
+    margin = max(0.05 * np.ptp(ends), (np.log(least) - np.ptp(ends)) / 2)
+    low, high = np.exp(np.clip(ends + np.array([-margin, margin]), -600, 600))
+    return low, high
+
+
 class _Labels(Formatter):
     """Each tick in full: a factor or an offset in the corner is easily missed."""
 
@@ -47,7 +55,10 @@ class _Labels(Formatter):
                 return worded
         step = float(np.abs(np.diff(values)).min()) * 1.001
         values = [0 if abs(value) < 1e-6 * step else value for value in values]
-        return [number(v, min(digits_to_tell(v, step), _needed(v))) for v in values]
+        even = np.abs(np.diff(values)).max() < 1.1 * step
+        like = max(map(abs, values)) if even else None
+        digits = [min(digits_to_tell(v, step), _needed(v)) for v in values]
+        return [number(v, d, like) for v, d in zip(values, digits, strict=True)]
 
 
 def _needed(value: float) -> int:
@@ -71,9 +82,9 @@ class _Places(Locator):
             if not across or len(ticks) < 2:
                 break
             ends = axis.get_transform().transform(np.array([low, *ticks, high]))
-            gap = inches * np.diff(ends[1:-1]).min() / (ends[-1] - ends[0])
-            widest = max(map(breadth, self.labels.format_ticks(ticks)))
-            if widest + 2 <= gap * letters_in(100, SMALL) / 100:
+            gaps = letters_in(inches, SMALL) * np.diff(ends[1:-1]) / np.ptp(ends)
+            widths = np.array(list(map(breadth, self.labels.format_ticks(ticks))))
+            if ((widths[1:] + widths[:-1]) / 2 + 2 <= gaps).all():
                 break
         return ticks
 

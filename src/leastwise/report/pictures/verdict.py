@@ -22,7 +22,7 @@ from leastwise.report.pictures.style import (
     RED,
     SKY,
 )
-from leastwise.report.pictures.ticks import set_ticks
+from leastwise.report.pictures.ticks import padded_logs, set_ticks
 
 _CLASS_COLOURS = (RED, GREEN, PINK, AMBER, SKY)
 
@@ -37,13 +37,17 @@ def verdict_picture(verdict: Verdict) -> Picture:
             "Every repeat, on logarithmic axes, with the curve of each class that is "
             "still possible and the band that should hold 95% of new measurements.",
         ),
-        Panel(
-            partial(_draw_flatness, verdict),
-            "Beneath, the cost divided by the class: flat when the class is right.",
-        ),
+        flatness_panel(verdict),
     ]
     subtitle = raised(verdict.equation + doubt)
     return Picture(name + costs.answer(verdict), subtitle, panels, stacked=True)
+
+
+def flatness_panel(verdict: Verdict, *, titled: bool = False) -> Panel:
+    """Return the panel of the cost over the class."""
+    title = shortened(verdict.name, 60) if titled else ""
+    caption = "The cost divided by a class, which is flat when that class is right."
+    return Panel(partial(_draw_flatness, verdict, title), caption)
 
 
 def _drawn_classes(verdict: Verdict) -> list[str]:
@@ -85,7 +89,7 @@ def _draw_growth(verdict: Verdict, ax: Axes) -> None:
     heading(ax, key=key)
 
 
-def _draw_flatness(verdict: Verdict, ax: Axes) -> None:
+def _draw_flatness(verdict: Verdict, title: str, ax: Axes) -> None:
     sizes, names = verdict.series.sizes, _drawn_classes(verdict)
     ratios = [over_class(verdict, name) for name in names]
     ax.set_yscale("log")
@@ -106,11 +110,11 @@ def _draw_flatness(verdict: Verdict, ax: Axes) -> None:
         key.append((shade, "mostly overhead"))
     # Overhead can lift the smallest sizes so far that any other slope would look flat.
     shown = np.append(ratios[0][np.isfinite(ratios[0])], [0.3, 3.3])
-    ax.set_ylim(*costs.padded_logs(max(shown.min(), 0.05), min(shown.max(), 20), 4))
+    ax.set_ylim(*padded_logs(max(shown.min(), 0.05), min(shown.max(), 20), 4))
     costs.size_axis(ax, costs.repeats(verdict.measurements)[0].min(), _last(verdict))
     set_ticks(ax.yaxis, lambda ratio: f"{number(ratio)}×")
     name_axes(ax, costs.size_name([verdict.measurements]), "cost ÷ class")
-    heading(ax, key=key)
+    heading(ax, title, key)
 
 
 def _last(verdict: Verdict) -> float:

@@ -1,0 +1,91 @@
+"""The further pictures of `fit` and `descend`: landscapes, rates and animations."""
+
+from typing import Any
+
+import click
+
+from leastwise.cli.output import F, file_option, note
+
+_pair_option = click.option(
+    "--pair",
+    nargs=2,
+    metavar="NAME NAME",
+    help="The two parameters to draw contours over. [default: the first two]",
+)
+_frames_option = click.option(
+    "--frames",
+    type=click.IntRange(2, 400),
+    default=48,
+    show_default=True,
+    metavar="N",
+    help="The length of an animation.",
+)
+
+
+def fit_picture_options(command: F) -> F:
+    """Add --errors, and the options that `write_fit_pictures` carries out."""
+    errors = click.option(
+        "--errors",
+        type=click.Choice(["lines", "squares"]),
+        help="In --plot and --report, draw each error as a line or as a square.",
+    )
+    landscape = file_option(
+        "--landscape", "picture", "Draw the error over the parameters of a linear fit."
+    )
+    animate = file_option(
+        "--animate", "animation", "Show what each parameter does to curve and error."
+    )
+    sweep = click.option(
+        "--sweep", metavar="NAME", help="Move only this parameter in --animate."
+    )
+    return errors(landscape(_pair_option(animate(sweep(_frames_option(command))))))
+
+
+def write_fit_pictures(
+    fit: Any,
+    landscape: str | None,
+    pair: tuple[str, str] | None,
+    animate: str | None,
+    sweep: str | None,
+    frames: int,
+) -> None:
+    """Write the landscape and the animation, if they were asked for."""
+    if landscape:
+        from leastwise.report.export import write_figure
+        from leastwise.report.pictures.landscape import landscape_picture
+
+        write_figure(landscape_picture(fit, pair), landscape)
+        note(f"Wrote {landscape}")
+    if animate:
+        fit.animate(animate, parameter=sweep, frames=frames)
+        note(f"Wrote {animate}")
+
+
+def descent_picture_options(command: F) -> F:
+    """Add the options that `write_descent_pictures` carries out."""
+    rates = file_option(
+        "--plot-rates", "picture", "Compare rates that are too small, right, too large."
+    )
+    animate = file_option(
+        "--animate", "animation", "Show the curve settling, beside its path."
+    )
+    return rates(animate(_frames_option(_pair_option(command))))
+
+
+def write_descent_pictures(
+    run: Any,
+    rates: str | None,
+    animate: str | None,
+    frames: int,
+    pair: tuple[str, str] | None,
+) -> None:
+    """Write the comparison of rates and the animation, if they were asked for."""
+    if rates:
+        from leastwise.report.export import write_figure
+        from leastwise.report.pictures.descent import three_rates
+
+        write_figure(three_rates(run), rates, pair=pair)
+        note(f"Wrote {rates}")
+    if animate:
+        run.animate(animate, pair=pair, frames=frames)
+        note(f"Wrote {animate}")

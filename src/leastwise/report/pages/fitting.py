@@ -1,0 +1,133 @@
+"""The reports of fits, selections and descents."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.result import Fit
+from leastwise.report.descent_text import descent_advice, descent_headline
+from leastwise.report.fit_labels import fitted_equation
+from leastwise.report.fit_text import summarise
+from leastwise.report.pages.page import Page, Table
+from leastwise.report.pages.sliders import MOST_SLIDERS, sliders_for
+from leastwise.report.pictures.bowl import bowl_of
+from leastwise.report.pictures.descent import judged_rate
+from leastwise.report.pictures.fit import r_squared_text
+from leastwise.report.pictures.lettering import number, shortened, typeset
+from leastwise.report.pictures.picture import Picture
+from leastwise.report.pictures.scene import response_name
+from leastwise.report.selection_text import (
+    selection_cells,
+    selection_headline,
+    selection_notes,
+)
+
+if TYPE_CHECKING:
+    from leastwise.fitting.descent import Descent
+    from leastwise.fitting.selection import Selection
+
+LONGEST_EQUATION = 160
+
+
+def fit_page(
+    fit: Fit, picture: Picture, level: float = 0.95, hc3: bool = False
+) -> Page:
+    """Return the report of a fit, with sliders for its parameters."""
+    summary = summarise(fit, level, hc3)
+    figures = [
+        part.split(" = ", 1) for line in summary.statistics for part in line.split("; ")
+    ]
+    page = Page(
+        f"The best fit is {_equation(fit)}.",
+        [_explained(fit)],
+        picture.panels,
+        [
+            Table("Parameters", summary.table),
+            Table("The fit as a whole", figures, header=False),
+        ],
+        summary.notes,
+        summary.about,
+    )
+    if picture.scene is None:
+        return page
+    if max(len(fit.params), len(fit.model.predictors)) > MOST_SLIDERS:
+        reason = f"The model has more than {MOST_SLIDERS} parameters or predictors."
+    else:
+        try:
+            return replace(page, sliders=sliders_for(picture.scene, bowl_of(fit)))
+        except LeastwiseError as error:
+            reason = str(error)
+    return replace(page, notes=[*page.notes, f"There are no sliders. {reason}"])
+
+
+def _equation(fit: Fit) -> str:
+    equation = typeset(fitted_equation(fit))
+    if len(equation) <= LONGEST_EQUATION:
+        return equation
+    name = shortened(response_name(fit), 60)
+    return f"a model of {name} with the {len(fit.params):,} parameters below"
+
+
+def _explained(fit: Fit) -> str:
+    rows = f"{fit.n_obs:,} row{'s' * (fit.n_obs != 1)}"
+    if math.isnan(fit.r_squared):
+        return f"{response_name(fit)} does not vary over the {rows}."
+    kind = "R²" if fit.variation.centred else "uncentred R²"
+    miss = f"The root mean squared error is {number(math.sqrt(fit.mse))}."
+    return f"Over {rows}, {kind} is {r_squared_text(fit)}. {miss * (0 < fit.mse < math.inf)}"
+
+
+def selection_page(selection: "Selection", picture: Picture) -> Page:
+    """Return the report of a ranking, followed by that of its best fit."""
+    page = fit_page(selection.best, picture)
+    method = (
+        "Each model was fitted to the same rows and ranked by the Bayesian information "
+        "criterion (BIC), which charges for every parameter."
+    )
+    return replace(
+        page,
+        answer=selection_headline(selection),
+        lead=[f"{_equation(selection.best)}.", *page.lead],
+        tables=[Table("The ranking", selection_cells(selection)), *page.tables],
+        notes=list(dict.fromkeys([*page.notes, *selection_notes(selection)])),
+        method=[method, *page.method],
+    )
+
+
+def descent_page(run: "Descent", picture: Picture) -> Page:
+    """Return the report of one run of gradient descent."""
+    table = _endings([run], ["descent"])
+    lead = [descent_advice(run)]
+    return Page(descent_headline(run), lead, picture.panels, [table], *_about(run))
+
+
+def rates_page(runs: Sequence["Descent"], picture: Picture) -> Page:
+    """Return the report of several runs on the same data."""
+    converged = sum(run.status == "converged" for run in runs)
+    answer = f"Gradient descent converged in {converged} of {len(runs)} runs."
+    table = _endings(runs, list(map(judged_rate, runs)))
+    lead = list(map(descent_headline, runs))
+    return Page(answer, lead, picture.panels, [table], *_about(runs[0]))
+
+
+def _endings(runs: Sequence["Descent"], names: Sequence[str]) -> Table:
+    every: list[Descent | Fit] = [*runs, runs[0].exact]
+    rows = [
+        [name, *(number(one.params[name], 7) for one in every)]
+        for name in runs[0].params
+    ]
+    errors = ["mean squared error", *(number(one.mse, 7) for one in every)]
+    return Table("Where it ended", [["parameter", *names, "exact"], *rows, errors])
+
+
+def _about(run: "Descent") -> tuple[list[str], list[str]]:
+    """Return the notes and the method."""
+    method = (
+        "Descent starts with every parameter at zero. With a learning rate, each epoch "
+        "subtracts the rate times the slope of the mean squared error; without one, "
+        "the problem is scaled and each step is chosen."
+    )
+    about = summarise(run.exact, 0.95, False).about
+    return list(run.exact.notes), [method, f"The exact answer: {about[0]}", *about[1:]]

@@ -1,0 +1,153 @@
+"""The reports of verdicts and comparisons."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+
+from leastwise.growth.compare import Comparison
+from leastwise.growth.unjudged import Unjudged
+from leastwise.growth.verdict import CONCLUSIVE, Verdict
+from leastwise.measuring.measurements import Measurements
+from leastwise.report.comparison_text import _notes as comparison_notes
+from leastwise.report.comparison_text import _rows as comparison_cells
+from leastwise.report.comparison_text import conclusion
+from leastwise.report.pages.page import Page, Table
+from leastwise.report.pictures.costs import cost_name
+from leastwise.report.pictures.lettering import raised, shortened
+from leastwise.report.pictures.picture import Picture
+from leastwise.report.pictures.verdict import flatness_panel
+from leastwise.report.units import format_cost, format_number, format_size
+from leastwise.report.verdict_list import shared_notes
+from leastwise.report.verdict_text import verdict_table, verdict_text
+
+MOST_NAMED = 3
+
+
+def verdict_page(verdict: Verdict, picture: Picture) -> Page:
+    """Return the report of one verdict."""
+    facts = [(k, raised(text)) for k, text in verdict_rows(verdict) if k != "note"]
+    return Page(
+        _answer(verdict),
+        [picture.subtitle, verdict.remedy],
+        picture.panels,
+        [Table("The verdict", facts, header=False), _measured(verdict)],
+        [note for note in verdict.notes if note != verdict.remedy],
+        list(_method([verdict.measurements])),
+    )
+
+
+def series_page(every: Sequence[Verdict | Unjudged], picture: Picture) -> Page:
+    """Return the report of several series."""
+    verdicts = [one for one in every if isinstance(one, Verdict)]
+    unjudged = [one for one in every if isinstance(one, Unjudged)]
+    reasons = [f"{one.name} was not judged. {one.reason}" for one in unjudged]
+    flatness = [flatness_panel(verdict, titled=True) for verdict in verdicts]
+    return Page(
+        _answers(every),
+        [picture.subtitle],
+        [*picture.panels, *(flatness if len(verdicts) <= 5 else [])],
+        [Table("The verdicts", _raised_cells(verdict_cells(verdicts)))],
+        reasons + shared_notes([(one.name, one.notes) for one in every]),
+        list(_method(one.measurements for one in every)),
+    )
+
+
+def comparison_page(comparison: Comparison, picture: Picture) -> Page:
+    """Return the report of an old run against a new one."""
+    runs = [run for change in comparison.series for run in (change.old, change.new)]
+    worse = [change.name for change in comparison.series if change.status == "worse"]
+    return Page(
+        conclusion(comparison),
+        [f"Worse: {', '.join(worse)}." if any(worse) else "", picture.subtitle],
+        picture.panels,
+        [Table("Old against new", _raised_cells(comparison_cells(comparison)))],
+        comparison_notes(comparison),
+        list(_method(run.measurements for run in runs if run)),
+    )
+
+
+def verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
+    """Return the labelled rows of a verdict's text."""
+    return re.findall(
+        r"(?m)^  (\S+) +(.*)", re.sub(r"\n {3,}", " ", verdict_text(verdict))
+    )
+
+
+def verdict_cells(verdicts: Sequence[Verdict]) -> list[list[str]]:
+    """Return the cells of the table of verdicts, the header first."""
+    header, *lines = verdict_table(verdicts).splitlines()
+    starts = [match.start() for match in re.finditer(r"(?:^|(?<=  ))\S", header)]
+    spans = list(zip(starts, [*starts[1:], None], strict=True))
+    return [[line[a:b].strip() for a, b in spans] for line in (header, *lines)]
+
+
+def _raised_cells(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    return [[name, *map(raised, cells)] for name, *cells in rows]
+
+
+def _answer(verdict: Verdict) -> str:
+    subject = f"the {cost_name(verdict.measurements)}"
+    subject += f" of {shortened(verdict.name, 80)}" if verdict.name else ""
+    if not verdict.conclusive:
+        classes = raised(" or ".join(f"O({name})" for name in verdict.candidates))
+        return f"The data cannot tell how {subject} grows: it may be {classes}."
+    grows = "does not grow: it is" if verdict.best == "1" else "grows as"
+    return f"T{subject[1:]} {grows} {raised(f'O({verdict.best})')}."
+
+
+def _answers(every: Sequence[Verdict | Unjudged]) -> str:
+    """Name each series with its class if they are few, else count them by class."""
+    classes = [
+        raised(f"O({one.best})")
+        if isinstance(one, Verdict) and one.conclusive
+        else "undecided"
+        for one in every
+    ]
+    if len(every) <= MOST_NAMED and all(one.name for one in every):
+        names = (shortened(one.name, 50) for one in every)
+        parts = [f"{n} is {found}" for n, found in zip(names, classes, strict=True)]
+        return f"{', '.join(parts[:-1])} and {parts[-1]}."
+    counts = Counter(classes).most_common()
+    parts = [f"{n} {'is' if n == 1 else 'are'} {found}" for found, n in counts]
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"Of {len(every)} series, {listed}."
+
+
+def _measured(verdict: Verdict) -> Table:
+    record = verdict.measurements
+    rows = [["n", "repeats", "least", "median", "most", "fitted"]]
+    for size, values in zip(record.sizes, record.values, strict=True):
+        if known := [value for value in values if value == value]:
+            figures = min(known), median(known), max(known), verdict.predict(size)
+            costs = (format_cost(figure, record.unit) for figure in figures)
+            rows.append([format_size(size), f"{len(known):,}", *costs])
+    return Table("Measurements", rows)
+
+
+def _method(series: Iterable[Measurements]) -> Iterator[str]:
+    yield from dict.fromkeys(line for one in series for line in _origin(one))
+    yield (
+        "Noise only adds to a cost, so each size is judged by one of its lowest "
+        f"repeats. A class is named when it holds {CONCLUSIVE:.0%} of the belief."
+    )
+
+
+def _origin(record: Measurements) -> Iterator[str]:
+    method = record.method
+    if "tool" not in method:
+        yield "The costs were supplied, with no record of how they were measured."
+    else:
+        setting = ", ".join(filter(None, [record.interpreter, record.machine]))
+        what = method.get("y", record.metric)
+        yield f"Measured by {method['tool']}{' on ' * bool(setting)}{setting}: {what}."
+    if method.get("interleaved"):
+        where = "a process of its own" if method.get("isolated") else "the same process"
+        yield (
+            f"The sizes took turns, round after round, in {where}. Building an input "
+            "was never counted."
+        )
+    if isinstance(seconds := method.get("seconds"), float):
+        name = f" {record.name}" if record.name else ""
+        seed = f", with seed {method['seed']}" if "seed" in method else ""
+        yield f"Measuring{name} took {format_number(seconds)} s{seed}."

@@ -1,0 +1,128 @@
+"""The numbers with which a page moves a fit's curve and recomputes its error."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from xml.etree.ElementTree import SubElement
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from leastwise.fitting.result import Fit
+from leastwise.models.expression import Expression, Number, Operation, Parameter
+from leastwise.report.pages.page import Sliders
+from leastwise.report.pages.svg import card_figure, svg_element, svg_text
+from leastwise.report.pictures.bowl import Bowl
+from leastwise.report.pictures.lettering import digits_to_tell
+from leastwise.report.pictures.picture import Panel, heading
+from leastwise.report.pictures.scene import Scene, pivot
+from leastwise.report.pictures.style import MUTED
+from leastwise.solve.jit import Array
+
+MOST_SLIDERS = 30
+#: How many numbers of the rows a page may hold, at about 20 bytes each.
+MOST_VALUES = 15_000
+_POINTS_PER_INCH = 72
+
+
+def sliders_for(scene: Scene, bowl: Bowl) -> Sliders:
+    """Return a drawing of a fit, and what a page needs to move it."""
+    fit, spans = scene.fit, 1.5 * bowl.spans
+    svg, drawing = _drawing(scene)
+    digits = map(digits_to_tell, bowl.best, spans / 1000)
+    numbers = {
+        "model": _plain_tree(fit.model.prediction, fit),
+        "best": bowl.best.tolist(),
+        "pivot": pivot(fit).tolist(),
+        "spans": spans.tolist(),
+        "digits": [max(count, 6) for count in digits],
+        "mse": bowl.least,
+        "drawing": drawing,
+    }
+    kind = "error" if scene.points.weights is None else "weighted error"
+    scope = f"This is the {kind} of all {fit.n_obs:,} rows."
+    if fit.adjustment is None:
+        numbers["root"] = bowl.root.tolist()
+    else:
+        numbers["sample"] = sample = _sample(scene)
+        if len(sample["rows"]) < fit.n_obs:
+            scope += f" Away from the best fit, it is estimated from {len(sample['rows']):,}."
+    if fit.loss == "huber":
+        scope += " A Huber fit discounts outliers, so other parameters can score lower."
+    return Sliders(svg, bowl.names, scope, numbers)
+
+
+def _plain_tree(node: Expression, fit: Fit) -> Any:
+    """Return an expression as lists and numbers, with no name of the user's in it."""
+    if isinstance(node, Number):
+        return float(node.value)
+    if isinstance(node, Operation):
+        return [node.operator, *(_plain_tree(part, fit) for part in node.operands)]
+    if isinstance(node, Parameter):
+        return ["parameter", list(fit.params).index(node.name)]
+    return ["column", fit.model.predictors.index(node.name)]
+
+
+def _rows(fit: Fit, columns: Mapping[str, Array], which: Any) -> list[list[float]]:
+    table = np.array([columns[name][which] for name in fit.model.predictors])
+    return list(table.reshape(-1, len(which)).T.tolist())
+
+
+def _sample(scene: Scene) -> dict[str, Any]:
+    """Return every row if the page has room, else some that are evenly spread."""
+    fit, points = scene.fit, scene.points
+    most = MOST_VALUES // (len(points.predictors) + 2)
+    ranks = np.unique(np.linspace(0, len(scene.along) - 1, most).round().astype(int))
+    if len(scene.along) > most:
+        some = np.argsort(scene.along, kind="stable")[ranks]
+    else:
+        some = np.arange(len(scene.along))
+    weights = np.ones(len(some)) if points.weights is None else points.weights[some]
+    residuals = points.residuals[some]
+    if len(some) < fit.n_obs and fit.loss == "squares":
+        # A sample has a best fit of its own, which would pass for a better one.
+        basis, root = points.basis[:, some].T, np.sqrt(weights)
+        residuals = (
+            residuals - basis @ np.linalg.lstsq(basis, residuals * root)[0] / root
+        )
+    return {
+        "rows": _rows(fit, points.predictors, some),
+        "residuals": residuals.tolist(),
+        "weights": (weights / weights.sum()).tolist(),
+    }
+
+
+def _draw_backdrop(scene: Scene, ax: Axes) -> None:
+    still, best = scene.draw_still(ax), scene.draw_moving(ax)
+    best.set(color=MUTED, lw=1, alpha=0.5, ls="" if scene.several else "--")
+    heading(ax, key=[still, (best, "best fit")])
+
+
+def _drawing(scene: Scene) -> tuple[str, dict[str, Any]]:
+    """Return the SVG with an empty path over its axes, and that path's vertices."""
+    label = "The data, with the fit for the parameters chosen here."
+    figure = card_figure(Panel(partial(_draw_backdrop, scene), label))
+    root = svg_element(figure, "live", label)
+    box = figure.axes[0].get_position()
+    page = figure.get_size_inches() * _POINTS_PER_INCH
+    corner, size = np.array([box.x0, 1 - box.y1]) * page, box.size * page
+    frame = dict(zip(("x", "y", "width", "height"), (*corner, *size), strict=True))
+    inner = SubElement(root, "svg", {k: f"{value:.2f}" for k, value in frame.items()})
+    width = "4" if scene.several else "2"
+    SubElement(inner, "path", {"id": "moving", "stroke-width": width})
+    (left, right), (bottom, top) = scene.x.limits, scene.y.limits
+    scales = size / [right - left, bottom - top]
+    places = (np.column_stack(scene.vertices(scene.best)) - [left, top]) * scales
+    gain = (
+        [scales[0] / scene.x.unit, 0]
+        if scene.several
+        else [0, scales[1] / scene.y.unit]
+    )
+    return svg_text(root), {
+        "rows": _rows(scene.fit, scene.columns, np.arange(len(places))),
+        "places": [
+            p.tolist() if np.isfinite(p).all() else None for p in places.round(2)
+        ],
+        "gain": list(map(float, gain)),
+        "dots": scene.several,
+    }

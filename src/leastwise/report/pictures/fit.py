@@ -1,0 +1,141 @@
+"""A fit: its rows, curve and bands, with the residuals beneath."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.curve import Band
+from leastwise.fitting.result import Fit
+from leastwise.report.fit_labels import fitted_equation
+from leastwise.report.pictures import diagnostics, marks
+from leastwise.report.pictures.lettering import number, typeset
+from leastwise.report.pictures.picture import Panel, Picture, heading
+from leastwise.report.pictures.ruler import rule
+from leastwise.report.pictures.scene import Scene, scene_of
+from leastwise.report.pictures.style import RED
+
+Errors = Literal["lines", "squares"] | None
+MOST_ERRORS = 300
+
+
+def fit_picture(
+    fit: Fit, *, errors: Errors = None, level: float = 0.95, data: Any = None
+) -> Picture:
+    """Return the picture of a fit; several predictors get observed against fitted."""
+    if errors not in (None, "lines", "squares"):
+        raise LeastwiseError(
+            f"errors must be 'lines' or 'squares', not {errors!r}. Leave it out to "
+            "draw neither."
+        )
+    scene = scene_of(fit, data)
+    if scene.several:
+        main = Panel(
+            partial(_draw_observed, scene, errors),
+            "Each observed value against its fitted one. A perfect fit would put every "
+            "row on the diagonal.",
+        )
+        panels = [main, *diagnostics.panels(scene)]
+    else:
+        band = fit.band({"": scene.fixed, **scene.columns}, level)
+        main = Panel(
+            partial(_draw_curve, _with_room(scene, band, errors), band, level, errors),
+            "The data and the fitted curve. The inner band should hold the true curve, "
+            "and the outer one a new observation.",
+        )
+        panels = [main, diagnostics.residual_panel(_with_room(scene, band, errors))]
+    title = typeset(fitted_equation(fit))
+    return Picture(title, _summary(scene), panels, not scene.several, scene=scene)
+
+
+def _summary(scene: Scene) -> str:
+    fit, drawn = scene.fit, len(scene.along)
+    parts = [f"{fit.n_obs:,} row{'s' * (fit.n_obs != 1)}"]
+    if drawn < fit.n_obs:
+        parts[0] += f", of which {drawn:,} are drawn"
+    if np.isfinite(fit.r_squared):
+        parts.append(f"R² = {r_squared_text(fit)}")
+    if scene.points.weights is not None:
+        parts.append("weighted")
+    elif np.isfinite(fit.residual_sd):
+        parts.append(f"residual SD = {number(fit.residual_sd)}")
+    return "  ·  ".join(parts + ["Huber loss"] * (fit.loss == "huber"))
+
+
+def r_squared_text(fit: Fit) -> str:
+    """Return R² to as many digits as it takes not to read as a perfect 1."""
+    left = fit.variation.unexplained
+    return number(fit.r_squared, int(np.clip(2 - np.log10(left or 1), 3, 12)))
+
+
+def _with_room(scene: Scene, band: Band, errors: Errors) -> Scene:
+    """Make room for the bands, unless they would dwarf the data, and for squares."""
+    low, high = scene.y.low, scene.y.high
+    with np.errstate(over="ignore"):
+        reach = 0.5 * (high - low)
+        edges = np.clip([*band.prediction, band.fitted], low - reach, high + reach)
+    scene = scene.holding(scene.points.fitted, edges)
+    if errors != "squares":
+        return scene
+    x, y, rows = scene.x, scene.y, _some_rows(scene)
+    # On the page the axes are at most about as high as they are wide.
+    widths = np.abs(scene.points.residuals[rows]) / (y.high - y.low) * (x.high - x.low)
+    far = scene.along[rows] + _sides(scene, rows) * widths
+    wider = replace(x, low=min(x.low, far.min()), high=max(x.high, far.max()))
+    return replace(scene, x=wider)
+
+
+def _draw_curve(
+    scene: Scene, band: Band, level: float, errors: Errors, ax: Axes
+) -> None:
+    key = [scene.draw_still(ax), (scene.draw_moving(ax), "fit")]
+    for name, ends, alpha in (
+        ("confidence", band.confidence, 0.25),
+        ("prediction", band.prediction, 0.1),
+    ):
+        if np.isfinite(ends).any():
+            low, high = map(scene.y.near, ends)
+            across = scene.x(scene.fixed)
+            area = ax.fill_between(
+                across, low, high, color=RED, alpha=alpha, lw=0, zorder=0.9
+            )
+            key.append((area, f"{100 * level:g}% {name}"))
+    heading(ax, key=key + _draw_errors(scene, errors, ax))
+
+
+def _draw_observed(scene: Scene, errors: Errors, ax: Axes) -> None:
+    rule(ax, scene.x, scene.y)
+    rows = marks.draw_rows(ax, scene.x(scene.along), scene.y(scene.points.response))
+    (line,) = ax.plot(scene.x.limits, scene.y.limits, color=RED, zorder=3)
+    key = [rows, (line, "fitted = observed"), *_draw_errors(scene, errors, ax)]
+    heading(ax, "Observed against fitted", key)
+
+
+def _draw_errors(scene: Scene, errors: Errors, ax: Axes) -> list[tuple[Any, str]]:
+    if errors is None:
+        return []
+    rows, points = _some_rows(scene), scene.points
+    x = scene.x(scene.along[rows])
+    y, fitted = scene.y(points.response[rows]), scene.y(points.fitted[rows])
+    some = f" of {len(rows)} rows" if len(rows) < len(scene.along) else ""
+    if errors == "lines":
+        return [(marks.draw_error_lines(ax, x, y, fitted), f"errors{some}")]
+    squares = marks.draw_error_squares(ax, x, y, fitted, _sides(scene, rows))
+    return [(squares, f"squared errors{some}")]
+
+
+def _some_rows(scene: Scene) -> Any:
+    return np.unique(np.linspace(0, len(scene.along) - 1, MOST_ERRORS).astype(int))
+
+
+def _sides(scene: Scene, rows: Any) -> Any:
+    """Turn each square away from the curve: 1 for right, -1 for left."""
+    rising: Any = True
+    if not scene.several and not scene.x.levels and len(scene.fixed) > 1:
+        places = np.searchsorted(scene.fixed, scene.along[rows]).clip(1, None)
+        places = places.clip(None, len(scene.fixed) - 1)
+        rising = scene.best[places] >= scene.best[places - 1]
+    return np.where(rising == (scene.points.residuals[rows] > 0), -1.0, 1.0)

@@ -1,0 +1,180 @@
+"""The cost landscape: the error along each parameter, as contours and as a surface."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
+from matplotlib.ticker import FixedFormatter
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.result import Fit
+from leastwise.report.pictures.bowl import Bowl, Plane, bowl_of, plane_of
+from leastwise.report.pictures.lettering import (
+    digits_to_tell,
+    number,
+    shortened,
+    typeset,
+)
+from leastwise.report.pictures.picture import Panel, Picture, heading
+from leastwise.report.pictures.ruler import Ruler, rule, ruler_for
+from leastwise.report.pictures.style import BLUE, FAINT, INK, PAPER, SKY, SMALL
+from leastwise.report.pictures.ticks import set_ticks
+from leastwise.solve.jit import Array
+
+ERROR = "mean squared error"
+MOST_SLICES = 22
+_BANDS = 8
+_STAR: dict[str, Any] = {
+    "marker": "*",
+    "ms": 13,
+    "color": INK,
+    "mec": PAPER,
+    "mew": 0.7,
+}
+
+
+def landscape_picture(fit: Fit, pair: Sequence[str] | None = None) -> Picture:
+    """Return the landscape of a linear fit, with contours and a surface for a pair."""
+    if fit.adjustment is not None:
+        reason = "is a Huber fit" if fit.loss == "huber" else "is not linear in them"
+        raise LeastwiseError(
+            "The landscape over the parameters is drawn for linear least squares, and "
+            f"this {reason}. Animate it instead, to see the error along each parameter."
+        )
+    bowl = bowl_of(fit)
+    plane = plane_of(bowl, pair)
+    chosen = [plane.across, plane.up] if plane else []
+    places = sorted([*dict.fromkeys([*chosen, *range(len(bowl.names))])][:MOST_SLICES])
+    panels = [
+        Panel(
+            partial(_draw_bowl_slice, bowl, place),
+            f"The error against {bowl.names[place]}, with any other parameters held.",
+        )
+        for place in places
+    ]
+    title = f"The cost landscape of {typeset(fit.model.text)}"
+    remarks = [f"The least {ERROR} is {number(bowl.least, 4)}."]
+    if len(places) < len(bowl.names):
+        remarks.append(f"{len(places)} of the {len(bowl.names)} parameters are drawn.")
+    if plane is None:
+        return Picture(title, " ".join(remarks), panels)
+    pair_panels = plane_panels(plane)
+    subtitle = " ".join([*remarks, plane.remark()])
+    return Picture(title, subtitle, panels + pair_panels, alone=pair_panels[0])
+
+
+def plane_panels(plane: Plane) -> list[Panel]:
+    """Return the contours and the surface."""
+    names = " and ".join(plane.bowl.names[at] for at in (plane.across, plane.up))
+    contours = f"Contours of the error over {names}. {plane.remark()}"
+    return [
+        Panel(partial(_draw_plane, plane), contours.strip()),
+        Panel(partial(_draw_surface, plane), "The same error as a surface.", True),
+    ]
+
+
+def draw_slice(
+    ax: Axes, name: str, values: Array, errors: Array, least: tuple[float, float]
+) -> tuple[Ruler, Ruler]:
+    """Draw the error along one parameter and mark the fit; return the two rulers."""
+    x, y = ruler_for(shortened(name, 40), values), ruler_for(ERROR, errors, 0)
+    rule(ax, x, y)
+    ax.plot(x(values), y.near(errors), color=BLUE)
+    ax.plot(x(least[0]), y(least[1]), ls="", zorder=4, **_STAR)
+    return x, y
+
+
+def _draw_bowl_slice(bowl: Bowl, place: int, ax: Axes) -> None:
+    shares, best = np.linspace(-1.5, 1.5, 121), bowl.best[place]
+    values = best + shares * bowl.spans[place]
+    errors = bowl.least + (shares * bowl.radius) ** 2
+    draw_slice(ax, bowl.names[place], values, errors, (best, bowl.least))
+    digits = max(digits_to_tell(best, bowl.spans[place] / 10), 4)
+    heading(ax, f"Least at {shortened(bowl.names[place], 24)} = {number(best, digits)}")
+
+
+def draw_contours(
+    ax: Axes, plane: Plane, radius: float, path: Array | None = None
+) -> tuple[Ruler, Ruler, Any]:
+    """Draw contours out to a radius and over a path; return the rulers and the mark."""
+    x, y, du, dv = _window(plane, radius, path, 101)
+    rule(ax, x, y)
+    ax.grid(False)
+    radii = plane.radii(du, dv)
+    levels = radii.max() * np.linspace(0, 1, _BANDS + 1) ** 1.5
+    grid = x(plane.centre[0] + du), y(plane.centre[1] + dv), radii
+    shades = to_rgba_array(BLUE, np.linspace(0.72, 0.2, _BANDS) ** 2)
+    filled = ax.contourf(*grid, levels, colors=shades)
+    ax.contour(*grid, levels[1:-1], colors=BLUE, linewidths=0.5, alpha=0.6)
+    bar: Any = ax.figure.colorbar(filled, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
+    bar.outline.set_visible(False)
+    errors = plane.bowl.least + levels[:-1:2] ** 2
+    digits = max(digits_to_tell(errors[1], errors[1] - errors[0]) + 1, 2)
+    bar.set_ticks(levels[:-1:2])
+    bar.formatter = FixedFormatter([number(error, digits) for error in errors])
+    bar.ax.tick_params(length=2, pad=2)
+    (star,) = ax.plot(x(plane.centre[0]), y(plane.centre[1]), ls="", zorder=4, **_STAR)
+    return x, y, star
+
+
+def _window(
+    plane: Plane, radius: float, path: Array | None, count: int
+) -> tuple[Ruler, Ruler, Array, Array]:
+    """Return the rulers, and a grid of steps from the minimum that fills them."""
+    corners = plane.centre + np.outer([-1, 1], plane.reach(radius))
+    held = corners if path is None else np.concatenate([corners, path])
+    margin = 0.05 if path is None else 0.2
+    x, y = map(partial(ruler_for, margin=margin), plane.labels, held.T)
+    du, dv = np.meshgrid(
+        np.linspace(x.low - plane.centre[0], x.high - plane.centre[0], count),
+        np.linspace(y.low - plane.centre[1], y.high - plane.centre[1], count),
+    )
+    return x, y, du, dv
+
+
+def _draw_plane(plane: Plane, ax: Axes) -> None:
+    _, _, star = draw_contours(ax, plane, plane.bowl.radius)
+    heading(ax, f"Contours of the {ERROR}", [(star, "minimum")])
+
+
+def _draw_surface(plane: Plane, ax: Any) -> None:
+    bowl = plane.bowl
+    x, y, _, _ = _window(plane, bowl.radius, None, 2)
+    # A mesh along the contours gives a bowl with a level rim, however it is stretched.
+    radii, angles = np.meshgrid(np.linspace(0, 1, 13), np.linspace(0, 2 * np.pi, 49))
+    circle = bowl.radius * radii * np.array([np.cos(angles), np.sin(angles)])
+    (a, b), (_, d) = plane.triangle
+    du = circle[1] / d
+    across, up = x(plane.centre[0] + du), y(plane.centre[1] + (circle[0] - b * du) / a)
+    errors = bowl.least + (bowl.radius * radii) ** 2
+    z = ruler_for("", errors)
+    ax.computed_zorder = False
+    ax.plot_surface(
+        across,
+        up,
+        z(errors),
+        cmap=LinearSegmentedColormap.from_list("bowl", [BLUE, SKY]),
+        rstride=1,
+        cstride=1,
+        alpha=0.45,
+        edgecolor=(1, 1, 1, 0.4),
+        lw=0.3,
+        rasterized=True,
+    )
+    lowest = x(plane.centre[:1]), y(plane.centre[1:]), z([bowl.least])
+    (star,) = ax.plot(*lowest, ls="", zorder=10, **_STAR)
+    ax.set(xlim=x.limits, ylim=y.limits, zlim=z.limits)
+    for axis, ruler in zip((ax.xaxis, ax.yaxis, ax.zaxis), (x, y, z), strict=True):
+        set_ticks(axis, most=4 if ruler is z else 3)
+        axis.set_pane_color((0, 0, 0, 0))
+        axis.line.set_color(FAINT)
+        axis.set_label_text(shortened(ruler.label, 30), size=SMALL, parse_math=False)
+    ax.tick_params(labelsize=SMALL - 1, pad=1)
+    ax.zaxis.set_tick_params(pad=5)
+    # Look across the valley, since from its end it would seem a spike.
+    ax.view_init(elev=26, azim=-125 if a * b > 0 else -55)
+    ax.set_box_aspect((4, 4, 3), zoom=0.95)
+    heading(ax, f"The {ERROR} as height", [(star, "minimum")])
