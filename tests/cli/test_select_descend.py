@@ -7,8 +7,8 @@ from click.testing import CliRunner
 import leastwise as lw
 from leastwise.cli.main import main
 
-X = np.arange(1.0, 31)
-Y = 0.5 * X**2 - 3 * X + 2 + np.random.default_rng(0).normal(size=30)
+X = np.arange(1.0, 101)
+Y = 0.5 * X**2 - 3 * X + 2 + np.random.default_rng(0).normal(size=100)
 CSV = "size,cost\n" + "".join(f"{x},{y}\n" for x, y in zip(X, Y, strict=True))
 
 

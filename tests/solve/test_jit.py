@@ -31,7 +31,8 @@ def test_a_single_job_compiles_only_if_it_would_run_for_seconds(compiler):
 def test_a_small_table_loads_nothing_heavy(monkeypatch):
     monkeypatch.delenv("LEASTWISE_COMPILE", raising=False)
     script = (
-        "import sys, leastwise as lw; x = list(range(1, 41)); y = [v % 7 + v for v in x]\n"
+        "import sys, leastwise as lw\n"
+        "x = list(range(1, 41)); y = [v % 7 + v for v in x]\n"
         "lw.fit(x, y).summary(); lw.select(x, y).summary(); lw.descend(x, y)\n"
         "print({'numba', 'pandas', 'matplotlib', 'scipy.stats'} & set(sys.modules))"
     )

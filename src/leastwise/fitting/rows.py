@@ -91,7 +91,7 @@ class Rows(NamedTuple):
         odd = [] if trusting else [n for n in values if not _finite(values[n][0])]
         masks += [np.isnan(values[name][0]) for name in odd]
         usual_weights = weights is None or _positive(weights)
-        if not usual_weights:
+        if weights is not None and not usual_weights:
             if trusting:
                 return self.read(batch)
             masks.append(np.isnan(weights))

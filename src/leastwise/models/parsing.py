@@ -16,6 +16,7 @@ MAX_DEGREE = 30
 
 ALIASES = {"ln": "log", "arctan": "atan"}
 TYPOGRAPHY = {"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3"}
+SIGNS = ("+", "-", "*", "/", "**", "(", ")", "**2", "**3")
 TOKEN = re.compile(
     r"`(?P<quoted>[^`]+)`"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
@@ -43,9 +44,7 @@ def parse(text: str, columns: Container[str]) -> Expression:
         if token.lastgroup != "sign":
             source.append(f"w{len(words)}")
             words.append(token)
-        elif (sign := TYPOGRAPHY.get(token[0], token[0])) in ("**2", "**3"):
-            source.append(sign)
-        elif sign in ("+", "-", "*", "/", "**", "(", ")"):
+        elif (sign := TYPOGRAPHY.get(token[0], token[0])) in SIGNS:
             source.append(sign)
         else:
             raise _unreadable(text, f"{sign!r} has no meaning here")

@@ -40,7 +40,7 @@ def terminal_plot(
         canvas[HEIGHT - 1 - rows[inside], columns[inside]] = mark
     ups = _labels(spaced(high[1], low[1], 3))
     beside = dict(zip((0, HEIGHT // 2, HEIGHT - 1), ups, strict=True))
-    margin = max(map(len, ups))
+    margin, third = max(map(len, ups)), WIDTH // 3
     left, middle, right = _labels(spaced(low[0], high[0], 3))
     key = "o data" + (", · fit" if curve else "") + (", log-log" if log else "")
     lines = [
@@ -51,7 +51,7 @@ def terminal_plot(
             for row in range(HEIGHT)
         ),
         f"{'':{margin}} └{'─' * WIDTH}",
-        f"{'':{margin}}  {left:<{WIDTH // 3}}{middle:^{WIDTH // 3}}{right:>{WIDTH // 3}}",
+        f"{'':{margin}}  {left:<{third}}{middle:^{third}}{right:>{third}}",
     ]
     return "\n".join(lines)
 

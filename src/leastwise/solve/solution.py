@@ -49,7 +49,7 @@ class Solution(NamedTuple):
     @property
     def pivots(self) -> Array:
         """The sum of squares of each feature that those before it leave over."""
-        return self.work[HIGH].diagonal()
+        return self.work[HIGH, :].diagonal()
 
     @property
     def rss(self) -> float:
@@ -58,7 +58,7 @@ class Solution(NamedTuple):
 
     @property
     def explained(self) -> Array:
-        """The sum of squares that each feature removes, in order; 0 for the constant."""
+        """The sum of squares that each feature removes in turn; 0 for the constant."""
         pivots = self.pivots[:-1]
         removed = self.work[HIGH, :-1, -1] ** 2 / np.where(pivots > 0, pivots, np.inf)
         removed[0] = 0.0

@@ -68,7 +68,7 @@ def as_column(values: Any, name: str) -> Column:
 def _days(durations: NDArray[Any], name: str) -> NDArray[np.float64]:
     if np.datetime_data(durations.dtype)[0] in ("Y", "M", "generic"):
         raise LeastwiseError(
-            f"{name} holds durations with no fixed length in days. Convert it to numbers."
+            f"{name} holds durations of no fixed length. Convert it to numbers."
         )
     days: NDArray[np.float64] = durations / DAY
     return days
