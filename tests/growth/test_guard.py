@@ -49,14 +49,27 @@ def test_an_excess_that_does_not_repeat_is_no_failure():
     assert judged(machine).outcome == "pass"
 
 
-def test_a_true_log_factor_fails_a_linear_bound():
+def test_a_plain_log_factor_fails_a_linear_bound():
     machine = Machine(lambda n: 1e-7 * n * math.log(n))
     assert judged(machine, "n").outcome == "exceeded"
 
 
-def test_a_cache_step_passes_a_linear_bound():
-    machine = Machine(lambda n: linear(n) * (3 if n > 50_000 else 1))
-    assert judged(machine, "n").passed
+@pytest.mark.parametrize(
+    ("count", "outcome"),
+    [(lambda n: n, "pass with doubt"), (lambda n: n * n.bit_length(), "exceeded")],
+)
+def test_a_slight_log_factor_is_settled_by_counting_lines(count, outcome):
+    machine = Machine(lambda n: 1e-5 + 2e-8 * n * math.log(n), count=count)
+    assert judged(machine, "n").outcome == outcome
+
+
+@pytest.mark.parametrize("rise", [3, 20])
+def test_leaving_the_caches_passes_a_linear_bound(rise):
+    def cost(n):
+        missed = max(0, 1 - 150_000 / n)
+        return 1e-7 + 2e-8 * n * (1 + (rise - 1) * missed)
+
+    assert judged(Machine(cost), "n").passed
 
 
 @pytest.mark.parametrize("stop", [Stop.TIMEOUT, Stop.CRASH, Stop.RECURSION])

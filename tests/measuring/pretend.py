@@ -17,7 +17,7 @@ class Machine:
     build: object = lambda n: 20e-9 * n
     habits: object = lambda n: Habit.NONE
     #: What a counting metric reads at each size.
-    count: object = None
+    count: object = lambda n: n
     noise: float = 0.03
     now: float = 0.0
     starts: int = 0
@@ -43,7 +43,7 @@ class Machine:
         self.visited.append(size)
         habits = request.habits | self.habits(size)
         if self.metric == "time":
-            return Reading(seconds, habits, took)
+            return Reading(seconds, habits, took, resident=10**7 + 80 * size)
         return Reading(self.count(size), habits, took, seconds=seconds)
 
     def close(self):

@@ -10,6 +10,8 @@ from leastwise.growth.series import Series
 from leastwise.growth.verdict import likeliest
 
 FEWEST_IN_CACHE = 8
+#: The inner caches hold this many times less.
+INNER = 8
 #: Misses multiply the cost of a step by at most this, and add at most these seconds.
 MOST_RISE = 30
 MOST_ADDED = 600e-9
@@ -26,28 +28,56 @@ def weigh_allowing_for_caches(series: Series, whole: Weighed, limit: float) -> W
     caches. So larger sizes count against a steeper class, but in its favour only when
     they rise by more than misses can.
     """
+    if not series.timed or limit >= series.sizes[-1] or _left(whole) == [GrowthClass()]:
+        return whole
+    outer = _explained(series, limit)
+    weighed = outer if outer and max(_left(whole)) > min(_left(outer)) else whole
+    # The inner caches fill sooner, but so few sizes can be trusted only for the power.
+    if _climbs_gently(series, weighed, limit / INNER):
+        inner = _explained(series, limit / INNER)
+        if inner and max(_left(weighed)).power > _left(inner)[0].power:
+            return inner
+    return weighed
+
+
+def _left(weighed: Weighed) -> list[GrowthClass]:
+    belief, classes = weighed
+    return [classes[name] for name in likeliest(belief)]
+
+
+def _climbs_gently(series: Series, weighed: Weighed, limit: float) -> bool:
+    """Whether the steepest class left has yet to take over at `limit`."""
+    steps = _steps(series, max(_left(weighed)))
+    return bool(np.interp(limit, series.sizes, steps) > 1.3 * steps.min())
+
+
+def _explained(series: Series, limit: float) -> Weighed | None:
+    """Weigh the sizes up to `limit`, if they are clear and misses explain the rest."""
     inside = series.sizes <= limit
-    if not series.timed or not FEWEST_IN_CACHE <= inside.sum() < len(inside):
-        return whole
+    if inside.sum() < FEWEST_IN_CACHE:
+        return None
     belief, classes = weigh(series.take(inside))
-    remaining = [classes[name] for name in likeliest(belief)]
-    growth = remaining[0]
-    if not growth.polynomial or all(
-        whole[1][n] <= min(remaining) for n in likeliest(whole[0])
-    ):
-        return whole
-    if sum(belief[n] for n in belief if within_a_log_factor(classes[n], growth)) < 0.9:
-        return whole
-    steps = np.exp(np.log(series.padded) - growth.log_cost(np.maximum(series.sizes, 2)))
+    growth = _left((belief, classes))[0]
+    near = sum(belief[n] for n in belief if within_a_log_factor(classes[n], growth))
+    if near < 0.9 or not growth.polynomial:
+        return None
+    steps = _steps(series, growth)
     before, last = steps[inside][-1], steps[-1]
     if last > MOST_RISE * before or last - before > MOST_ADDED:
-        return whole
+        return None
     if _still_climbing(series.sizes, steps):
         steeper = replace(growth, power=float(int(growth.power) + 1), logs=0)
         classes = {**classes, str(steeper): steeper}
         belief = {name: (1 - UNSETTLED) * share for name, share in belief.items()}
         belief[str(steeper)] = belief.get(str(steeper), 0) + UNSETTLED
     return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
+
+
+def _steps(series: Series, growth: GrowthClass) -> Floats:
+    """Return the cost of one step of a class at each size."""
+    logs = np.log(series.padded) - growth.log_cost(np.maximum(series.sizes, 2))
+    steps: Floats = np.exp(np.maximum(logs, -600))
+    return steps
 
 
 def _still_climbing(sizes: Floats, steps: Floats) -> bool:

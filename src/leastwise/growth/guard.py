@@ -5,8 +5,16 @@ from dataclasses import replace
 from typing import Unpack
 
 from leastwise.errors import LeastwiseError, Undecided
+from leastwise.growth.bound import judge
 from leastwise.growth.classes import parse_class
-from leastwise.growth.settling import Finding, excess, settle
+from leastwise.growth.complexity import verdict_so_far
+from leastwise.growth.settling import (
+    BEYOND_NOISE,
+    Finding,
+    by_a_log_factor,
+    excess,
+    settle,
+)
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.command import Command
 from leastwise.measuring.jobs import Builder, Function, FunctionJob
@@ -20,6 +28,8 @@ __unittest = True
 
 #: Finding the line to blame may run this share of the budget past its end.
 OVERTIME = 0.1
+#: Up to this size most inputs stay within the faster caches.
+CACHE_SIZED = 2**14
 
 
 def assert_complexity(
@@ -80,6 +90,13 @@ def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
     first = run(seed)
     if first.judgement.outcome != "exceeded":
         return first
+    if _log_factor_in_doubt(experiment, first, deadline):
+        message = (
+            f"Up to n = {first.measurements.sizes[-1]:,} time grows as {bound} or by "
+            f"one log factor more. The bound {bound} passes with that doubt: caches "
+            "have the same effect, and the executed lines do not show it."
+        )
+        return first.saying("pass with doubt", message)
     reached = first.measurements.sizes[-1]
     try:
         second = (
@@ -104,6 +121,28 @@ def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
         "left, so the bound is undecided. Raise the budget."
     )
     return first.saying("undecided", message)
+
+
+def _log_factor_in_doubt(
+    experiment: Experiment, finding: Finding, deadline: float
+) -> bool:
+    """Whether an excess of one log factor is too slight to trust to timing alone."""
+    series, bound = finding.measurements, finding.judgement.bound
+    small = sum(size <= CACHE_SIZED for size in series.sizes)
+    timed = series.metric == "time" and isinstance(experiment.job, FunctionJob)
+    if not timed or small < 6 or not by_a_log_factor(finding.verdict, bound):
+        return False
+    if excess(series, bound)[small - 2 : small].min() > BEYOND_NOISE:
+        return False
+    budget = min(experiment.settings.budget / 8, deadline - experiment.clock())
+    counting = experiment.changed(
+        metric="steps", budget=budget, sizes=series.sizes[:small]
+    )
+    with counting.campaign() as campaign:
+        while campaign.grow(budget):
+            pass
+        steps = verdict_so_far(campaign)
+    return steps is None or judge(steps, bound).outcome != "exceeded"
 
 
 def _where_to_look(experiment: Experiment, finding: Finding, deadline: float) -> str:

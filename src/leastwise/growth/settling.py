@@ -6,8 +6,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.growth.bound import Judgement, judge
-from leastwise.growth.classes import exceeds, parse_class, within_a_log_factor
-from leastwise.growth.classify import classify
+from leastwise.growth.classes import parse_class, within_a_log_factor
 from leastwise.growth.complexity import spend_on_doubt, verdict_so_far
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.campaign import Campaign
@@ -25,8 +24,6 @@ BEYOND_CACHES = 12
 #: Counts, and steps that take `SLOW_STEP` seconds or more, feel caches far less.
 BEYOND_NOISE = 2.5
 SLOW_STEP = 2e-6
-#: Up to this size most inputs stay within one level of cache.
-CACHE_SIZED = 2**14
 ENOUGH_SIZES = 12
 MOST_TURNS = 6
 
@@ -63,7 +60,7 @@ def settle(campaign: Campaign, bound: str, at_least: float = 0) -> Finding:
             "Raise the budget, or give five or more sizes."
         )
         return Finding(measurements, None, Judgement("undecided", bound, message))
-    finding = Finding(measurements, verdict, _judge_allowing_for_caches(verdict, bound))
+    finding = Finding(measurements, verdict, judge(verdict, bound))
     if finding.judgement.passed and (reason := _short_of_a_pass(campaign)):
         message = (
             f"Up to n = {campaign.sizes[-1]:,} the growth is within the bound {bound}, "
@@ -108,14 +105,14 @@ def _grow_and_resolve(campaign: Campaign, bound: str, keep: float) -> None:
     _steady(campaign)
     for turn in range(MOST_TURNS):
         verdict = verdict_so_far(campaign)
-        outcome = verdict and _judge_allowing_for_caches(verdict, bound).outcome
+        outcome = verdict and judge(verdict, bound).outcome
         if outcome == "pass" and not (verdict and verdict.emerging_at):
             return
         if outcome == "pass with doubt" and turn > 0:
             return
         if outcome == "exceeded":
             # A cache step levels off at larger sizes; a steeper term does not.
-            if _plainly_broken(campaign, bound) or _by_a_log_factor(verdict, bound):
+            if _plainly_broken(campaign, bound) or by_a_log_factor(verdict, bound):
                 return
             if not campaign.grow(budget, keep=keep):
                 return
@@ -149,32 +146,11 @@ def _plainly_broken(campaign: Campaign, bound: str) -> bool:
 def _exceeded_once_steady(campaign: Campaign, bound: str) -> bool:
     _steady(campaign)
     verdict = verdict_so_far(campaign)
-    return (
-        verdict is not None
-        and _judge_allowing_for_caches(verdict, bound).outcome == "exceeded"
-    )
+    return verdict is not None and judge(verdict, bound).outcome == "exceeded"
 
 
-def _by_a_log_factor(verdict: Verdict | None, bound: str) -> bool:
+def by_a_log_factor(verdict: Verdict | None, bound: str) -> bool:
     return verdict is not None and within_a_log_factor(verdict.best, bound)
-
-
-def _judge_allowing_for_caches(verdict: Verdict, bound: str) -> Judgement:
-    """A true log factor shows at every size; that of caches only at large ones."""
-    judgement, whole = judge(verdict, bound), verdict.measurements
-    count = sum(size <= CACHE_SIZED for size in whole.sizes)
-    doubtful = judgement.outcome == "exceeded" and _by_a_log_factor(verdict, bound)
-    if not doubtful or whole.metric != "time" or not 6 <= count < len(whole.sizes):
-        return judgement
-    small = replace(whole, sizes=whole.sizes[:count], values=whole.values[:count])
-    if exceeds(classify(small).best, bound):
-        return judgement
-    message = (
-        f"Up to n = {whole.sizes[-1]:,} the growth is {bound} or {verdict.best}. The "
-        f"bound {bound} passes, with one log factor of doubt: it shows only above "
-        f"n = {small.sizes[-1]:,}, where caches have the same effect."
-    )
-    return Judgement("pass with doubt", bound, message)
 
 
 def _short_of_a_pass(campaign: Campaign) -> str:

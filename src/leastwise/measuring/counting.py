@@ -92,11 +92,11 @@ def count_bytes(subject: Subject, call: Call) -> int | None:
         return _traced_peak(call)
     if subject.habits & Habit.NATIVE_MEMORY:
         call()
-        rise = _resident_peak() - resident
+        rise = peak_resident() - resident
         return rise if rise > RESIDENT_NOISE else None
     traced = _traced_peak(call)
     # Tracing itself takes several times the size of a small object.
-    if _resident_peak() - resident > 10 * traced + 4 * RESIDENT_NOISE:
+    if peak_resident() - resident > 10 * traced + 4 * RESIDENT_NOISE:
         subject.habits |= Habit.NATIVE_MEMORY
         return None
     return traced
@@ -121,11 +121,15 @@ def _reset_resident_peak() -> int | None:
     """Lower the process's high-water mark to its present size, which only Linux can."""
     try:
         Path("/proc/self/clear_refs").write_text("5")
-        return _resident_peak()
-    except (OSError, IndexError):
+    except OSError:
         return None
+    return peak_resident() or None
 
 
-def _resident_peak() -> int:
-    status = Path("/proc/self/status").read_bytes()
-    return 1024 * int(re.findall(rb"VmHWM:\s*(\d+)", status)[0])
+def peak_resident(process: int | str = "self") -> int:
+    """Return a process's high-water mark in bytes, or 0 where there is no /proc."""
+    try:
+        status = Path(f"/proc/{process}/status").read_bytes()
+    except OSError:
+        return 0
+    return 1024 * sum(map(int, re.findall(rb"VmHWM:\s*(\d+)", status)))

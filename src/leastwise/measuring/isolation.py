@@ -17,6 +17,7 @@ from typing import Any
 import psutil
 
 from leastwise.errors import LeastwiseError
+from leastwise.measuring.counting import peak_resident
 from leastwise.measuring.reading import (
     NEEDS_FRESH_PROCESS,
     Job,
@@ -93,7 +94,7 @@ class IsolatedMeter:
         reading: Reading = self._ask(
             request, timeout, f"The run at n = {request.size:,}"
         )
-        resident = self._resident(family=False)
+        resident = peak_resident(self._process.pid) or self._resident()
         if reading.habits & NEEDS_FRESH_PROCESS:
             self.close()
         return replace(reading, resident=resident)
@@ -160,7 +161,7 @@ class IsolatedMeter:
                 raise failure
 
     def _overrun(self, what: str, deadline: float, timeout: float) -> SizeFailed | None:
-        if self._resident(family=True) > self._max_memory:
+        if self._resident() > self._max_memory:
             cap = f"{self._max_memory / 1e6:,.0f} MB"
             return SizeFailed(Stop.MEMORY, f"{what} passed the memory cap of {cap}.")
         if time.monotonic() > deadline:
@@ -187,10 +188,9 @@ class IsolatedMeter:
         except psutil.Error:
             return []
 
-    def _resident(self, family: bool) -> int:
+    def _resident(self) -> int:
         try:
-            members = self._family() if family else [psutil.Process(self._process.pid)]
-            return sum(member.memory_info().rss for member in members)
+            return sum(member.memory_info().rss for member in self._family())
         except psutil.Error:
             return 0
 

@@ -1,0 +1,49 @@
+import pytest
+
+import leastwise as lw
+
+SIZES = tuple(2**k for k in range(2, 21))
+#: Nanoseconds per item of following a random cycle through a list, which is linear.
+RANDOM_ACCESS = [
+    34,
+    24,
+    19,
+    17,
+    15,
+    15,
+    15,
+    16,
+    16,
+    16,
+    18,
+    20,
+    25,
+    32,
+    45,
+    44,
+    125,
+    292,
+    354,
+]
+
+
+def verdict(nanoseconds, limit=2**16):
+    values = tuple((n * t * 1e-9,) * 3 for n, t in zip(SIZES, nanoseconds, strict=True))
+    return lw.classify(lw.Measurements(SIZES, values, method={"in_cache_up_to": limit}))
+
+
+def test_a_rise_that_levels_off_beyond_the_caches_is_no_higher_power():
+    assert set(verdict(RANDOM_ACCESS).candidates) <= {"n", "n log n"}
+
+
+def test_a_rise_that_is_still_climbing_stays_in_doubt():
+    found = verdict([100] * 15 + [130, 165, 230, 360], limit=2**16)
+    assert not found.conclusive
+    assert "n^2" in found.candidates
+
+
+@pytest.mark.parametrize(
+    ("step", "onset"), [(100, 50_000), (1, 20_000), (5000, 500_000)]
+)
+def test_a_rise_too_large_for_caches_is_a_higher_power(step, onset):
+    assert verdict([step * (1 + n / onset) for n in SIZES], limit=2**12).best == "n^2"
