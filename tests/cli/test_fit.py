@@ -42,7 +42,7 @@ def test_text_has_the_equation_the_picture_and_the_prediction(run):
 
 
 def test_json_has_the_names_of_the_attributes_and_null_for_nan(run):
-    document = json.loads(run("x,y\n1,1\n2,3\n,4\n", "--json", "--predict", "5").stdout)
+    document = json.loads(run("x,y\n1,1\n,8\n2,3\n", "--json", "--predict", "5").stdout)
     assert document["params"] == {"m": 2, "b": -1}
     assert document["stderr"] == {"m": None, "b": None}
     assert (document["n_obs"], document["n_dropped"]) == (2, 1)

@@ -73,16 +73,16 @@ def test_a_file_gives_csv_with_a_line_for_every_row(fitted):
     fitted(TOWNS, "y ~ x + C(town)")
     result = predict("-", input="town,x,other\nOslo,7,1\nOslo,,1\n=Rome,1,1\n")
     header, *rows = csv.reader(result.stdout.splitlines())
-    assert header == ["x", "town", "predicted", "low", "high"]
+    assert header == ["town", "x", "predicted", "low", "high"]
     assert [float(row[2]) for row in rows[::2]] == pytest.approx([7, 11])
-    assert rows[1] == ["", "Oslo", "", "", ""]
-    assert rows[2][1] == "'=Rome"
+    assert rows[1] == ["Oslo", "", "", "", ""]
+    assert rows[2][0] == "'=Rome"
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["5"], "x=NUMBER town=LEVEL"),
+        (["5"], "town=LEVEL x=NUMBER"),
         (["x=5"], "No value is given for town"),
         (["x=5", "twon=Oslo"], "Did you mean 'town'"),
         (["x=5", "town=Bonn"], "has not seen"),

@@ -99,3 +99,12 @@ def test_new_rows_in_another_unit_are_refused(tmp_path):
     (tmp_path / "new.csv").write_text("wait,y\n250 ms,1\n300 ms,1\n")
     with pytest.raises(lw.LeastwiseError, match=r"was in s .* are in ms"):
         lw.fit(tmp_path / "old.csv").predict(tmp_path / "new.csv")
+
+
+def test_the_names_of_fitted_series_find_their_columns(tmp_path):
+    frame = pd.DataFrame({"x": [9, 9, 7], "load": [1, 2, 3], "sag": [2, 4, 6]})
+    frame.to_csv(tmp_path / "beam.csv", index=False)
+    fit = lw.fit(frame["load"], frame["sag"])
+    for new in (frame, tmp_path / "beam.csv"):
+        assert_allclose(fit.predict(new), [2, 4, 6])
+        assert_allclose(fit.fitted(new), [2, 4, 6])

@@ -108,6 +108,7 @@ def test_a_term_far_from_zero_is_no_intercept():
     data = sample()
     data["x"] = data["x"] + 1e9
     assert not lw.fit(data, "y = a*x + b*z").variation.centred
+    assert lw.fit({**data, "x": np.ones(40)}, "y = a*x + b*z").variation.centred
 
 
 def test_the_scale_of_weights_changes_no_error_or_interval():

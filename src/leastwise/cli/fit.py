@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from leastwise.cli.fit_groups import group_options, show_groups
 from leastwise.cli.fit_options import DataChoice, data_options
 from leastwise.cli.output import (
     json_option,
@@ -55,6 +56,7 @@ def _read_start(
     "--learning-rate", type=float, metavar="L", help="With descent: a fixed step."
 )
 @click.option("--epochs", type=int, metavar="N", help="With descent: the most steps.")
+@group_options
 @level_option
 @click.option(
     "--hc3", is_flag=True, help="Use standard errors that allow uneven noise."
@@ -75,6 +77,8 @@ def command(
     solver: str,
     learning_rate: float | None,
     epochs: int | None,
+    by: tuple[str, ...],
+    as_csv: bool,
     level: float,
     hc3: bool,
     predict: tuple[str, ...],
@@ -105,6 +109,7 @@ def command(
       leastwise fit times.csv quadratic --x size --y seconds
       leastwise fit times.csv "seconds = a*size*log(size) + b" --json
       leastwise fit sales.csv "sales ~ temperature + C(city)" --save sales.json
+      leastwise fit sales.csv --by city --csv > cities.csv
     """
     from leastwise.fitting.descent import GradientDescent
     from leastwise.fitting.fit import fit
@@ -113,7 +118,11 @@ def command(
     descent = GradientDescent(learning_rate, epochs) if solver == "descent" else None
     if descent is None and (learning_rate, epochs) != (None, None):
         raise click.UsageError("--learning-rate and --epochs need --solver descent.")
+    data.protect(save, plot, report)
     with single_job():
+        if by or as_csv:
+            show_groups(data, model, by, as_json, as_csv, solver=descent, **options)
+            return
         table, written, weighting = data.open(model)
         result = fit(table, written, solver=descent, **weighting, **options)
         _show(result, data, level, hc3, predict, as_json)

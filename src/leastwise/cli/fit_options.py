@@ -1,6 +1,8 @@
 """The options with which `fit`, `select` and `descend` choose their data."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
@@ -55,12 +57,27 @@ class DataChoice:
             keywords,
         )
 
+    def columns(self, wanted: tuple[str, ...]) -> tuple[str, ...]:
+        """Return the names of columns that were given by name or position."""
+        from leastwise.tables.columns import find_column
+
+        return tuple(find_column(self._contents[0], name) for name in wanted)
+
     def open_pair(
         self, aside: tuple[str, ...] = ()
     ) -> tuple["Table", str, str, dict[str, Any]]:
         """Return the table, the names of x and y, and any `weights` or `sigma`."""
         table, keywords = self._contents
         return table, *self._pair(table, (*aside, *keywords.values())), keywords
+
+    def protect(self, *outputs: str | None) -> None:
+        """Refuse to write any of these files over the data."""
+        for path in filter(None, outputs):
+            with suppress(OSError):
+                if os.path.samefile(*map(os.path.expanduser, (path, self.file))):
+                    raise LeastwiseError(
+                        f"Writing {path} would overwrite the data. Choose another name."
+                    )
 
     @cached_property
     def _contents(self) -> tuple["Table", dict[str, Any]]:

@@ -19,23 +19,22 @@ class Residuals(NamedTuple):
     """What is left of some errors outside the span of orthonormal columns."""
 
     values: Array
+    leverage: Array
+    dof: int
+    #: The model's own columns, without any that were added.
     basis: Array
 
     @classmethod
     def of(cls, errors: Array, terms: Array) -> "Residuals":
         """Regress the errors on the columns of `terms`."""
         basis = np.linalg.qr(terms)[0]
-        return cls(_outside(basis, errors), basis)
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        return cls(_outside(basis, errors), leverage, len(basis) - len(basis.T), basis)
 
-    @property
-    def dof(self) -> int:
-        """The degrees of freedom that are left."""
-        return len(self.values) - self.basis.shape[1]
-
-    @property
-    def leverage(self) -> Array:
-        """The diagonal of the hat matrix."""
-        return np.einsum("ij,ij->i", self.basis, self.basis)  # type: ignore[no-any-return]
+    def without(self, direction: Array) -> "Residuals":
+        """Regress on one more unit vector, which is orthogonal to those before."""
+        values = self.values - direction * (direction @ self.values)
+        return Residuals(values, self.leverage + direction**2, self.dof - 1, self.basis)
 
 
 class Bend(NamedTuple):
@@ -61,14 +60,13 @@ def find_bend(
     """Try the next powers of each axis as further terms, then look for waves."""
     best, least = None, alarm / (EXTRA_TERMS * len(axes))
     for name, axis in axes.items():
-        extra = list(_new_directions(residuals, _scaled(axis), roots))
-        if not extra:
-            continue
-        added = np.column_stack(extra)
-        basis = np.hstack([residuals.basis, added])
-        rest = Residuals(_outside(added, residuals.values), basis)
-        if (chance := _chance_of_terms(residuals, rest, added)) < least:
-            best, least = Bend(name, rest, _has_waves(rest, axis, alarm)), chance
+        rest, chances, directions = residuals, [1.0], []
+        for direction in _new_directions(residuals, _scaled(axis), roots):
+            directions.append(direction)
+            rest = rest.without(direction)
+            chances.append(_chance_of_terms(residuals, rest, np.array(directions).T))
+        if min(chances) < least:
+            best, least = Bend(name, rest, _has_waves(rest, axis, alarm)), min(chances)
     if best is None and len(axes) == 1:
         ((name, axis),) = axes.items()
         if _has_waves(residuals, axis, alarm / 4):
@@ -134,13 +132,13 @@ def _new_directions(residuals: Residuals, axis: Array, roots: Array) -> Iterator
 
 
 def _chance_of_terms(residuals: Residuals, rest: Residuals, added: Array) -> float:
-    """Return the least p value of the added terms, by the warier of two errors."""
+    """Return the least p value of the added terms, by usual or HC2 errors."""
     amounts = residuals.values @ added
-    deleted = statistics.deleted_residuals(rest.values, rest.leverage)
+    variances = rest.values * statistics.deleted_residuals(rest.values, rest.leverage)
     # A row that is fitted exactly says nothing, so it counts with all it had.
-    deleted = np.where(np.isnan(deleted), residuals.values, deleted)
+    variances = np.where(np.isnan(variances), residuals.values**2, variances)
     usual = rest.values @ rest.values / rest.dof
-    errors = np.sqrt(np.maximum(deleted**2 @ added**2, usual))
+    errors = np.sqrt(np.maximum(variances @ added**2, usual))
     matters = amounts**2 > LEAST_BEND * (residuals.values @ residuals.values)
     largest = np.max(np.abs(amounts) / errors, initial=0.0, where=matters)
     return float(statistics.t_p_value(largest, rest.dof))

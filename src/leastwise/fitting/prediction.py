@@ -18,6 +18,7 @@ from leastwise.solve.features import SCALE
 from leastwise.solve.jit import Array, compiler
 from leastwise.solve.solution import Solution
 from leastwise.tables.memory import MemoryTable
+from leastwise.tables.renamed import with_aliases
 from leastwise.tables.sources import array_columns, named_table
 from leastwise.tables.table import Batch, Column, Table
 
@@ -38,17 +39,13 @@ def new_rows(problem: Problem, new: Any) -> Rows:
                 "those columns, so that they are taken by name."
             )
         table = MemoryTable(array_columns(new, positions or None))
-    return rows_in(problem, table)
+    return rows_in(problem, with_aliases(table, problem.labels))
 
 
 def rows_in(problem: Problem, table: Table, *, every: bool = False) -> Rows:
     """Return a table's predictors, or `every` column of the model, as first read."""
     model, old = problem.model, problem.rows
     names = model.columns if every else model.predictors
-    if isinstance(table, MemoryTable) and not set(names) <= set(table.names):
-        known = {n: table.sources.get(problem.labels.get(n, n)) for n in names}
-        aliases = {name: value for name, value in known.items() if value is not None}
-        table = MemoryTable({**aliases, **table.sources}, table.labelled)
     for name in names:
         if name not in table.names:
             raise LeastwiseError(

@@ -1,7 +1,7 @@
 """Looks for what a plot of the residuals would show, and says it in plain words.
 
-Each check must pass a strict test and be large enough to matter, so that about one
-sound fit in a hundred draws a remark.
+Each check must pass a strict test and be large enough to matter, so that only one or
+two sound fits in a hundred draw a remark.
 """
 
 import math
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 FEWEST_DOF = 4
 MOST_AXES = 12
 #: The chance with which each check may cry wolf.
-ALARM = 0.004
+ALARM, FAN_ALARM = 0.004, 0.008
 DOMINANT_LEVERAGE = 0.95
 
 
@@ -77,7 +77,11 @@ def _findings(fit: "Fit", found: Points) -> Iterator[Remark]:
             "shape. Add a term, or try another model.",
         )
         residuals = bend.rest
-    fan = None if bend and bend.persists else patterns.find_fan(residuals, axes, ALARM)
+    fan = (
+        None
+        if bend and bend.persists
+        else patterns.find_fan(residuals, axes, FAN_ALARM)
+    )
     if fan is not None:
         remedy = "" if fit.loss == "huber" else ", or use HC3 errors (hc3=True, --hc3)"
         yield Remark(
@@ -115,8 +119,7 @@ def _roots(found: Points) -> Array:
 
 def _outlier(fit: "Fit", found: Points) -> int | None:
     """Return the place of a point that the others contradict, if it matters."""
-    deleted = statistics.deleted_residuals(found.standardised, found.leverage)
-    shares = np.nan_to_num(deleted * found.standardised / fit.dof)
+    shares = _shares(fit, found)
     worst = int(np.argmax(shares))
     t = math.sqrt((fit.dof - 1) * shares[worst] / max(1 - shares[worst], 1e-300))
     chance = statistics.t_p_value(t, fit.dof - 1)
@@ -124,6 +127,12 @@ def _outlier(fit: "Fit", found: Points) -> int | None:
     if _cooks_distance(fit, found, worst) > 1 and 4 * chance < ALARM:
         return worst
     return worst if shares[worst] > 0.2 and fit.n_obs * chance < ALARM else None
+
+
+def _shares(fit: "Fit", found: Points) -> Array:
+    """Return the share of the squared error that leaving out each row would remove."""
+    deleted = statistics.deleted_residuals(found.standardised, found.leverage)
+    return np.nan_to_num(deleted * found.standardised / fit.dof)
 
 
 def _cooks_distance(fit: "Fit", found: Points, place: int) -> float:
@@ -139,7 +148,7 @@ def _on_one_point(
         where = _locate(fit, found, outlier)
         distance = _cooks_distance(fit, found, outlier)
         remedy = "Check it, or fit with a Huber loss."
-        if distance > 1:
+        if distance > 1 and (not explained or _shares(fit, found)[outlier] > 0.8):
             return (
                 f"The fit hinges on one point: without {where} the parameters would "
                 f"differ markedly (Cook's distance {distance:.3g}). {remedy}"

@@ -7,12 +7,15 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting import passes, prediction
-from leastwise.fitting.problem import read_data, read_weighting
+from leastwise.fitting.problem import read_weighting
 from leastwise.fitting.rows import Rows
 from leastwise.models.expression import Variable
 from leastwise.solve.features import HIGH, SHIFT
 from leastwise.solve.jit import Array
 from leastwise.solve.moments import Moments
+from leastwise.tables.memory import MemoryTable
+from leastwise.tables.renamed import with_aliases
+from leastwise.tables.sources import named_table
 from leastwise.tables.table import Batch, Kind, Table
 
 if TYPE_CHECKING:
@@ -72,33 +75,37 @@ def _given_rows(fit: "Fit", data: Any) -> Rows:
     old, weights = fit.problem.rows.weighting, None
     if isinstance(data, tuple) and len(data) in (2, 3):
         predictors, response, weights = (*data, None)[:3]
-        data = _named(fit, predictors, response)
-    table = prediction.rows_in(fit.problem, read_data(data, None).table, every=True)
+        table: Table = _named(fit, predictors, response)
+    elif (found := named_table(data)) is not None:
+        table = with_aliases(found, fit.problem.labels)
+    else:
+        raise LeastwiseError(
+            "data= must hold the response too. Pass a table, a path or (x, y)."
+        )
+    rows = prediction.rows_in(fit.problem, table, every=True)
     if old is None:
-        return table
-    if weights is None and old.name not in table.table.names:
+        return rows
+    if weights is None and old.name not in rows.table.names:
         raise LeastwiseError(
             f"The fit was made with {old.kind}, which the data lack. Give them a "
             f"column {old.name!r}, or pass data=(x, y, {old.kind})."
         )
     given = {"weights": None, "sigma": None}
     given[old.kind] = old.name if weights is None else weights
-    return table._replace(weighting=read_weighting(table.table, **given))
+    return rows._replace(weighting=read_weighting(rows.table, **given))
 
 
-def _named(fit: "Fit", predictors: Any, response: Any) -> dict[str, Any]:
+def _named(fit: "Fit", predictors: Any, response: Any) -> MemoryTable:
     """Give two arrays the names that the model has for them."""
     model = fit.model
-    table: Any = prediction.new_rows(fit.problem, predictors).table
+    table = prediction.new_rows(fit.problem, predictors).table
     others = [name for name in model.columns if name not in model.predictors]
-    if len(others) != 1 or not hasattr(table, "sources"):
+    if len(others) != 1 or not isinstance(table, MemoryTable):
         raise LeastwiseError(
             f"The fit needs the columns {', '.join(model.columns)}. Pass them as one "
             "dict, dataframe or file."
         )
-    sources = {name: table.sources[name] for name in model.predictors}
-    columns = {n: s() if callable(s) else s for n, s in sources.items()}
-    return {**columns, others[0]: response}
+    return MemoryTable({**table.sources, others[0]: response}, table.labelled)
 
 
 def _slack(fit: "Fit") -> Array:

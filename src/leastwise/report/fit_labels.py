@@ -11,16 +11,12 @@ from leastwise.fitting.surface import mean_square
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Number, Operation, Variable
 from leastwise.models.spelling import spell
+from leastwise.report.layout import printable
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit
 
 ALL_DIGITS = 17
-
-
-def printable(text: str) -> str:
-    """Replace whatever could steer a terminal, or break a line."""
-    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 
 def date_text(moment: np.datetime64) -> str:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from leastwise.fitting import statistics
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
-from leastwise.report.fit_labels import column_name, printable, response_label, unit_of
+from leastwise.report.fit_labels import column_name, response_label, unit_of
+from leastwise.report.layout import printable
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit

@@ -1,7 +1,6 @@
 """A fit's summary, for a terminal and for a notebook."""
 
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,19 +10,16 @@ from leastwise.report.fit_labels import (
     column_name,
     digits_needed,
     fitted_equation,
-    printable,
     unit_of,
 )
 from leastwise.report.fit_notes import counted
+from leastwise.report.layout import WIDTH, Cells, aligned, printable, wrapped
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit
 
-WIDTH = 88
 LONGEST_EQUATION = 3 * WIDTH
 MOST_UNITS = 8
-
-Cells = Sequence[Sequence[str]]
 
 
 class Summary(NamedTuple):
@@ -41,10 +37,10 @@ def fit_text(fit: "Fit", level: float = 0.95, hc3: bool = False) -> str:
     """Return the summary as lines of text."""
     headline, about, table, figures, notes = summarise(fit, level, hc3)
     blocks = [
-        [_wrapped(line, "", "  ") for line in (headline, *about)],
+        [wrapped(line, "", "  ") for line in (headline, *about)],
         aligned(table),
         figures,
-        [_wrapped(note, "- ", "  ") for note in notes],
+        [wrapped(note, "- ", "  ") for note in notes],
     ]
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
@@ -80,16 +76,6 @@ def summarise(fit: "Fit", level: float, hc3: bool) -> Summary:
         if fit.dof and table[1][2] == "nan":
             notes.append("HC3 is undefined (nan), because a row has leverage 1.")
     return Summary(equation, list(_about(fit)), table, list(_figures(fit)), notes)
-
-
-def aligned(table: Cells, left: int = 1) -> list[str]:
-    """Pad cells into columns, the first `left` flush left and the rest flush right."""
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    pads = [str.ljust] * left + [str.rjust] * (len(widths) - left)
-    return [
-        "  ".join(p(c, w) for p, c, w in zip(pads, row, widths, strict=True)).rstrip()
-        for row in table
-    ]
 
 
 def percent(level: float) -> str:
@@ -199,14 +185,3 @@ def _figures(fit: "Fit") -> Iterator[str]:
 
 def _chance(p: float) -> str:
     return "<1e-99" if p < 1e-99 else f"{p:.2g}"
-
-
-def _wrapped(text: str, first: str, later: str) -> str:
-    return textwrap.fill(
-        text,
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=later,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )

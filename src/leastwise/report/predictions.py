@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from leastwise.fitting.forecast import bands
-from leastwise.report.fit_labels import column_name, printable, response_label
-from leastwise.report.fit_text import aligned, percent, resolved
+from leastwise.report.fit_labels import column_name, response_label
+from leastwise.report.fit_text import percent, resolved
+from leastwise.report.layout import aligned, printable
 from leastwise.solve.jit import Array
 from leastwise.tables.table import Column, Table
 from leastwise.tables.writing import csv_text
@@ -48,7 +49,7 @@ class Predictions(NamedTuple):
             error = (high - low) / 4
             table.append(
                 [
-                    *(printable(_shown(cell)) for cell in at),
+                    *(printable(shown(cell)) for cell in at),
                     resolved(value, error, 6),
                     *(resolved(end, error, 4) for end in (low, high)),
                 ]
@@ -85,10 +86,10 @@ class Predictions(NamedTuple):
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         for columns, outcome in self._batches():
             lists = (array.tolist() for array in outcome)
-            yield from zip(*map(_cells, columns), *lists, strict=True)
+            yield from zip(*map(cells_of, columns), *lists, strict=True)
 
 
-def _cells(column: Column) -> list[Any]:
+def cells_of(column: Column) -> list[Any]:
     """Return numbers, ISO dates or text, with None for what is missing."""
     values, missing, labels = column
     absent = values != values if missing is None else (values != values) | missing
@@ -106,10 +107,11 @@ def _fields(column: Column) -> list[str]:
     if column.labels is not None:
         safe = [csv_text([label], [])[:-1] for label in column.labels]
         column = column._replace(labels=safe)
-    return ["" if cell is None else str(cell) for cell in _cells(column)]
+    return ["" if cell is None else str(cell) for cell in cells_of(column)]
 
 
-def _shown(cell: Any) -> str:
+def shown(cell: Any) -> str:
+    """Return one of `cells_of` as text to read."""
     if isinstance(cell, float):
         return f"{cell:.15g}"
     return "missing" if cell is None else str(cell)
