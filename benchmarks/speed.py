@@ -23,6 +23,7 @@ from polars_ds.linear_models import LR
 from sklearn.linear_model import LinearRegression, Ridge, SGDRegressor
 
 import leastwise as lw
+from leastwise.sklearn import LeastSquares
 
 ROUNDS = 5
 # Lets the worker threads of the last contestant, which spin for a while, fall asleep.
@@ -233,6 +234,39 @@ def prediction():
     return Race(lambda: fit.predict(new), peers, 2)
 
 
+def groups(key):
+    x, y = points(1_000_000)
+    g = rng.integers(0, 10_000, len(x))
+    frame = pl.DataFrame({"g": key(g), "x": x, "y": y + g * x / 1e4})
+    database = duckdb.connect()
+    database.from_arrow(frame.to_arrow()).create("points")
+    query = "select g, regr_slope(y, x), regr_intercept(y, x) from points group by g"
+    u, v, grouped = pl.col("x"), pl.col("y"), frame.lazy().group_by("g")
+    slope = pl.cov(u, v) / u.var()
+    means = grouped.agg(u.mean(), v.mean(), xx=(u * u).mean(), xy=(u * v).mean())
+    from_means = (pl.col("xy") - u * v) / (pl.col("xx") - u * u)
+    peers = {
+        "polars-ds": grouped.agg(
+            pds.simple_lin_reg("x", target="y", add_bias=True)
+        ).collect,
+        "Polars": grouped.agg(m=slope, b=v.mean() - slope * u.mean()).collect,
+        "Polars, raw sums": means.select("g", m=from_means, b=v - from_means * u).collect,
+        "DuckDB": lambda: database.execute(query).fetchnumpy(),
+    }
+    return Race(lambda: lw.fit(frame, "y = m*x + b", by="g"), peers, 2)
+
+
+def estimator(rows, width, targets=1, target=2):
+    X, y = matrix(rows, width)
+    y = y if targets == 1 else y[:, None] + rng.normal(size=(rows, targets))
+    ridge = Ridge(alpha=1.0, solver="cholesky")
+    peers = {
+        "scikit-learn Ridge": lambda: ridge.fit(X, y).coef_,
+        "scikit-learn": lambda: LinearRegression().fit(X, y).coef_,
+    }
+    return Race(lambda: LeastSquares(1.0).fit(X, y).coef_, peers, target)
+
+
 RACES = {
     "line, 100 points": lambda: line(100, 2),
     "line, 10^4 points": lambda: line(10_000, 2),
@@ -246,6 +280,14 @@ RACES = {
         for form in ("C order", "Fortran", "pandas", "Polars")
     },
     "2×10^5 × 200": lambda: columns(200_000, 200, "C order", 1.5),
+    "by=, 10^4 groups in 10^6 rows, integer keys": lambda: groups(lambda g: g),
+    "by=, 10^4 groups in 10^6 rows, text keys": lambda: groups(
+        lambda g: [f"store-{k}" for k in g]
+    ),
+    "estimator, 10^6 × 20": lambda: estimator(1_000_000, 20),
+    "estimator, 10^6 × 10, 5 targets": lambda: estimator(1_000_000, 10, 5),
+    "estimator, 10^5 × 100": lambda: estimator(100_000, 100),
+    "estimator, 100 × 5": lambda: estimator(100, 5, target=1),
     "select, orders 0 to 8, 10^6 points": selection,
     "gradient descent, 10^6 × 20": descent,
     "nonlinear, 10^6 points": nonlinear,

@@ -101,6 +101,8 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
         alphas = self._alphas(len(targets))
         if earlier is not None:
             self._check_continues(earlier, len(columns) + len(targets))
+        if earlier is not None and np.ndim(weights) and not np.any(weights):
+            return self
         if weights is not None:
             weights = _check_sample_weight(weights, y, dtype=np.float64)
         try:

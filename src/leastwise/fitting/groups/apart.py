@@ -8,10 +8,9 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.chunks import Chunk, GroupedRows, chunk_of
 from leastwise.fitting.groups.outcomes import Outcomes
-from leastwise.fitting.groups.reading import gap_mask
+from leastwise.fitting.groups.reading import count_rows
 from leastwise.fitting.problem import Problem
 from leastwise.fitting.result import Fit
-from leastwise.fitting.rows import Rows
 from leastwise.solve.jit import Integers
 from leastwise.tables.grouping import find_keys, pick
 from leastwise.tables.numeric import earliest_dates
@@ -40,7 +39,10 @@ def fit_apart(
         except LeastwiseError as error:
             for array in (outcomes.params, outcomes.stderr, outcomes.statistics):
                 array[:, group] = np.nan
-            outcomes.counts[:, group] = _counts(rows)
+            outcomes.counts[:, [group]] = sum(
+                count_rows(rows, batch, np.zeros(batch.length, np.int64), 1)
+                for batch in table.batches(rows.needed)
+            )
             outcomes.reasons[group] = str(error)
 
 
@@ -74,14 +76,3 @@ def _members(keys: Batch, groups: Integers, batch: Batch) -> Integers:
     chunk = chunk_of(batch, tuple(keys.columns))
     wanted = np.isin(find_keys(keys, chunk.keys), groups)
     return np.flatnonzero(wanted[chunk.grouping.codes()])
-
-
-def _counts(rows: Rows) -> tuple[int, int]:
-    n_obs = n_dropped = 0
-    for batch in rows.table.batches(rows.needed):
-        usable = ~gap_mask(batch)
-        n_dropped += batch.length - int(usable.sum())
-        if rows.weighting and rows.weighting.kind == "weights":
-            usable &= batch.columns[rows.weighting.name].values != 0
-        n_obs += int(usable.sum())
-    return n_obs, n_dropped

@@ -1,6 +1,6 @@
 """Cuts a table into large chunks whose rows are grouped by their keys."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from typing import NamedTuple, TypeVar
 
@@ -50,8 +50,9 @@ class Census(NamedTuple):
 class GroupedRows:
     """The rows of a problem, with the columns that say which group each is in."""
 
-    def __init__(self, rows: Rows, by: Sequence[str]) -> None:
-        self.rows, self.by = rows, tuple(by)
+    def __init__(self, rows: Rows, by: Mapping[str, str]) -> None:
+        """Take each key's column in the table, and its heading in the results."""
+        self.rows, self.by, self.headings = rows, tuple(by), tuple(by.values())
         self.names = tuple(dict.fromkeys([*rows.needed, *by]))
 
     @cached_property

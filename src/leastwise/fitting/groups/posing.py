@@ -24,22 +24,28 @@ def pose_groups(
     data = read_data(x, y)
     keys = _listed(by, data.table)
     if not isinstance(model, Model):
-        aside = [name for name in (weights, sigma, *keys) if isinstance(name, str)]
+        given = weights, sigma, *map(_name_of, keys)
+        aside = [n for n in given if isinstance(n, str) and n in data.table.names]
         model = read_model(data, model, aside)
     problem = pose_on(data, model, weights, sigma)
-    table, weighting, names = data.table, problem.rows.weighting, []
+    table, weighting, names = data.table, problem.rows.weighting, {}
     if weighting and weighting.column:
         table, name = _with_column(table, weighting.name, weighting.column)
         weighting = Weighting(weighting.kind, name)
     for number, key in enumerate(keys, 1):
+        heading = _name_of(key) or ("group" if len(keys) == 1 else f"group{number}")
         if not isinstance(key, str):
-            own = getattr(key, "name", None)
-            usual = "group" if len(keys) == 1 else f"group{number}"
-            name = own if own and isinstance(own, str) else usual
-            table, key = _with_column(table, name, key)
-        names.append(key)
+            heading = unused_name(heading, [*names.values(), *model.columns])
+            table, key = _with_column(table, heading, key)
+        names[key] = heading
     rows = problem.rows._replace(table=table, weighting=weighting)
-    return problem, GroupedRows(rows, list(dict.fromkeys(names)))
+    return problem, GroupedRows(rows, names)
+
+
+def _name_of(key: Any) -> str | None:
+    # A Dask array's name is only a token.
+    name = getattr(key, "name", None) if hasattr(key, "to_frame") else key
+    return name if isinstance(name, str) else None
 
 
 def _listed(by: Any, table: Table) -> list[Any]:

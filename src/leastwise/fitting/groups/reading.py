@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting import passes
@@ -31,7 +32,8 @@ class Run(NamedTuple):
     columns: list[Array | None]
     #: Group k of the run has the rows from `bounds[k]` to `bounds[k + 1]`.
     bounds: Integers
-    n_dropped: Integers
+    #: As from `count_rows`.
+    counts: Integers
     #: Why a group, numbered as in its chunk, cannot be fitted; it then has no rows.
     faults: dict[int, str]
 
@@ -60,7 +62,7 @@ def map_runs(
         codes = np.repeat(np.arange(first, last), np.diff(bounds[first : last + 1]))
         batch, faults = pick(chunk.batch, places, rows.needed), {}
         try:
-            return task(_read(rows, design, batch, origins, codes, cut, {}))
+            return task(_read(rows, design, batch, origins, codes, cut))
         except LeastwiseError:
             suspects = _suspects(with_origins(rows, origins, codes), design, batch)
         groups, earliest = np.unique(codes[suspects], return_index=True)
@@ -68,8 +70,9 @@ def map_runs(
             alone = with_origins(rows, origins, np.array([group]))
             faults[group] = _fault(alone, design, chunk.batch, row)
         sound = np.flatnonzero(~np.isin(codes, groups))
-        batch, codes = pick(batch, sound), codes[sound]
-        return task(_read(rows, design, batch, origins, codes, cut, faults))
+        counts = count_rows(rows, batch, codes - first, last - first)
+        rest = _read(rows, design, pick(batch, sound), origins, codes[sound], cut)
+        return task(rest._replace(counts=counts, faults=faults))
 
     runs = list(pairwise(cuts.tolist())) or [(0, 0)]
     return in_parallel(run, runs) if len(runs) > 1 else map(run, runs)
@@ -82,18 +85,27 @@ def _read(
     origins: Batch,
     codes: Integers,
     cut: tuple[int, int],
-    faults: dict[int, str],
 ) -> Run:
     numbers = with_origins(rows, origins, codes).read(batch)
     columns = passes.kernel_columns(rows, design.variables, numbers, True)
     kept = codes if numbers.kept is None else codes[numbers.kept]
     bounds = np.searchsorted(kept, np.arange(cut[0], cut[1] + 1))
-    gaps = codes[gap_mask(batch)] - cut[0] if numbers.n_dropped else codes[:0]
-    n_dropped = np.bincount(gaps, minlength=cut[1] - cut[0])
-    return Run(slice(*cut), columns, bounds, n_dropped, faults)
+    counts = np.diff(bounds) * np.array([[1], [0]])
+    if numbers.n_dropped:
+        counts = count_rows(rows, batch, codes - cut[0], cut[1] - cut[0])
+    return Run(slice(*cut), columns, bounds, counts, {})
 
 
-def gap_mask(batch: Batch) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def count_rows(rows: Rows, batch: Batch, codes: Integers, groups: int) -> Integers:
+    """Return each group's number of usable rows, then of rows with a missing value."""
+    gaps = gap_mask(batch)
+    usable = ~gaps
+    if rows.weighting and rows.weighting.kind == "weights":
+        usable &= batch.columns[rows.weighting.name].values != 0
+    return np.array([np.bincount(codes[m], minlength=groups) for m in (usable, gaps)])
+
+
+def gap_mask(batch: Batch) -> NDArray[np.bool_]:
     """Return which rows have a missing value in any column."""
     gaps = np.zeros(batch.length, bool)
     for column in batch.columns.values():

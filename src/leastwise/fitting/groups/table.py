@@ -27,9 +27,14 @@ class Groups(NamedTuple):
 
     def table(self, library: str | None = None) -> Any:
         """Return a row for each group, as a dataframe of a library or as a dict."""
+        return returning.table_in(library, self.columns(library))
+
+    def columns(self, library: str | None) -> dict[str, Any]:
+        """Return the table's arrays and `Column`s; keys may be a library's series."""
         outcomes, names = self.outcomes, self.problem.model.parameters
+        keys = [self._keys(name, library) for name in self.source.by]
         columns: list[tuple[str, Any]] = [
-            *((name, self._keys(name, library)) for name in self.source.by),
+            *zip(self.source.headings, keys, strict=True),
             *zip(names, outcomes.params, strict=True),
             *zip((f"{name}_stderr" for name in names), outcomes.stderr, strict=True),
             *zip(("n_obs", "n_dropped"), outcomes.counts, strict=True),
@@ -50,7 +55,7 @@ class Groups(NamedTuple):
                 f"The table of groups would have two columns called {twice[0]!r}. "
                 "Rename that key column, or that parameter in the equation."
             )
-        return returning.table_in(library, dict(columns))
+        return dict(columns)
 
     def _keys(self, name: str, library: str | None) -> Any:
         table, whole = self.source.rows.table, self.source.whole

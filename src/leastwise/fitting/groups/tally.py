@@ -44,7 +44,7 @@ def tally_exactly(rows: Rows, design: Design, chunk: Chunk, origins: Batch) -> T
         tally.frames[run.groups], tally.grams[run.groups] = grouped.sum_groups(
             run.columns, run.bounds, design.degrees, design.intercept
         )
-        tally.counts[:, run.groups] = np.diff(run.bounds), run.n_dropped
+        tally.counts[:, run.groups] = run.counts
         return run.faults
 
     for faults in map_runs(rows, design, chunk, origins, add):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from functools import partial, reduce
 
 import numpy as np
@@ -53,7 +54,7 @@ def fit_together(source: GroupedRows, design: Design) -> tuple[Outcomes, Integer
             again = np.flatnonzero(answers.status != SOLVED)
             if not len(again):
                 return outcomes, again
-            rest = GroupedRows(rows, source.by)
+            rest = copy(source)
             rest.whole = whole.only(again)
             exact, unsettled = _fit_exactly(rest, design, origins)
             outcomes.replace(again, exact)

@@ -1,0 +1,77 @@
+"""`leastwise fit --by`: one fit for each group of rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from leastwise.cli.fit_options import DataChoice
+from leastwise.cli.output import note, print_json
+from leastwise.errors import LeastwiseError
+
+#: Options that need a single fit.
+SINGLE = "level hc3 predict save plot report errors landscape pair animate sweep frames"
+
+
+def group_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add --by and --csv."""
+    by = click.option(
+        "--by",
+        metavar="COLUMN",
+        multiple=True,
+        help="Fit each group of rows that share this column's value. May be repeated.",
+    )
+    as_csv = click.option(
+        "--csv", "as_csv", is_flag=True, help="With --by: print CSV, with every digit."
+    )
+    return by(as_csv(command))
+
+
+def show_groups(
+    data: DataChoice,
+    model: str | None,
+    by: tuple[str, ...],
+    as_json: bool,
+    as_csv: bool,
+    **options: Any,
+) -> None:
+    """Fit and print every group; that none could be fitted is an error."""
+    from leastwise.fitting.fit import fit_each
+    from leastwise.fitting.groups.posing import pose_groups
+    from leastwise.report import group_text
+
+    _check_options(by, as_json, as_csv)
+    keys = data.columns(by)
+    table, written, weighting = data.open(model, keys)
+    weights, sigma = weighting.get("weights"), weighting.get("sigma")
+    groups = fit_each(
+        *pose_groups(table, None, written, weights, sigma, keys), **options
+    )
+    if as_json:
+        print_json(group_text.groups_document(groups))
+    elif as_csv:
+        click.echo(group_text.groups_csv(groups), nl=False)
+    else:
+        click.echo(group_text.groups_text(groups))
+    for text in table.notes:
+        note(text)
+    if len(groups.outcomes.reasons) == groups.outcomes.keys.length:
+        raise LeastwiseError(
+            "No group could be fitted. Mend what the reasons name, or group by a "
+            "column whose values repeat."
+        )
+
+
+def _check_options(by: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
+    if not by:
+        raise click.UsageError("--csv prints a row for each group, so it needs --by.")
+    if as_json and as_csv:
+        raise click.UsageError("Choose one of --json and --csv.")
+    source = click.get_current_context().get_parameter_source
+    for name in SINGLE.split():
+        if source(name) == ParameterSource.COMMANDLINE:
+            raise click.UsageError(
+                f"--{name} needs a single fit, but --by makes one for each group. "
+                "Leave one of them out; --csv or --json gives every group's figures."
+            )
