@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from leastwise.errors import LeastwiseError
@@ -18,7 +18,7 @@ from leastwise.formats.timing_layouts import (
 )
 from leastwise.measuring.measurements import Measurements
 from leastwise.storage import PathLike
-from leastwise.tables.cells.units import BYTES, SECONDS
+from leastwise.tables.cells.units import BYTES, SECONDS, scaled
 from leastwise.tables.columns import find_column, listed
 from leastwise.tables.files import FileTable, Source, read_tables
 
@@ -99,7 +99,7 @@ def _is_whole(point: Point) -> bool:
 def _measurements(name: str, cells: list[Point], notes: list[str]) -> Measurements:
     points = list(filter(_is_whole, cells))
     if gaps := len(cells) - len(points):
-        notes.append(f"{name!r} has no value in {gaps} of its {len(cells)} cells.")
+        notes.append(f"Skipped {gaps} of {len(cells)} cells, which have no value.")
     # A zero is the same in every unit, and is often written without one.
     units = {point.unit for point in points if point.cost} or {points[0].unit}
     unit = next(iter(units))
@@ -111,10 +111,8 @@ def _measurements(name: str, cells: list[Point], notes: list[str]) -> Measuremen
         )
     repeats: dict[float, list[float]] = defaultdict(list)
     for point in points:
-        factor = family.get(point.unit or "", 1)
-        # By way of its digits, so that 0.25 ms is the very number that 0.00025 s is.
-        cost = Decimal(repr(point.cost)) * factor.numerator / factor.denominator
-        repeats[point.size].append(float(cost))
+        factor = family.get(point.unit or "", Fraction(1))
+        repeats[point.size].append(scaled(point.cost, factor))
     metric = metric_of(points[0].quantity, unit)
     base = {"time": "s", "memory": "bytes"}.get(metric) if family else None
     sizes = sorted(repeats)

@@ -79,6 +79,25 @@ def read_moments(cell: Cell, order: str | None = None) -> dict[str, int]:
     }
 
 
+def split_clock(cell: Cell) -> tuple[Cell, int]:
+    """Split `31/01/2024 10:00` into its day and the nanoseconds since midnight."""
+    if isinstance(cell, str) and ":" in cell:
+        day, _, clock = cell.partition(" ")
+        if (
+            day[:1].isdigit()
+            and len(day) > 5
+            and (time := _bare_clock(clock)) is not None
+        ):
+            return day, time
+    return cell, 0
+
+
+@lru_cache(maxsize=2**17)
+def _bare_clock(text: str) -> int | None:
+    clock = _CLOCK.fullmatch(f" {text}")
+    return _time_of_day(clock) if clock and not has_zone(text) else None
+
+
 def has_zone(cell: Cell) -> bool:
     """Whether a date states its time zone."""
     return _ZONE.search(str(cell)) is not None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments
+from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments, split_clock
 from leastwise.tables.cells.numbers import Cell, Quantity, is_missing, read_quantity
 from leastwise.tables.cells.units import known_unit
 from leastwise.tables.table import Kind
@@ -33,7 +33,7 @@ class Evidence:
         self.add(cells)
 
     def add(self, cells: Iterable[Cell]) -> None:
-        for cell, count in Counter(cells).items():
+        for cell, count in Counter(split_clock(cell)[0] for cell in cells).items():
             if quantity := read_quantity(cell, any_unit=True):
                 self._add_number(quantity, count)
             elif moments := read_moments(cell, self._date_order):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from leastwise.tables.cells.units import CURRENCY, SECONDS, known_unit
@@ -24,6 +25,7 @@ PLAIN = re.compile(r"[+-]?(?:[0-9]+(\.[0-9]*)?|(\.[0-9]+))([eE][+-]?[0-9]+)?")
 _DASHES = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("’ʼ", "'"))
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\u200e\u200f\ufeff]")
 _SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
+_AFFIXED = re.compile(r"([^\d.,]*+)([0-9]+(?:[.,][0-9]+)*+)([^\d.,]*+)")
 _SPELLED = re.compile(
     rf"(?:(?i:{SIZE_WORD}) ?[=:_]? ?)?"
     rf"(?P<sign>[+-]?) ?(?:(?P<currency>{CURRENCY}) ?(?P<late_sign>-?))?"
@@ -96,6 +98,32 @@ def read_quantity(cell: Cell, *, any_unit: bool = False) -> Quantity | None:
             return Quantity(int(cell), int(cell))
         if plain[3] or len(plain[1] or "") != 4:
             return Quantity(float(cell), None if "." in cell else float(cell))
+    # What stands around the digits is alike down a column, so it is read only once.
+    parts = _AFFIXED.fullmatch(cell)
+    if parts and (affix := _affix(parts[1], parts[3], any_unit)):
+        point, comma = (_plain_value(parts[2], mark, affix[0]) for mark in ".,")
+        return None if point is comma is None else Quantity(point, comma, affix[1])
+    return _read_fully(cell, any_unit)
+
+
+@lru_cache(maxsize=256)
+def _affix(before: str, after: str, any_unit: bool) -> tuple[int, str | None] | None:
+    """The sign and the unit, if that is all that this text adds to a number."""
+    found = _read_fully(f"{before}7.5{after}", any_unit)
+    if found is None or found.with_point not in (7.5, -7.5):
+        return None
+    return (1 if found.with_point == 7.5 else -1), found.unit
+
+
+def _plain_value(digits: str, mark: str, sign: int) -> Number | None:
+    written = _WRITTEN_WITH[mark].fullmatch(digits)
+    if written is None:
+        return None
+    whole = written[1].replace(".", "").replace(",", "")
+    return sign * (int(whole) if written[3] is None else float(f"{whole}.{written[3]}"))
+
+
+def _read_fully(cell: str, any_unit: bool) -> Quantity | None:
     text = _SUPERSCRIPT.sub("^", tidy(cell), count=1)
     text = unicodedata.normalize("NFKC", text).translate(_DASHES)
     # Spreadsheets guard a cell with a leading apostrophe, or write it as ="12".

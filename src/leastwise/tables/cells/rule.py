@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments
+from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments, split_clock
 from leastwise.tables.cells.evidence import Evidence, Others, date_orders, decimal_mark
 from leastwise.tables.cells.numbers import (
     MISSING_LABELS,
@@ -18,7 +17,7 @@ from leastwise.tables.cells.numbers import (
     read_quantity,
     tidy,
 )
-from leastwise.tables.cells.units import BYTES, SECONDS, ratio
+from leastwise.tables.cells.units import BYTES, SECONDS, ratio, scaled
 from leastwise.tables.table import Column, Kind
 
 _NOT_A_TIME = np.iinfo(np.int64).min
@@ -58,7 +57,7 @@ class Rule:
         if self.kind == "number":
             return _numbers([self._number(cell) for cell in cells])
         if self.kind == "date":
-            return _dates([self._moment(cell) for cell in cells])
+            return _dates(self._moments(cells))
         return _labels([tidy(str(cell)) for cell in cells])
 
     def _number(self, cell: Cell) -> Number | None:
@@ -99,10 +98,20 @@ class Rule:
             raise BadCell(
                 cell, f"is in {unit}, but the column {others}. Write its cells alike."
             )
-        if not -1e280 < value < 1e280:
-            return float(str(value)) * float(factor)
-        # By way of its digits, so that 250 µs is the very number that 0.00025 s is.
-        return float(Fraction(str(value)) * factor)
+        return scaled(value, factor)
+
+    def _moments(self, cells: Sequence[Cell]) -> list[int | None]:
+        """Read each day once, however many times of day follow it."""
+        days: dict[Cell, int | None] = {}
+        moments = []
+        for cell in cells:
+            day, clock = split_clock(cell)
+            if day not in days:
+                moment = self._moment(cell)
+                days[day] = None if moment is None else moment - clock
+            midnight = days[day]
+            moments.append(None if midnight is None else midnight + clock)
+        return moments
 
     def _moment(self, cell: Cell) -> int | None:
         moments = read_moments(cell, self.orders[0] if len(self.orders) == 1 else None)

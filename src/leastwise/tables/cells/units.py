@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 SECONDS = {
     "ps": Fraction(1, 10**12),
@@ -54,6 +56,7 @@ _RATE = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def known_unit(text: str) -> str | None:
     """Return the usual symbol of a unit, or None if this is no unit that we know."""
     text = unicodedata.normalize("NFKC", text)
@@ -63,6 +66,7 @@ def known_unit(text: str) -> str | None:
     return found or (text if _OTHER.fullmatch(text) else None)
 
 
+@lru_cache(maxsize=1024)
 def ratio(unit: str, target: str) -> Fraction | None:
     """How many of `target` make one `unit`; None if they measure different things."""
     if unit == target:
@@ -74,6 +78,11 @@ def ratio(unit: str, target: str) -> Fraction | None:
         if unit in family and target in family:
             return family[unit] / family[target]
     return None
+
+
+def scaled(value: float, factor: Fraction) -> float:
+    """Multiply by way of the digits, so that 250 µs is exactly what 0.00025 s is."""
+    return float(Decimal(repr(value)) * factor.numerator / factor.denominator)
 
 
 def words_of(name: str) -> list[str]:

@@ -63,14 +63,20 @@ def _read(path: PathLike | Source, reading: Reading) -> list[FileTable]:
         if len(paths) > 1:
             return [
                 JoinedTable(
-                    os.fspath(path), paths, lambda part: only(_read(part, reading))
+                    os.fspath(path),
+                    paths,
+                    lambda part: only(_tables(part, reading, is_part=True)),
                 )
             ]
         path = Source(paths[0])
-    tables = tables_in(path, reading)
+    return _tables(path, reading, is_part=False)
+
+
+def _tables(source: Source, reading: Reading, *, is_part: bool) -> list[FileTable]:
+    tables = tables_in(source, reading, is_part=is_part)
     if not tables:
         raise LeastwiseError(
-            f"There is no table in {path.name}. Give a file with rows of numbers."
+            f"There is no table in {source.name}. Give a file with rows of numbers."
         )
     return tables
 

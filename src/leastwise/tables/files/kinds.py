@@ -21,11 +21,14 @@ from leastwise.tables.files.source import KEPT_BYTES, Source, encoding_of
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # The top of a large file is read at each of these sizes until it has enough rows.
 _SAMPLE_BYTES = (2**16, 2**19, 2**22)
-_SAMPLE_ROWS = 100
+_PART_SAMPLE_BYTES = 2**13
+_SAMPLE_ROWS = 60
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
-def tables_in(source: Source, reading: Reading) -> list[FileTable]:
+def tables_in(
+    source: Source, reading: Reading, *, is_part: bool = False
+) -> list[FileTable]:
     """Find every table in a file, going by its content and not by its name."""
     head = source.head(KEPT_BYTES + 1)
     if head.startswith(b"PAR1"):
@@ -34,10 +37,12 @@ def tables_in(source: Source, reading: Reading) -> list[FileTable]:
         return [ParquetTable(source)]
     if head.startswith(_WORKBOOK_SIGNATURES):
         return _in_workbook(source, reading)
-    return chosen(_in_text(source, head, reading), reading.sheet)
+    return chosen(_in_text(source, head, reading, is_part), reading.sheet)
 
 
-def _in_text(source: Source, head: bytes, reading: Reading) -> Sequence[FileTable]:
+def _in_text(
+    source: Source, head: bytes, reading: Reading, is_part: bool
+) -> Sequence[FileTable]:
     is_whole = len(head) <= KEPT_BYTES
     text = source.decode(head, reading.encoding, final=is_whole)
     _check_text(text, source.name)
@@ -46,18 +51,23 @@ def _in_text(source: Source, head: bytes, reading: Reading) -> Sequence[FileTabl
     is_markdown = has_markdown_table(text) and not reading.separator
     if is_markdown and (tables := list(_in_markdown(source, reading))):
         return tables
+    if is_part and len(head) > 2 * _PART_SAMPLE_BYTES:
+        # Among many files, Arrow's speed repays its import on far smaller ones.
+        return _in_large_text(source, reading, (_PART_SAMPLE_BYTES, *_SAMPLE_BYTES))
     if is_whole:
         origin, rows = delimited_rows(text, source.name, reading)
         check_last_row(text, rows, origin)
         return list(_in_rows(rows, origin, reading))
-    return _in_large_text(source, reading)
+    return _in_large_text(source, reading, _SAMPLE_BYTES)
 
 
-def _in_large_text(source: Source, reading: Reading) -> list[FileTable]:
+def _in_large_text(
+    source: Source, reading: Reading, samples: Sequence[int]
+) -> list[FileTable]:
     from leastwise.tables.files.chunks import check_lines, row_boundary
     from leastwise.tables.files.streamed import StreamedTable
 
-    for size in _SAMPLE_BYTES:
+    for size in samples:
         head = source.head(size)
         encoding = reading.encoding or encoding_of(head, final=False)
         text = source.decode(head, encoding, final=False)

@@ -42,6 +42,7 @@ class StreamedTable(LoadedTable):
         self._bulk = BulkParser(layout, self._rows, width)
         self._rules: dict[str, Rule] = {}
         self._has_sought_values = False
+        self._sought: set[str] = set()
 
     def kind(self, name: str) -> Kind:
         return self.rule(name).kind
@@ -66,7 +67,7 @@ class StreamedTable(LoadedTable):
         start = 0
         with progress(self.label, self._source.size) as advance:
             for chunk, parsed in ahead(in_bulk, self._chunks()):
-                columns, length = parsed or self._row_by_row(chunk, names)
+                columns, length = parsed or self._with_care(chunk, names)
                 advance(chunk.done)
                 if length:
                     yield Batch(columns, start, length)
@@ -115,18 +116,23 @@ class StreamedTable(LoadedTable):
         rows = split_rows(self._decode(chunk.data), self.layout.origin, chunk.line)
         return data_rows(rows, self.layout)
 
-    def _row_by_row(
+    def _with_care(
         self, chunk: Chunk, names: Sequence[str]
     ) -> tuple[dict[str, Column], int]:
-        rows = self._rows_of(chunk)
-        for name in filter(self._is_open, names):
-            cells = [row.cells[self.layout.places[name]] for row in rows]
-            self.evidence(name).add(cells)
+        """Read a chunk that was not plain, or that needs a convention settled."""
+        if unsettled := [name for name in names if self._is_open(name)]:
+            self._weigh(
+                chunk, self._bulk.distinct_cells(chunk.data, unsettled), unsettled
+            )
+        for name in unsettled:
             self._settle(name)
             if self._is_in_doubt(name):
                 self._seek_convention(name)
-        columns = {name: self._convert(name, self._rules[name], rows) for name in names}
-        return columns, len(rows)
+        rules = {name: self._rules[name] for name in names}
+        if parsed := self._bulk.convert(chunk.data, rules):
+            return parsed
+        rows = self._rows_of(chunk)
+        return {n: self._convert(n, rule, rows) for n, rule in rules.items()}, len(rows)
 
     def _is_open(self, name: str) -> bool:
         rule = self._rules[name]
@@ -147,6 +153,9 @@ class StreamedTable(LoadedTable):
             self._rules[name] = replace(rule, mark=fresh.mark, orders=fresh.orders)
 
     def _seek_convention(self, name: str) -> None:
+        if name in self._sought:
+            return
+        self._sought.add(name)
         alike = [n for n in self.names if self.evidence(n).kind == self.kind(name)]
         for _ in self._survey(alike):
             self._settle(name)
@@ -163,17 +172,19 @@ class StreamedTable(LoadedTable):
 
     def _survey(self, names: list[str]) -> Iterator[None]:
         """Add to the evidence on these columns, pausing after each chunk."""
-        places = self.layout.places
-        found = ahead(
-            lambda c: self._bulk.distinct_cells(c.data, [*names]), self._chunks()
-        )
-        for chunk, distinct in found:
-            rows = [] if distinct else self._rows_of(chunk)
-            for name in names:
-                cells = (
-                    distinct[name]
-                    if distinct
-                    else [r.cells[places[name]] for r in rows]
-                )
-                self.evidence(name).add(cells)
+
+        def distinct(chunk: Chunk) -> dict[str, list[str]] | None:
+            return self._bulk.distinct_cells(chunk.data, list(names))
+
+        for chunk, cells in ahead(distinct, self._chunks()):
+            self._weigh(chunk, cells, names)
             yield
+
+    def _weigh(
+        self, chunk: Chunk, distinct: dict[str, list[str]] | None, names: Sequence[str]
+    ) -> None:
+        rows = [] if distinct else self._rows_of(chunk)
+        for name in names:
+            place = self.layout.places[name]
+            cells = distinct[name] if distinct else [row.cells[place] for row in rows]
+            self.evidence(name).add(cells)

@@ -15,6 +15,15 @@ from leastwise.tables.cells.numbers import Cell
 from leastwise.tables.files.reading import MAX_LOADED_BYTES, MAX_LOADED_CELLS
 from leastwise.tables.files.rows import Row
 
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,7})"[^<>]*+(?<!/)>')
 
 
@@ -32,14 +41,9 @@ def sheets(data: bytes, file: str) -> Iterator[tuple[str, bool, list[Row]]]:
             values: list[Any] = sheet.to_python(preserve_errors=True)
             rows = [Row(n, list(map(_cell, row))) for n, row in enumerate(values, top)]
             yield about.name, about.visible == SheetVisibleEnum.Visible, rows
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ) as error:
+    except LeastwiseError:
+        raise
+    except _DAMAGE as error:
         raise LeastwiseError(
             f"{file} is truncated, protected or not a workbook ({error}). "
             "Save it again as .xlsx, .ods or CSV; unpack a zip archive first."
