@@ -48,6 +48,13 @@ def test_json_survives_printing_and_saved_series_are_read_back():
     assert again["series"][0]["values"] == document["series"][0]["values"]
 
 
+def test_a_later_mistake_loses_no_earlier_series(tmp_path):
+    done = run(f"measure code.py:line code.py:absent --input n {EXACT} --save s")
+    assert done.exit_code == 2
+    assert "line: O(n)" in done.stdout
+    assert (tmp_path / "s").exists()
+
+
 def test_several_inputs_are_named():
     done = run(f"measure code.py:line --input n --input code.py:twice {EXACT}")
     assert "line on n" in done.stdout

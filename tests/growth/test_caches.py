@@ -37,7 +37,7 @@ def test_a_rise_that_levels_off_beyond_the_caches_is_no_higher_power():
 
 
 def test_a_rise_that_is_still_climbing_stays_in_doubt():
-    found = verdict([100] * 15 + [130, 165, 230, 360], limit=2**16)
+    found = verdict([100] * 15 + [130, 180, 280, 490], limit=2**16)
     assert not found.conclusive
     assert "n^2" in found.candidates
 

@@ -1,6 +1,5 @@
 """`leastwise measure`: run code at several sizes and say how its cost grows."""
 
-import sys
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +7,12 @@ import click
 
 from leastwise.cli.output import save_option
 from leastwise.cli.verdicts import read_sizes, show_verdicts, verdict_options
+from leastwise.errors import LeastwiseError
 
 if TYPE_CHECKING:
+    from leastwise.growth.bound import Judgement
     from leastwise.measuring.measure import Experiment
-
-INTERRUPTED = 130
+    from leastwise.measuring.measurements import Measurements
 
 
 def _listed_sizes(
@@ -113,41 +113,53 @@ def command(
     """
     _check_usage(functions, inputs, commands, setup)
 
+    from leastwise.growth.complexity import verdict_on
+    from leastwise.measuring.measurements import save_series
+
+    experiments = _experiments(functions, inputs, commands, setup, options)
+    series, judgements, trouble = _run(experiments, at_most)
+    try:
+        alone = len(series) == 1 and not trouble and at_most is None
+        show_verdicts(
+            [verdict_on(series[0])] if alone else series,
+            predict=predict,
+            as_json=as_json,
+            plot=plot,
+            report=report,
+            judgements=None if trouble else judgements,
+        )
+    finally:
+        if save:
+            save_series(series, save)
+    if trouble:
+        raise trouble
+
+
+def _run(
+    experiments: list["Experiment"], at_most: str | None
+) -> tuple[list["Measurements"], list["Judgement"], BaseException | None]:
+    """Measure each in turn; return what there is, and whatever cut that short."""
     from leastwise.growth.complexity import find_growth
     from leastwise.growth.guard import check_bound
-    from leastwise.measuring.measurements import save_series
     from leastwise.report.guard_text import with_costs
 
-    series, judgements = [], []
-    interrupted = False
-    for experiment in _experiments(functions, inputs, commands, setup, options):
-        try:
+    series: list[Measurements] = []
+    judgements: list[Judgement] = []
+    try:
+        for experiment in experiments:
             if at_most is None:
                 series.append(find_growth(experiment))
             else:
                 finding = check_bound(experiment, at_most)
                 series.append(finding.measurements)
                 judgements.append(with_costs(finding.measurements, finding.judgement))
-        except KeyboardInterrupt:
-            if not series:
-                raise
-            interrupted = True
-        if interrupted := interrupted or "interrupted" in series[-1].method:
-            break
-    try:
-        if save:
-            save_series(series, save)
-    finally:
-        show_verdicts(
-            series,
-            predict=predict,
-            as_json=as_json,
-            plot=plot,
-            report=report,
-            judgements=None if interrupted else judgements,
-        )
-    if interrupted:
-        sys.exit(INTERRUPTED)
+            if series[-1].method.get("interrupted"):
+                raise KeyboardInterrupt
+    except (KeyboardInterrupt, LeastwiseError) as trouble:
+        if not series:
+            raise
+        return series, judgements, trouble
+    return series, judgements, None
 
 
 def _check_usage(

@@ -86,4 +86,4 @@ def _still_climbing(sizes: Floats, steps: Floats) -> bool:
     earlier, later = np.exp(
         np.diff(np.interp(doublings, np.log2(sizes), np.log(steps)))
     )
-    return bool(earlier > 1.25 and later > 1.45)
+    return bool(earlier > 1.4 and later > 1.65)

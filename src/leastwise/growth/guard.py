@@ -98,16 +98,16 @@ def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
         )
         return first.saying("pass with doubt", message)
     reached = first.measurements.sizes[-1]
+    if first.measurements.method.get("interrupted"):
+        return first
     try:
-        second = (
-            None
-            if first.measurements.method.get("interrupted")
-            else run(seed + 1, reached)
-        )
+        second = run(seed + 1, reached)
     except LeastwiseError:
         if experiment.clock() < deadline:
             raise
         second = None
+    if second and second.measurements.method.get("interrupted"):
+        return second
     if second and second.judgement.outcome == "exceeded":
         lines = [
             f"{second.judgement.message} Two independent runs agree.",
@@ -132,7 +132,8 @@ def _log_factor_in_doubt(
     timed = series.metric == "time" and isinstance(experiment.job, FunctionJob)
     if not timed or small < 6 or not by_a_log_factor(finding.verdict, bound):
         return False
-    if excess(series, bound)[small - 2 : small].min() > BEYOND_NOISE:
+    cut_short = "stopped" in series.method or "interrupted" in series.method
+    if cut_short or excess(series, bound)[small - 2 : small].min() > BEYOND_NOISE:
         return False
     budget = min(experiment.settings.budget / 8, deadline - experiment.clock())
     counting = experiment.changed(

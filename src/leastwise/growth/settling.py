@@ -106,13 +106,15 @@ def _grow_and_resolve(campaign: Campaign, bound: str, keep: float) -> None:
     for turn in range(MOST_TURNS):
         verdict = verdict_so_far(campaign)
         outcome = verdict and judge(verdict, bound).outcome
-        if outcome == "pass" and not (verdict and verdict.emerging_at):
+        emerging = verdict and verdict.emerging_at
+        if outcome == "pass" and not emerging:
             return
-        if outcome == "pass with doubt" and turn > 0:
+        if outcome == "pass with doubt" and turn > 0 and not emerging:
             return
         if outcome == "exceeded":
             # A cache step levels off at larger sizes; a steeper term does not.
-            if _plainly_broken(campaign, bound) or by_a_log_factor(verdict, bound):
+            level = by_a_log_factor(verdict, bound) and not emerging
+            if level or _plainly_broken(campaign, bound):
                 return
             if not campaign.grow(budget, keep=keep):
                 return
@@ -133,14 +135,15 @@ def _plainly_broken(campaign: Campaign, bound: str) -> bool:
     sizes = campaign.sizes
     if len(sizes) < 5 or campaign.ledger.rungs[sizes[-1]].first_effort < 0.02:
         return False
-    log_steps = parse_class(bound).log_cost(np.array([float(sizes[-1])]))[0]
-    step = campaign.ledger.cost(sizes[-1]) * np.exp(-log_steps)
+    step = campaign.ledger.cost(sizes[-1]) / sizes[-1] ** parse_class(bound).power
     cached = campaign.settings.metric == "time" and step < SLOW_STEP
     if excess(campaign.measurements(), bound)[-1] < (
         BEYOND_CACHES if cached else BEYOND_NOISE
     ):
         return False
-    return _exceeded_once_steady(campaign, bound)
+    # One log factor may yet be excused, which a steeper term behind it must not be.
+    exceeded = _exceeded_once_steady(campaign, bound)
+    return exceeded and not by_a_log_factor(verdict_so_far(campaign), bound)
 
 
 def _exceeded_once_steady(campaign: Campaign, bound: str) -> bool:
@@ -150,7 +153,9 @@ def _exceeded_once_steady(campaign: Campaign, bound: str) -> bool:
 
 
 def by_a_log_factor(verdict: Verdict | None, bound: str) -> bool:
-    return verdict is not None and within_a_log_factor(verdict.best, bound)
+    """Whether every class that remains is within one log factor of the bound."""
+    names = verdict.candidates if verdict else []
+    return bool(names) and all(within_a_log_factor(name, bound) for name in names)
 
 
 def _short_of_a_pass(campaign: Campaign) -> str:

@@ -11,7 +11,7 @@ def progress_bar(
 ) -> Iterator[Callable[[int, float], None]]:
     """Yield a function to call with the size under way and the seconds spent."""
     if shown is None:
-        shown = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+        shown = bool(sys.stderr and sys.stderr.isatty())
     if not shown:
         yield lambda size, spent: None
         return
