@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending, int64
 from numpy.typing import NDArray
 
 from leastwise.solve.jit import Integers, Kernel, inlined
-from leastwise.solve.machine import extend, nb
 from leastwise.solve.threads import in_parallel
 
 #: Arrow's three layouts of text, then plain integers, then keys.
@@ -30,9 +30,9 @@ def _loader(bits: int) -> Any:
             pointer = builder.inttoptr(arguments[0], ir.IntType(bits).as_pointer())
             return builder.zext(builder.load(pointer, align=1), ir.IntType(64))
 
-        return nb.int64(nb.int64), generate
+        return int64(int64), generate
 
-    return extend.intrinsic(typed)
+    return extending.intrinsic(typed)  # type: ignore[no-untyped-call]
 
 
 _byte, _half, _word = _loader(8), _loader(32), _loader(64)

@@ -6,9 +6,10 @@ yields each index, and the body becomes a SIMD loop.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
@@ -99,9 +100,24 @@ class Kernel(Generic[R]):
             return self.machine_code
 
 
+_held_over_fork = ExitStack()
+
+
+def _finish_compiling() -> None:
+    """Keep a forked child from inheriting a lock that another thread holds."""
+    _lock.acquire()
+    _held_over_fork.callback(_lock.release)
+    if machine := sys.modules.get("leastwise.solve.machine"):
+        _held_over_fork.enter_context(machine.global_compiler_lock)
+
+
+def _resume_compiling() -> None:
+    _held_over_fork.pop_all().close()
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_lock.acquire,
-        after_in_parent=_lock.release,
-        after_in_child=_lock._at_fork_reinit,  # type: ignore[attr-defined]
+        before=_finish_compiling,
+        after_in_parent=_resume_compiling,
+        after_in_child=_resume_compiling,
     )

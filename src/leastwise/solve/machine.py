@@ -11,6 +11,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending
+from numba.core.compiler_lock import global_compiler_lock as global_compiler_lock
 
 from leastwise.solve import primitives
 from leastwise.solve.jit import Columns, Integers

@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
@@ -64,7 +65,11 @@ def _wave(task: Callable[[A], B], items: list[A], threads: int) -> list[B]:
             except Exception as error:
                 failures[place] = error
 
-    others = [_pool(threads - 1).submit(work) for _ in items[1:threads]]
+    others = []
+    # Once the main thread has ended no pool takes work, so the caller does it all.
+    with suppress(RuntimeError):
+        for _ in items[1:threads]:
+            others.append(_pool(threads - 1).submit(work))
     try:
         work()
     finally:

@@ -136,7 +136,7 @@ class PartitionedTable(Table):
             parts = [rows[start:stop] for start, stop in pairwise(bounds)]
             delayed = [dask.delayed(p, pure=False, traverse=False) for p in parts]
             return Partitions(delayed, bounds)
-        if hasattr(whole, "chunks"):
+        if is_array := hasattr(type(whole), "chunks"):
             joined = whole.rechunk({1: -1}) if whole.ndim == 2 else whole
             parts = list(joined.to_delayed().ravel())
         else:
@@ -145,7 +145,7 @@ class PartitionedTable(Table):
         # Dask may fuse partitions differently when other columns are asked for.
         cut = id(whole), len(parts)
         if cut not in self._bounds:
-            lengths = getattr(whole, "chunks", [[np.nan]])[0]
+            lengths = whole.chunks[0] if is_array else [np.nan]
             if np.isnan(lengths).any():
                 lengths = dask.compute(*map(dask.delayed(len), parts))
             self._bounds[cut] = list(accumulate(lengths, initial=0))

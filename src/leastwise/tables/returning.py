@@ -17,7 +17,7 @@ LIBRARIES = ("pandas", "polars", "pyarrow")
 def library_of(data: Any) -> str | None:
     """Name the library in which to answer someone who passed this; None for a dict."""
     if is_dask(data):
-        return None if hasattr(data, "chunks") else "pandas"
+        return None if hasattr(type(data), "chunks") else "pandas"
     homes = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
     return next((library for library in LIBRARIES if library in homes), None)
 

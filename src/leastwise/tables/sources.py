@@ -22,7 +22,7 @@ def named_table(data: Any) -> Table | None:
 
         return read_table(data)
     columns = data.values() if isinstance(data, Mapping) else ()
-    if any(map(is_dask, columns)) or (is_dask(data) and hasattr(data, "columns")):
+    if any(map(is_dask, columns)) or (is_dask(data) and hasattr(type(data), "assign")):
         from leastwise.tables.partitioned import PartitionedTable, named_origins
 
         return PartitionedTable(named_origins(data))
