@@ -64,26 +64,23 @@ def run(race):
     return best
 
 
-def linear_peers(columns, y, weights=None):
+def linear_peers(columns, y):
     """Peers that fit y on ready-made columns."""
     matrix = np.column_stack(columns)
     names = [f"x{k}" for k in range(len(columns))]
-    extra = {} if weights is None else {"w": weights}
-    frame = pl.DataFrame({**dict(zip(names, columns, strict=True)), "y": y, **extra})
-    padded, w = sm.add_constant(matrix), None if weights is None else "w"
+    frame = pl.DataFrame({**dict(zip(names, columns, strict=True)), "y": y})
     ridge = Ridge(alpha=1e-12, solver="cholesky")
     peers = {
-        "polars-ds lin_reg": lambda: frame.select(
-            pds.lin_reg(*names, target="y", add_bias=True, weights=w)
+        "polars-ds": lambda: frame.select(
+            pds.lin_reg(*names, target="y", add_bias=True)
         ),
-        "scikit-learn Ridge": lambda: ridge.fit(matrix, y, weights).coef_,
+        "polars-ds LR": lambda: LR(has_bias=True).fit(matrix, y).coeffs(),
+        "scikit-learn Ridge": lambda: ridge.fit(matrix, y).coef_,
     }
-    if weights is None:
-        peers["polars-ds LR"] = lambda: LR(has_bias=True).fit(matrix, y).coeffs()
     if len(columns) <= 10:
-        ones = 1.0 if weights is None else weights
-        peers["statsmodels"] = lambda: sm.WLS(y, padded, ones).fit().params
-        peers["scikit-learn"] = lambda: LinearRegression().fit(matrix, y, weights).coef_
+        padded = sm.add_constant(matrix)
+        peers["statsmodels"] = lambda: sm.OLS(y, padded).fit().params
+        peers["scikit-learn"] = lambda: LinearRegression().fit(matrix, y).coef_
     return peers
 
 
@@ -125,6 +122,13 @@ def line(count, target=None, change=lambda x, y: (x, y), noise=1.0):
     return Race(lambda: lw.fit(x, y).params, line_peers(x, y), target)
 
 
+def line_beside_libraries():
+    """The large line without the hand-written Polars and the database."""
+    race = line(10_000_000, 5)
+    del race.peers["Polars"], race.peers["DuckDB"]
+    return race
+
+
 def with_gaps(x, y):
     return x, np.where(rng.random(len(y)) < 0.01, np.nan, y)
 
@@ -134,7 +138,12 @@ def weighted_line():
     w = rng.uniform(0.5, 2, len(x))
     frame = pl.DataFrame({"x": x, "y": y, "w": w})
     simple = pds.simple_lin_reg("x", target="y", add_bias=True, weights="w")
-    peers = linear_peers([x], y, w) | {"polars-ds": lambda: frame.select(simple)}
+    ridge = Ridge(alpha=1e-12, solver="cholesky")
+    peers = {
+        "polars-ds": lambda: frame.select(simple),
+        "scikit-learn Ridge": lambda: ridge.fit(x[:, None], y, w).coef_,
+        "numpy.polyfit": lambda: np.polyfit(x, y, 1, w=np.sqrt(w)),
+    }
     return Race(lambda: lw.fit(x, y, weights=w).params, peers)
 
 
@@ -250,7 +259,9 @@ def groups(key):
             pds.simple_lin_reg("x", target="y", add_bias=True)
         ).collect,
         "Polars": grouped.agg(m=slope, b=v.mean() - slope * u.mean()).collect,
-        "Polars, raw sums": means.select("g", m=from_means, b=v - from_means * u).collect,
+        "Polars, raw sums": means.select(
+            "g", m=from_means, b=v - from_means * u
+        ).collect,
         "DuckDB": lambda: database.execute(query).fetchnumpy(),
     }
     return Race(lambda: lw.fit(frame, "y = m*x + b", by="g"), peers, 2)
@@ -272,6 +283,7 @@ RACES = {
     "line, 10^4 points": lambda: line(10_000, 2),
     "line, 10^5 points": lambda: line(100_000, 2),
     "line, 10^7 points": lambda: line(10_000_000, 10),
+    "line, 10^7 points, regression libraries only": line_beside_libraries,
     **{f"degree {k}, 5×10^6 points": lambda k=k: polynomial(k) for k in (2, 3, 5, 8)},
     "x log x, 5×10^6 points": x_log_x,
     **{

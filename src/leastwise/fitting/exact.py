@@ -8,7 +8,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting import passes
 from leastwise.fitting.design import Design
 from leastwise.fitting.indicators import blocked
-from leastwise.fitting.rows import Rows
+from leastwise.fitting.rows import Rows, log_weight
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
@@ -21,16 +21,39 @@ from leastwise.solve.elimination import (
     SOLVED,
 )
 from leastwise.solve.features import HIGH, SCALE, SHIFT
-from leastwise.solve.jit import Array
+from leastwise.solve.jit import Array, compiler
 from leastwise.solve.moments import Moments
+from leastwise.solve.resident import RESIDENT_ROWS, solve_resident
 from leastwise.solve.solution import Basis, Solution, solve
 from leastwise.tables import numeric
+from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch
 
 
 def solve_exactly(rows: Rows, design: Design) -> Solution:
     """Return the least-squares solution, or refuse a design that has none."""
-    return finished(rows, design, best_solution(rows, design))
+    return _in_one_call(rows, design) or finished(
+        rows, design, best_solution(rows, design)
+    )
+
+
+def _in_one_call(rows: Rows, design: Design) -> Solution | None:
+    """Solve a few rows in memory, unless they give any trouble."""
+    table = rows.table
+    if not (compiler.on and isinstance(table, MemoryTable)) or blocked(design):
+        return None
+    if (batch := table.whole(rows.needed)).length >= RESIDENT_ROWS:
+        return None
+    numbers, basis = rows.read(batch), _basis(design, batch)
+    if numbers.length < len(design.parameters):
+        return None
+    columns = passes.kernel_columns(rows, design.variables, numbers, True)
+    final, frame, sums, work, coefficients = solve_resident(
+        columns, numbers.length, basis.degrees, basis.grains, basis.first
+    )
+    moments = Moments(sums, numbers.length, numbers.n_dropped, log_weight(numbers.root))
+    solution = Solution(basis, frame, moments, SOLVED, work, coefficients)
+    return solution if final and not _underflowed(solution, design) else None
 
 
 def finished(rows: Rows, design: Design, solution: Solution) -> Solution:
@@ -83,7 +106,7 @@ def _basis(design: Design, batch: Batch) -> Basis:
 
 
 def _response_seen(solution: Solution) -> bool:
-    """Whether the response's squares are more than zeros, which underflow also gives."""
+    """Whether the response shows at all, since underflow would leave only zeros."""
     return bool(solution.moments.gram[HIGH, -1, -1] > 0 or solution.frame[SHIFT, -1])
 
 

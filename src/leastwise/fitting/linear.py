@@ -1,7 +1,7 @@
 """The exact fit of a model that is linear in its parameters."""
 
 from leastwise.fitting.design import design_of
-from leastwise.fitting.exact import best_solution, finished
+from leastwise.fitting.exact import finished, solve_exactly
 from leastwise.fitting.problem import Problem
 from leastwise.fitting.result import Fit
 from leastwise.solve.solution import Solution
@@ -10,5 +10,7 @@ from leastwise.solve.solution import Solution
 def fit_linear(problem: Problem, solution: Solution | None = None) -> Fit:
     """Return the fit, reading the rows unless its `solution` is already known."""
     design, rows = design_of(problem.model), problem.rows
-    solution = finished(rows, design, solution or best_solution(rows, design))
+    solution = (
+        finished(rows, design, solution) if solution else solve_exactly(rows, design)
+    )
     return Fit(design.params(solution.coefficients), problem, design, solution)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from leastwise.solve.features import HIGH, SCALE, SHIFT
 from leastwise.solve.jit import Array, compiler
 from leastwise.solve.moments import Moments, merge
 from leastwise.solve.solution import Solution
+from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch
 
 SAMPLE_ROWS = 256
@@ -25,9 +26,9 @@ def kernel_columns(
     rows: Rows, variables: Sequence[Expression], numbers: Numbers, exact: bool
 ) -> list[Array | None]:
     """Return the root of the weights, then both parts of each variable."""
-    columns = [numbers.root]
+    columns, quick = [numbers.root], compiler.on and not exact
     for variable in variables:
-        columns += rows.compute(variable, numbers, exact)
+        columns += rows.compute(variable, numbers, exact, quick)
     return columns
 
 
@@ -47,7 +48,7 @@ def reduce_batch(
     if rows.table.length is None:
         expect(design, batch.length, twofold)
     # A bad value in a bare column shows as a sum that is not finite, so the rows are
-    # searched only then. A few rows tell whether that is worth trying.
+    # searched only then.
     for trusting in (False,) if design.computed or _has_gaps(batch) else (True, False):
         numbers = rows.read(batch, trusting=trusting)
         sums = gram_of(rows, design, frame, twofold, numbers)
@@ -96,11 +97,14 @@ def _has_gaps(batch: Batch) -> bool:
 
 def reduce_rows(rows: Rows, design: Design, frame: Array, twofold: bool) -> Moments:
     """Return the moments of the whole table, in one pass."""
-    nothing = Moments(np.zeros((2, design.size, design.size)), 0)
-    parts = rows.table.map(
-        rows.needed, lambda batch: reduce_batch(rows, design, frame, twofold, batch)
-    )
-    return reduce(merge, parts, next(parts, nothing))
+    table, task = rows.table, partial(reduce_batch, rows, design, frame, twofold)
+    bare = not (design.computed or rows.weighting)
+    if bare and isinstance(table, MemoryTable) and table.is_float64(rows.needed):
+        parts = table.map(rows.needed, task, in_place=True)
+    else:
+        parts = table.map(rows.needed, task)
+    first = next(parts, None) or Moments(np.zeros((2, design.size, design.size)), 0)
+    return reduce(merge, parts, first)
 
 
 def sample_columns(

@@ -125,12 +125,16 @@ class Rows(NamedTuple):
         return numeric.number_values(column.values)
 
     def compute(
-        self, term: Expression, numbers: Numbers, exact: bool = False
+        self,
+        term: Expression,
+        numbers: Numbers,
+        exact: bool = False,
+        quick: bool = False,
     ) -> Values:
         """Evaluate a term on every row, refusing a row where it is undefined."""
         if isinstance(term, Variable):
             return numbers.values[term.name]
-        high, low = evaluate(term, numbers.values, exact=exact)
+        high, low = evaluate(term, numbers.values, exact=exact, quick=quick)
         shape = (numbers.length,)
         if np.ndim(high) == 0:
             high, low = np.broadcast_to(high, shape), None
@@ -191,10 +195,9 @@ def log_weight(root: Array | None) -> float:
     if root is None:
         return 0.0
     even = len(root) - len(root) % 16
-    with np.errstate(all="ignore"):
-        logs = np.log(root[:even].reshape(16, -1).prod(axis=0))
-    if even and root.min() > 1e-18 and root.max() < 1e18:
-        return 2 * float(logs.sum() + np.log(root[even:]).sum())
+    # Within these bounds, a product of 16 roots neither overflows nor underflows.
+    if even > 1000 and root.min() > 1e-18 and root.max() < 1e18:
+        root = np.append(root[:even].reshape(16, -1).prod(axis=0), root[even:])
     return 2 * float(np.log(root).sum())
 
 

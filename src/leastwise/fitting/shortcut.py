@@ -15,10 +15,11 @@ from leastwise.fitting.rows import Rows
 from leastwise.models.expression import Variable
 from leastwise.solve.elimination import SOLVED
 from leastwise.solve.moments import Moments
-from leastwise.solve.resident import solve_resident
+from leastwise.solve.resident import RESIDENT_ROWS, solve_resident
 from leastwise.solve.solution import Basis, Solution
 from leastwise.tables import numeric
-from leastwise.tables.memory import FEWEST_ROWS, MemoryTable
+from leastwise.tables.arrays import as_array
+from leastwise.tables.memory import IN_PLACE_CELLS, MemoryTable
 from leastwise.tables.table import Column
 
 VARIABLES = (Variable("x"), Variable("y"))
@@ -49,10 +50,12 @@ def _plan(model: str | None, x_type: Any, y_type: Any) -> Plan | None:
 
 def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
     """Return the fit, or None if it needs the general way."""
+    if type(x) is list and type(y) is list and len(x) < RESIDENT_ROWS:
+        x, y = as_array(x, "x"), as_array(y, "y")
     if not (
         type(x) is type(y) is np.ndarray
         and x.ndim == y.ndim == 1
-        and 0 < (count := len(x)) == len(y) < 2 * FEWEST_ROWS
+        and 0 < (count := len(x)) == len(y) < IN_PLACE_CELLS[0]
         and (model is None or (type(model) is str and "~" not in model))
         and (plan := _plan(model, x.dtype, y.dtype))
     ):

@@ -8,6 +8,7 @@ import numpy as np
 
 from leastwise.models.expression import Expression, Number, Operation
 from leastwise.solve import twofold
+from leastwise.solve.logarithm import quick_log
 
 #: High and low parts whose sum is the value; None stands for a low part of zero.
 Values = tuple[Any, Any | None]
@@ -41,23 +42,28 @@ LARGEST_EXACT_POWER = 64
 
 
 def evaluate(
-    expression: Expression, columns: Mapping[str, Values], *, exact: bool = False
+    expression: Expression,
+    columns: Mapping[str, Values],
+    *,
+    exact: bool = False,
+    quick: bool = False,
 ) -> Values:
     """Compute an expression without parameters; where it is undefined, nan or inf.
 
     With `exact`, or on values that have low parts, arithmetic keeps twofold precision
-    up to the first function that rounds anyway.
+    up to the first function that rounds anyway. With `quick`, a logarithm may differ
+    from NumPy's in its last bit.
     """
     with np.errstate(all="ignore"):
-        high, low, _ = _compute(expression, columns, exact)
+        high, low, _ = _compute(expression, columns, exact, quick)
         if low is not None and not np.isfinite(low).all():
             # Splitting overflows a little before the product itself does.
-            return _compute(expression, columns, None)[0], None
+            return _compute(expression, columns, None, quick)[0], None
     return high, low
 
 
 def _compute(
-    node: Expression, columns: Mapping[str, Values], exact: bool | None
+    node: Expression, columns: Mapping[str, Values], exact: bool | None, quick: bool
 ) -> tuple[Any, Any | None, bool]:
     """Return the high part, the low part and whether a function has rounded them."""
     if isinstance(node, Number):
@@ -67,7 +73,7 @@ def _compute(
     if not isinstance(node, Operation):
         return *columns[node.name], False
     operator = node.operator
-    operands = [_compute(operand, columns, exact) for operand in node.operands]
+    operands = [_compute(operand, columns, exact, quick) for operand in node.operands]
     highs, lows, rounded = zip(*operands, strict=True)
     if operator == "==":
         matches = UFUNCS[operator](*highs)
@@ -84,7 +90,7 @@ def _compute(
         return *reduce(lambda a, b: TWOFOLD[operator](*a, *b), pairs), False
     if whole_power and highs[1] == 2:
         return highs[0] * highs[0], None, not arithmetic
-    ufunc = UFUNCS[operator]
+    ufunc = quick_log if quick and operator == "log" else UFUNCS[operator]
     value = ufunc(highs[0]) if len(highs) == 1 else reduce(ufunc, highs)
     return value, None, not arithmetic
 

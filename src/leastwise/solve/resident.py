@@ -17,6 +17,8 @@ from leastwise.solve.jit import Array, Columns, Integers, Kernel
 from leastwise.solve.primitives import thinned
 
 SAMPLE_ROWS = 64
+#: Below this many rows, calls cost more than the sums do.
+RESIDENT_ROWS = 4096
 
 
 @Kernel

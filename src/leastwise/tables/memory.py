@@ -12,7 +12,8 @@ from leastwise.tables.table import Batch, Column, Kind, Table
 
 T = TypeVar("T")
 
-FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2**16, 2**18, 2**21
+FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2**16, 2**17, 2**21
+IN_PLACE_CELLS = 2**19, 2**23
 
 
 class MemoryTable(Table):
@@ -62,11 +63,18 @@ class MemoryTable(Table):
             self.column(self.names[0])
         return Batch(columns, 0, self.length or 0)
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        whole = self.whole(names)
+    def is_float64(self, names: Sequence[str]) -> bool:
+        """Whether these columns can be used as they are."""
+        columns = map(self.column, names)
+        return all(c.values.dtype == np.float64 and c.missing is None for c in columns)
+
+    def batches(self, names: Sequence[str], in_place: bool = False) -> Iterator[Batch]:
+        whole, width = self.whole(names), max(len(names), 1)
         # The cuts depend on the shape alone, so the answer is the same on any threads.
-        most = min(MOST_ROWS, max(MOST_CELLS // max(len(names), 1), 2**13))
-        rows = min(max(whole.length // 16, FEWEST_ROWS), most)
+        fewest, most = FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // width)
+        if in_place:
+            fewest, most = (cells // width for cells in IN_PLACE_CELLS)
+        rows = max(min(max(whole.length // 16, fewest), most), 2**13)
         count = whole.length // rows
         if count < 2:
             yield whole
@@ -75,8 +83,11 @@ class MemoryTable(Table):
         for start in range(0, whole.length, step):
             yield whole.take(slice(start, start + step))
 
-    def map(self, names: Sequence[str], task: Callable[[Batch], T]) -> Iterator[T]:
-        batches = list(self.batches(names))
+    def map(
+        self, names: Sequence[str], task: Callable[[Batch], T], in_place: bool = False
+    ) -> Iterator[T]:
+        """A task that works `in_place`, making no copies, is given longer batches."""
+        batches = list(self.batches(names, in_place))
         return in_parallel(task, batches) if len(batches) > 1 else map(task, batches)
 
     def sample(self, names: Sequence[str], count: int) -> Batch:
