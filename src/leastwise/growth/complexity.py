@@ -1,10 +1,11 @@
 """`complexity`: measure until the class of growth is clear."""
 
+import math
 from dataclasses import replace
 from typing import Unpack
 
 from leastwise.errors import LeastwiseError
-from leastwise.growth.classes import exceeds
+from leastwise.growth.classes import exceeds, within_a_log_factor
 from leastwise.growth.classify import classify
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.campaign import Campaign
@@ -76,7 +77,12 @@ def spend_on_doubt(campaign: Campaign, verdict: Verdict | None, keep: float) -> 
 
 
 def _asks_for_larger(verdict: Verdict) -> bool:
-    return (verdict.next_size or 0) > verdict.measurements.sizes[-1]
+    series, best = verdict.measurements, verdict.best
+    slight = all(within_a_log_factor(name, best) for name in verdict.candidates)
+    in_cache = float(series.method.get("in_cache_up_to", math.inf))
+    if slight and exceeds(best, "log n") and series.sizes[-1] > 16 * in_cache:
+        return False  # Out here, cache misses would only imitate the log factor.
+    return (verdict.next_size or 0) > series.sizes[-1]
 
 
 def _measure_until_clear(experiment: Experiment) -> Measurements:

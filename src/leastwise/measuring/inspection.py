@@ -31,7 +31,7 @@ class Inspector:
         self._inspecting = True
         self._suspected = Habit.NONE
         self._runs_possible = True
-        self._warm_seconds = 0.0
+        self._worth_warming = False
         self._dropped: set[int] = set()
 
     def first_call(self, request: Request, argument: Any, building: float) -> float:
@@ -47,6 +47,8 @@ class Inspector:
             return self._call(size, argument)
         started = time.perf_counter()
         first = self._inspect(request, argument)
+        if size == request.smallest:
+            self._worth_warming = first < 1e-3 and building < INSPECT_SECONDS
         quick = building + time.perf_counter() - started < INSPECT_SECONDS
         self._inspections += 1
         # Tiny sizes say little, however slow they are.
@@ -76,9 +78,8 @@ class Inspector:
 
     def _warm_the_code(self, request: Request) -> None:
         subject, size = self._subject, request.smallest
-        if self._warm_seconds < 10 * COLD_SECONDS:
-            for argument in subject.build(size, 2):
-                self._warm_seconds = self._clock(subject.explore, size, argument)
+        for _ in range(2 if self._worth_warming else 0):
+            self._clock(subject.explore, size, subject.build(size)[0])
 
     def _inspect(self, request: Request, argument: Any) -> float:
         subject, size = self._subject, request.size
@@ -94,7 +95,7 @@ class Inspector:
                     "The function changes its input, but the builder returns the "
                     "same object each time. Make it return a new one, or a copy."
                 )
-        elif first > COLD_SECONDS:
+        elif first > COLD_SECONDS and size != request.smallest:
             self._compare_repeats(size, argument, first)
         return first
 
