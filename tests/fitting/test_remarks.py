@@ -51,6 +51,7 @@ def test_the_curving_predictor_is_named():
 def test_rounding_is_no_pattern(dtype):
     x = np.geomspace(1, 1000, 400).astype(dtype)
     assert not kinds(x, x * dtype(0.1) + dtype(0.3))
+    assert not kinds(x, x * dtype(0.1) + 50 * (x == 1), loss="huber")
 
 
 def test_sound_fits_rarely_draw_a_remark():

@@ -1,6 +1,7 @@
 """Methods that need rows: where they find them, and when they refuse."""
 
 import datetime
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -108,3 +109,9 @@ def test_the_names_of_fitted_series_find_their_columns(tmp_path):
     for new in (frame, tmp_path / "beam.csv"):
         assert_allclose(fit.predict(new), [2, 4, 6])
         assert_allclose(fit.fitted(new), [2, 4, 6])
+
+
+def test_a_fit_of_a_dataframe_can_be_sent_to_another_process():
+    x, y = line()
+    fit = lw.fit(pd.DataFrame({"x": x, "y": y}))
+    assert_array_equal(pickle.loads(pickle.dumps(fit)).residuals(), fit.residuals())

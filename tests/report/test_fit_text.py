@@ -61,6 +61,11 @@ def test_sigma_brings_chi_square_and_doubt_about_sigma():
     assert "larger than sigma allows" in text
 
 
+def test_rows_of_weight_zero_are_counted():
+    fit = lw.fit([1, 2, 3, 4, 5], [2, 3, 5, 6, 0], weights=[1, 1, 1, 0, 0])
+    assert "2 rows of weight 0" in words(fit)
+
+
 def test_hc3_says_why_it_is_undefined():
     assert "leverage 1" in words(lw.fit([0, 0, 0, 5], [1, 2, 3, 4]), hc3=True)
 

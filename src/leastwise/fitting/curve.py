@@ -59,7 +59,8 @@ def residuals_of(fit: "Fit", rows: Rows, numbers: Numbers) -> Array:
         return residuals_at(fit, fit.params, rows, numbers)
     scaled = passes.scaled_residuals(rows, fit.design, solution, numbers)
     with np.errstate(over="ignore"):
-        return np.divide(scaled, solution.frame[SCALE, -1], out=scaled)
+        scaled /= solution.frame[SCALE, -1]
+    return scaled
 
 
 def residuals_at(
@@ -91,6 +92,8 @@ def margin_into(
     basis = whitened(fit, rows, numbers._replace(root=None))
     with np.errstate(all="ignore"):
         spread = np.sqrt(np.einsum("ij,ij->j", basis, basis))
+        if np.isinf(spread).any():
+            spread = np.hypot.reduce(np.abs(basis))
         if noise:
             root = typical_root(solution) if numbers.root is None else numbers.root
             spread = np.hypot(spread, 1 / (root * root_scale))

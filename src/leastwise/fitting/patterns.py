@@ -106,7 +106,7 @@ def _outside(basis: Array, vector: Array) -> Array:
 def _scaled(axis: Array) -> Array:
     """Map the axis onto -1 to 1, by halves so that nothing overflows."""
     low, high = axis.min() / 2, axis.max() / 2
-    return (axis - (low + high)) / (high - low) if high > low else np.zeros(len(axis))  # type: ignore[no-any-return]
+    return (axis - (low + high)) / (high - low) if high > low else np.zeros(len(axis))
 
 
 def _ranks(axis: Array) -> Array:

@@ -56,7 +56,8 @@ def is_rounding(fit: "Fit", found: Points) -> bool:
     """Whether the residuals are so small that their pattern is that of rounding."""
     grain = max(float(fit.solution.basis.grains.max()), 2.0**-53)
     floor = 16 * grain * np.abs(found.response).max()
-    small = np.abs(found.residuals).max() <= floor or fit.variation.unexplained < 1e-22
+    usual = np.quantile(np.abs(found.residuals), 0.5 if fit.loss == "huber" else 1)
+    small = usual <= floor or fit.variation.unexplained < 1e-22
     return bool(small) or not np.isfinite(found.standardised).all()
 
 

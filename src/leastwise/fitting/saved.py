@@ -15,7 +15,7 @@ from leastwise.fitting.remarks import Remark
 from leastwise.fitting.result import Fit
 from leastwise.fitting.rows import Rows, Weighting
 from leastwise.fitting.saved_parts import number, texts
-from leastwise.fitting.source import AbsentTable
+from leastwise.fitting.source import AbsentTable, row_count
 from leastwise.models import expression as tree
 from leastwise.models.expression import Number, Operation, Parameter, Variable
 from leastwise.models.model import Model
@@ -104,6 +104,7 @@ def _check_parts_agree(model: Model, design: Design, params: Mapping[str, Any]) 
 def _encode_data(problem: Problem) -> dict[str, Any]:
     table, names, weighting, origins, _ = problem.rows
     return {
+        "n_rows": row_count(table),
         "units": {name: unit for name in names if (unit := table.units.get(name))},
         "origins": {name: str(moment) for name, moment in origins.items()},
         "labels": dict(problem.labels),
@@ -127,7 +128,8 @@ def _decode_data(saved: Mapping[str, Any], model: Model) -> Problem:
         if kind not in ("weights", "sigma"):
             raise ValueError(f"{kind!r:.40} is no kind of weighting")
         weighting = Weighting("sigma" if kind == "sigma" else "weights", name)
-    table = AbsentTable(model.columns, units, texts(saved["notes"]))
+    length = typed(saved["n_rows"], int, type(None))
+    table = AbsentTable(model.columns, units, texts(saved["notes"]), length)
     rows = Rows(table, model.columns, weighting, dates, model.levels)
     positions = None if saved["positions"] is None else texts(saved["positions"])
     return Problem(model, rows, labels, positions)

@@ -154,6 +154,8 @@ def decode_solution(saved: Mapping[str, Any], design: Design) -> Solution:
         work,
         np.append(_array(saved["coefficients"], size - 1), 0.0),
     )
+    with np.errstate(all="ignore"):
+        total = solution.tss
     if not (
         len(design.parameters) <= n_obs < 2**63
         and 0 <= n_dropped < 2**63
@@ -162,7 +164,7 @@ def decode_solution(saved: Mapping[str, Any], design: Design) -> Solution:
         and (solution.pivots[first:-1] > 0).all()
         and (work[RAW].diagonal() != 0).all()
         and (gram[HIGH].diagonal() >= 0).all()
-        and solution.rss >= 0
+        and 0 <= solution.rss <= total < math.inf
         and solution.total_weight > 0
     ):
         raise ValueError("its solution is not that of any data")

@@ -15,6 +15,7 @@ from leastwise.solve.jit import Array
 from leastwise.solve.moments import Moments
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.renamed import with_aliases
+from leastwise.tables.sampled import SampledTable
 from leastwise.tables.sources import named_table
 from leastwise.tables.table import Batch, Kind, Table
 
@@ -29,9 +30,13 @@ class AbsentTable(Table):
     """Stands for the data of a saved fit, of which only the description is left."""
 
     def __init__(
-        self, names: Sequence[str], units: Mapping[str, str], notes: Sequence[str]
+        self,
+        names: Sequence[str],
+        units: Mapping[str, str],
+        notes: Sequence[str],
+        length: int | None,
     ) -> None:
-        self.names, self.units, self.notes = names, units, notes
+        self.names, self.units, self.notes, self.length = names, units, notes, length
 
     def kind(self, name: str) -> Kind:
         raise self.refusal()
@@ -46,6 +51,11 @@ class AbsentTable(Table):
             "A saved fit holds no rows. Pass the data that were fitted, as "
             "data=table, data='file.csv' or data=(x, y)."
         )
+
+
+def row_count(table: Table) -> int | None:
+    """Return the number of rows, usable or not, if that is known by now."""
+    return table.counted if isinstance(table, SampledTable) else table.length
 
 
 def fitted_rows(fit: "Fit", data: Any = None) -> Rows:
@@ -90,7 +100,7 @@ def _given_rows(fit: "Fit", data: Any) -> Rows:
             f"The fit was made with {old.kind}, which the data lack. Give them a "
             f"column {old.name!r}, or pass data=(x, y, {old.kind})."
         )
-    given = {"weights": None, "sigma": None}
+    given: dict[str, Any] = {"weights": None, "sigma": None}
     given[old.kind] = old.name if weights is None else weights
     return rows._replace(weighting=read_weighting(rows.table, **given))
 

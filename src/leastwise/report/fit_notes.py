@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from leastwise.fitting import statistics
+from leastwise.fitting.source import row_count
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
 from leastwise.report.fit_labels import column_name, response_label, unit_of
@@ -31,6 +32,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def _on_data(fit: "Fit") -> Iterator[str]:
+    weightless = (row_count(fit.problem.rows.table) or 0) - fit.n_obs - fit.n_dropped
+    if fit.problem.rows.weighting and weightless > 0:
+        yield f"{counted(weightless, 'row')} of weight 0 did not count."
     for name in fit.problem.rows.origins:
         yield f"{column_name(fit, name)} counts in {unit_of(fit, name)}."
     if not isinstance(fit.model.response, Variable):

@@ -1,6 +1,8 @@
 """Columns of pandas, Polars, Arrow and other dataframes, through Narwhals."""
 
 import sys
+from functools import partial
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -34,8 +36,8 @@ def frame_columns(frame: Any) -> dict[str, Any] | None:
         return None
     if _is_pandas(frame, "DataFrame"):
         keys = frame.columns.tolist()
-        check_distinct(names := [str(key) for key in keys])
-        return {n: lambda k=k: frame[k] for n, k in zip(names, keys, strict=True)}
+        check_distinct([str(key) for key in keys])
+        return {str(key): partial(getitem, frame, key) for key in keys}
     import narwhals as nw
 
     if hasattr(frame, "column_names"):
@@ -47,7 +49,7 @@ def frame_columns(frame: Any) -> dict[str, Any] | None:
         if not hasattr(frame, "column_names"):
             return None
         wrapped = nw.from_arrow(frame, backend="pyarrow")
-    return {name: lambda name=name: wrapped[name] for name in wrapped.columns}
+    return {name: partial(getitem, wrapped, name) for name in wrapped.columns}
 
 
 def check_distinct(names: list[str]) -> None:

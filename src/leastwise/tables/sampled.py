@@ -55,6 +55,8 @@ class SampledTable(Table):
         self.names, self.units, self.length = table.names, table.units, table.length
         #: For each set of columns that a pass has read: the share kept, and its rows.
         self.kept: dict[tuple[str, ...], tuple[float, list[Excerpt]]] = {}
+        #: The number of rows that the last whole pass saw.
+        self.counted: int | None = None
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
@@ -76,16 +78,17 @@ class SampledTable(Table):
         if tuple(names) in self.kept:
             yield from self.table.map(names, task)
             return
-        share, excerpts = 1.0, []
+        share, count, excerpts = 1.0, 0, []
 
-        def sampling(batch: Batch) -> tuple[T, Excerpt]:
-            return task(batch), Excerpt.of(batch).thinned(share)
+        def sampling(batch: Batch) -> tuple[T, int, Excerpt]:
+            return task(batch), batch.length, Excerpt.of(batch).thinned(share)
 
-        for result, excerpt in self.table.map(names, sampling):
+        for result, length, excerpt in self.table.map(names, sampling):
+            count += length
             excerpts.append(excerpt.thinned(share))
             while sum(len(e.rows) for e in excerpts) > sample_size(len(names)):
                 share /= 2
                 excerpts = [e.thinned(share) for e in excerpts]
             excerpts = [e for e in excerpts if len(e.rows)]
             yield result
-        self.kept[tuple(names)] = share, excerpts
+        self.kept[tuple(names)], self.counted = (share, excerpts), count
