@@ -115,10 +115,10 @@ class Corrector:
 
 
 def centre_response(frame: Array, response: Array, *, shifted: bool) -> Array:
-    """Return the frame with the response placed by its median, which no outlier moves."""
+    """Return the frame with the response about its median, which outliers spare."""
     frame = frame.copy()
     middle = len(response) // 2
-    scale = scale_for(np.sort(np.abs(response))[middle] or np.abs(response).max())
+    scale = scale_for(np.abs(response).max())
     frame[SCALE, -1] = scale
     frame[SHIFT, -1] = np.sort(response)[middle] * scale if shifted else 0.0
     return frame

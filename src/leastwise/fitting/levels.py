@@ -58,7 +58,7 @@ def _levels(rows: Rows, names: list[str]) -> tuple[Levels, ...]:
                 orders[name] = order
             if len(values) > MAX_TERMS:
                 raise LeastwiseError(
-                    f"{name} has more than {MAX_TERMS:,} different values, which is the "
+                    f"{name} has more than {MAX_TERMS:,} different values, the "
                     "limit for a category. Leave it out, or fit each group with by=."
                 )
     if not seen[0]:
@@ -75,7 +75,7 @@ def _levels(rows: Rows, names: list[str]) -> tuple[Levels, ...]:
 
 
 def _distinct(column: Column) -> tuple[list[Any], Sequence[str]]:
-    """Return the values that occur, or just too many of them, and any declared order."""
+    """Return the values that occur, up to one too many, and any declared order."""
     values, _, labels = column
     if labels is None:
         return list(np.unique(values)[: MAX_TERMS + 1]), ()

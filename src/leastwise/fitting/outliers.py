@@ -33,7 +33,7 @@ class Clipping(NamedTuple):
     def error_scale(
         self, rows: Rows, residuals: Residuals, n_params: int
     ) -> tuple[float, str]:
-        """Return what stands for the residual deviation in standard errors, and a note.
+        """Return the deviation that standard errors rest on, and a note.
 
         This is Huber's estimate H1, with his correction for small samples.
         """

@@ -51,9 +51,9 @@ def lower(formula: Formula, found: tuple[Levels, ...]) -> Model:
     for name in tree.names(Variable, formula.response, *plain):
         if name in levels and Variable(name) not in numbers:
             raise LeastwiseError(
-                f"The column {name!r} holds categories, so it cannot be the response or "
-                "be used in arithmetic. Convert it to numbers, or write it alone as a "
-                "term."
+                f"The column {name!r} holds categories, so it cannot be the response "
+                "or be used in arithmetic. Convert it to numbers, or write it alone as "
+                "a term."
             )
     codings = list(_codings(formula.terms, categories))
     check_terms(

@@ -63,7 +63,11 @@ class Program:
             return self.slots.setdefault(node, len(self.slots))
         assert isinstance(node, Operation)
         operator, operands = node.operator, node.operands
-        if len(operands) > 2:
+        if operator == "^" and not tree.names(Parameter, operands[0]):
+            # The logarithm is taken once, and exp is several times quicker than pow.
+            exponent = tree.multiply(operands[1], Operation("log", operands[:1]))
+            operator, operands = "exp", (exponent,)
+        elif len(operands) > 2:
             # Single numbers combine first, and then meet the rows once.
             if operator == "*":
                 operands = tuple(sorted(operands, key=_varies))

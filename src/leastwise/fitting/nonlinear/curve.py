@@ -8,7 +8,13 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.design import Design, lay_out
 from leastwise.models import expression as tree
 from leastwise.models.derivative import derivative
-from leastwise.models.expression import Expression, Number, Parameter, Variable
+from leastwise.models.expression import (
+    Expression,
+    Number,
+    Operation,
+    Parameter,
+    Variable,
+)
 from leastwise.models.linearity import linear_terms
 from leastwise.models.model import Model
 from leastwise.models.program import Program
@@ -36,6 +42,23 @@ class Curve:
         terms = linear_terms(prediction, self.linear) or {}
         #: What each linear parameter multiplies, and last the part with none.
         self.terms = [terms.get(name, tree.ZERO) for name in (*self.linear, None)]
+        operations = [
+            node
+            for node in tree.walk(prediction)
+            if isinstance(node, Operation) and tree.names(Parameter, node)
+        ]
+        #: The largest computed parts that have no parameter.
+        self.data_parts = [
+            part
+            for node in operations
+            for part in node.operands
+            if isinstance(part, Operation) and not tree.names(Parameter, part)
+        ]
+        self.powers_of_data = [
+            node
+            for node in operations
+            if node.operator == "^" and not tree.names(Parameter, node.operands[0])
+        ]
         slopes = {name: derivative(prediction, name) for name in model.parameters}
         #: The linearised problem, with the parameters still as names.
         self.design = lay_out({**slopes}, model.response)
@@ -74,5 +97,5 @@ def _check_size(model: Model) -> None:
         raise LeastwiseError(
             f"This nonlinear equation has {len(model.parameters):,} parameters and "
             f"{size:,} parts; the limits are {MAX_PARAMETERS} and {MAX_OPERATIONS:,}. "
-            "Compute part of it as a column first, or fit each group by itself with by=."
+            "Compute part of it as a column first, or fit each group with by=."
         )

@@ -10,13 +10,14 @@ from leastwise.fitting.adjustment import Adjustment
 from leastwise.fitting.exact import no_rows, too_few_rows
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.candidates import (
+    DECISIVE,
     Candidates,
     candidates,
     reweighted,
     without_spikes,
 )
 from leastwise.fitting.nonlinear.curve import Curve, curve_of, linearised
-from leastwise.fitting.nonlinear.landscape import Landscape
+from leastwise.fitting.nonlinear.landscape import Landscape, Minimum
 from leastwise.fitting.nonlinear.polish import Polished, polish
 from leastwise.fitting.nonlinear.search import is_simple
 from leastwise.fitting.nonlinear.symmetry import conventional
@@ -29,6 +30,10 @@ from leastwise.fitting.sample import Sample, gather
 SAMPLE_ROWS = 2**11
 #: Multiples of the usual numbers of rows and guesses, for each attempt.
 EFFORTS = (1, 6)
+UNCONFIRMED = (
+    "The fit has many local minima. This is the lowest that was found, but a lower one "
+    "may exist: compare it with a fit from start= values of your own."
+)
 
 
 def fit_nonlinear(problem: Problem, start: Mapping[str, float], *, huber: bool) -> Fit:
@@ -37,21 +42,23 @@ def fit_nonlinear(problem: Problem, start: Mapping[str, float], *, huber: bool) 
     with np.errstate(all="ignore"):
         for effort in EFFORTS:
             sample = _sample(rows, curve, SAMPLE_ROWS * effort, huber)
-            landscape = Landscape(
-                curve, without_spikes(curve, sample) if huber else sample
-            )
+            tamed = without_spikes(curve, sample, effort) if huber else sample
+            landscape = Landscape(curve, tamed)
             found = candidates(landscape, start, effort, huber=huber)
             last = effort == EFFORTS[-1] or (is_simple(curve) and bool(found.minima))
-            if not (found.clear or last):
+            if (found.doubtful or not found.clear) and not last:
                 continue
             try:
-                polished = _best(rows, sample, landscape, found, start, huber)
+                chosen, polished = _best(rows, sample, landscape, found, start, huber)
             except LeastwiseError:
                 if last:
                     raise
             else:
                 break
-        return _record(problem, curve, polished, _notes(curve, found))
+        own = found.own
+        notes = [_passed_over(curve, own)] if own and chosen is not own else []
+        notes += [UNCONFIRMED] if found.doubtful else []
+        return _record(problem, curve, polished, tuple(notes))
 
 
 def _sample(rows: Rows, curve: Curve, size: int, huber: bool) -> Sample:
@@ -74,8 +81,8 @@ def _best(
     found: Candidates,
     start: Mapping[str, float],
     huber: bool,
-) -> Polished:
-    """Polish the preferred candidate that converges."""
+) -> tuple[Minimum, Polished]:
+    """Return the candidate that does best on all rows, before and after polishing."""
     curve = landscape.curve
     if not found.minima:
         raise refusals.no_start(curve, start)
@@ -83,27 +90,38 @@ def _best(
     if found.rugged and not (found.clear or guided):
         raise refusals.ambiguous(curve)
     failures: list[LeastwiseError] = []
+    best: tuple[Minimum, Polished] | None = None
+    lowest = np.inf
     for minimum in found.minima:
-        near = landscape
-        if huber:
-            near, minimum = reweighted(curve, sample, minimum)
+        near, moved = (
+            reweighted(curve, sample, minimum) if huber else (landscape, minimum)
+        )
         try:
-            return polish(rows, near, conventional(near, minimum, start), huber=huber)
+            polished = polish(rows, near, conventional(near, moved, start), huber=huber)
         except LeastwiseError as failure:
             failures.append(failure)
-    raise failures[0]
+            continue
+        if sample.complete or huber:
+            return minimum, polished
+        made = polished.reading.made
+        if (norm := made.in_units(made.norm)) < lowest or best is None:
+            # Only a decisive lead displaces the minimum that the caller started near.
+            lead = DECISIVE * len(curve.nonlinear) / 2 / made.moments.n_obs
+            best, lowest = (
+                (minimum, polished),
+                norm * (1 - lead * (minimum is found.own)),
+            )
+    if best is None:
+        raise failures[0]
+    return best
 
 
-def _notes(curve: Curve, found: Candidates) -> tuple[str, ...]:
-    if (poorer := found.passed_over) is None:
-        return ()
-    place = ", ".join(
-        f"{name} = {value:.4g}"
-        for name, value in zip(curve.nonlinear, poorer.point, strict=False)
-    )
+def _passed_over(curve: Curve, poorer: Minimum) -> str:
+    pairs = zip(curve.nonlinear, poorer.point, strict=False)
+    place = ", ".join(f"{name} = {value:.4g}" for name, value in pairs)
     return (
-        f"The start led to a clearly poorer fit, at {place}, so this is the best of a "
-        "wider search. To fit one feature of the data, give only the rows near it.",
+        f"The start led to a poorer fit, at {place}, so this is the best of a wider "
+        "search. To fit one feature of the data, give only the rows near it."
     )
 
 

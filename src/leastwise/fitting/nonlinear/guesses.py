@@ -7,6 +7,7 @@ column should lie among its values, and the whole should pass through one of the
 Every array here has a row for each guess.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -87,7 +88,7 @@ class Guesser:
         if node.operator == "+":
             self._draw_sum(node.operands, goal)
         elif node.operator in ("*", "/"):
-            self._draw_product(_factors(node), goal)
+            self._draw_product(_gathered(node), goal)
         elif node.operator == "^":
             self._draw_power(node.operands[0], node.operands[1], goal)
         elif node.operator == "sqrt":
@@ -237,6 +238,13 @@ def _parameters(node: Expression) -> frozenset[str]:
 @lru_cache(maxsize=4096)
 def _varies(node: Expression) -> bool:
     return bool(tree.names(Variable, node))
+
+
+@lru_cache(maxsize=4096)
+def _gathered(node: Expression) -> list[tuple[Expression, int]]:
+    """Return a product's factors, with a repeated one as a power."""
+    counts = Counter(_factors(node)).items()
+    return [(tree.power(f, tree.Number(times)), sign) for (f, sign), times in counts]
 
 
 def _factors(node: Expression, sign: int = 1) -> list[tuple[Expression, int]]:

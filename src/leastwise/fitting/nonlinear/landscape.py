@@ -13,6 +13,9 @@ from leastwise.solve.projection import Projection, leftover_squares, minimise, p
 CELLS_AT_ONCE = 2**14
 #: A sum of squares below this is rounding, in a response of size 1.
 ROUNDING = 1e-26
+FEWEST_TO_JUDGE = 40
+#: Sums of squares closer than this many residual variances are equal.
+SAME = 1e-4
 
 
 class Minimum(NamedTuple):
@@ -34,7 +37,7 @@ class Landscape:
         if sample.numbers.root is not None:
             root = root * sample.numbers.root
         #: The root mean square of the weighted response.
-        self.unit = float(np.hypot.reduce(np.abs(root * sample.response))) or 1.0
+        self.unit = _length(root * sample.response) or 1.0
         self.root = root / self.unit
         self.target = self.root * sample.response
         self.dof = max(len(root) - len(curve.names), 1)
@@ -96,12 +99,37 @@ class Landscape:
             moved[count:] += correction.coefficients
         return moved
 
+    def leaves_only_noise(self, minimum: Minimum) -> bool:
+        """Whether the residuals scatter along the one predictor, with no shape left."""
+        predictors = self.curve.model.predictors
+        if len(predictors) != 1 or self.dof < FEWEST_TO_JUDGE or not minimum.converged:
+            return False
+        if minimum.squares < ROUNDING:
+            return True
+        order = np.argsort(self.sample.numbers.values[predictors[0]][0])
+        left = (self.target - self.fitted(minimum.point))[order]
+        return bool(
+            left[1:] @ left[:-1] < minimum.squares / np.sqrt(self.dof)
+            and np.square(left).max() < 16 * minimum.squares / self.dof
+            and minimum.squares < self.spread_squares() / 4
+        )
+
     def beats(self, squares: float, rival: float, margin: float) -> bool:
         """Whether `squares` is below its rival by `margin` residual variances."""
         return rival - squares > margin * squares / self.dof + ROUNDING
+
+    def same(self, one: Minimum, other: Minimum) -> bool:
+        """Whether two descents ended equally low, and so at the same minimum."""
+        low, high = sorted([one.squares, other.squares])
+        return not self.beats(low, high, SAME)
 
     def _weighted(self, columns: Sequence[Any]) -> Array:
         rows = np.empty((len(columns), len(self.root)))
         for row, column in zip(rows, columns, strict=True):
             np.multiply(column, self.root, out=row)
         return rows
+
+
+def _length(values: Array) -> float:
+    largest = float(np.abs(values).max())
+    return largest and largest * float(np.linalg.norm(values / largest))

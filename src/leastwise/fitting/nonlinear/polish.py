@@ -93,7 +93,7 @@ def polish(rows: Rows, landscape: Landscape, point: Array, *, huber: bool) -> Po
 def _unsteady(
     landscape: Landscape, point: Array, reading: Reading
 ) -> LeastwiseError | None:
-    """Refuse a point on a plateau, where steps are idle and rounding sets the values."""
+    """Refuse a point on a plateau, where only rounding sets the values."""
     curve, design = landscape.curve, landscape.curve.design
     factor = reading.made.solution.factor[design.slots] / design.multipliers[:, None]
     factor = factor[[design.parameters.index(name) for name in curve.names]]

@@ -8,8 +8,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.nonlinear.curve import Curve
 from leastwise.fitting.nonlinear.landscape import Landscape
 from leastwise.fitting.rows import Numbers, Rows
-from leastwise.models import expression as tree
-from leastwise.models.expression import Operation, Parameter, Variable
+from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
 from leastwise.solve.elimination import DEPENDENT
 from leastwise.solve.jit import Array
@@ -21,14 +20,10 @@ HUGE = 1e280
 
 def check_domain(rows: Rows, curve: Curve, numbers: Numbers) -> None:
     """Refuse a row at which the curve is undefined whatever its parameters."""
-    for part in curve.basis.inputs.values():
+    for part in curve.data_parts:
         rows.compute(part, numbers)
-    for node in curve.basis.slots:
-        if not (isinstance(node, Operation) and node.operator == "^"):
-            continue
+    for node in curve.powers_of_data:
         base = node.operands[0]
-        if tree.names(Parameter, base) or not tree.names(Parameter, node):
-            continue
         values = rows.compute(base, numbers)[0]
         if values.min(initial=0.0) < 0:
             index = int(np.argmax(values < 0))
@@ -110,7 +105,7 @@ def _out_of_range(landscape: Landscape, point: Array) -> LeastwiseError:
     name = spell(Variable(next(iter(landscape.curve.model.predictors), "x")))
     return LeastwiseError(
         "The fit did not converge: the equation or its slope leaves the range of "
-        f"float64 near {_values(landscape.curve, point)}. If {name} lies far from zero, "
+        f"float64 near {_values(landscape.curve, point)}. If {name} lies far from 0, "
         f"write ({name} - its first value) in its place; if not, the data may not have "
         "this shape."
     )

@@ -1,20 +1,20 @@
 """Looks for the lowest minimum: scores many guesses, and descends from the best."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from leastwise.fitting.nonlinear.curve import Curve
 from leastwise.fitting.nonlinear.guesses import WAVES, Guesser, repeated
-from leastwise.fitting.nonlinear.landscape import Landscape, Minimum
+from leastwise.fitting.nonlinear.landscape import SAME, Landscape, Minimum
 from leastwise.models import expression as tree
 from leastwise.models.expression import Operation, Parameter
 from leastwise.solve.jit import Array
 
 MOST_ROUNDS = 8
-#: Sums of squares closer than this many residual variances mark the same minimum.
-SAME = 1e-4
+#: Rounds end after this many descents, or a quarter of it to check a caller's start.
+MOST_DESCENTS = 80
 CELLS_AT_ONCE = 2**19
 
 
@@ -22,33 +22,37 @@ def search(
     landscape: Landscape,
     held: Mapping[str, float],
     effort: int,
-    known: Sequence[Minimum] = (),
+    known: Minimum | None = None,
 ) -> list[Minimum]:
     """Return the minima found from guesses that keep the `held` values, lowest first.
 
-    Rounds go on until the lowest has been reached again and again.
+    Rounds go on until the lowest has been reached three times. In each, every part of
+    the curve is also guessed afresh while the others stay at their best.
     """
     curve, random = landscape.curve, np.random.default_rng(effort)
     free = sum(name not in held for name in curve.nonlinear)
     parts = [part for part in components(curve) if not part <= held.keys()]
     count = 48 * min(free, 4) ** 2 * effort + (2_000 if has_waves(curve) else 0)
-    starts = 1 if is_simple(curve) and effort == 1 else 3
-    found = list(known)
+    hasty = is_hasty(curve, effort) and len(parts) == 1
+    found, budget = ([known], MOST_DESCENTS // 4) if known else ([], MOST_DESCENTS)
     for done in range(MOST_ROUNDS):
-        found += _descents(landscape, held, count, starts, random)
+        for minimum in _descents(landscape, held, count, 3, random):
+            found.append(minimum)
+            if hasty and not is_simple(curve) and landscape.leaves_only_noise(minimum):
+                return sorted(found, key=_height)
         for part in parts if len(parts) > 1 and found else ():
-            best = dict(
-                zip(curve.nonlinear, min(found, key=_height).point, strict=False)
-            )
-            kept = {name: value for name, value in best.items() if name not in part}
+            best = min(found, key=_height)
+            pairs = zip(curve.nonlinear, best.point, strict=False)
+            kept = {name: value for name, value in pairs if name not in part} | {**held}
             again = _descents(landscape, kept, count, 2, random)
-            lowest = min(map(_height, found))
-            found += [m for m in again if landscape.beats(m.squares, lowest, SAME)]
+            found += [
+                m for m in again if landscape.beats(m.squares, best.squares, SAME)
+            ]
+            budget -= 2
         found.sort(key=_height)
-        visits = sum(
-            not landscape.beats(found[0].squares, m.squares, SAME) for m in found
-        )
-        if visits >= starts and (effort == 1 or done):
+        visits = sum(landscape.same(found[0], minimum) for minimum in found)
+        confirmed = visits >= (1 if is_simple(curve) else 3) and (effort == 1 or done)
+        if confirmed or (budget := budget - 3) <= 0:
             break
     return found
 
@@ -57,9 +61,14 @@ def distinct(landscape: Landscape, minima: list[Minimum]) -> list[Minimum]:
     """Return one of each minimum, lowest first."""
     kept: list[Minimum] = []
     for minimum in sorted(minima, key=_height):
-        if not kept or landscape.beats(kept[-1].squares, minimum.squares, SAME):
+        if not (kept and landscape.same(kept[-1], minimum)):
             kept.append(minimum)
     return kept
+
+
+def is_hasty(curve: Curve, effort: int) -> bool:
+    """Whether a minimum that leaves only noise ends the search: none is much lower."""
+    return effort == 1 and not has_waves(curve)
 
 
 @lru_cache(maxsize=64)
@@ -92,13 +101,14 @@ def _descents(
     count: int,
     starts: int,
     random: np.random.Generator,
-) -> list[Minimum]:
+) -> Iterator[Minimum]:
     shapes = np.concatenate(list(_guesses(landscape, held, count, random)))
     squares = landscape.squares(shapes)
+    if is_simple(landscape.curve):
+        squares = _valley_floors(shapes[:, 0], squares)
     trials = 30 + 15 * shapes.shape[1]
     best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
-    minima = [landscape.descend(shapes[place], trials) for place in best]
-    return [minimum for minimum in minima if minimum is not None]
+    return filter(None, (landscape.descend(shapes[place], trials) for place in best))
 
 
 def _guesses(
@@ -113,6 +123,16 @@ def _guesses(
         for sized in (False, True) if repeated(curve) else (False,):
             guesser = Guesser(curve, sample, min(step, count - first), held, random)
             yield guesser.shapes(sized_like_response=sized)
+
+
+def _valley_floors(places: Array, squares: Array) -> Array:
+    """Strike out all guesses along a line but the lowest of each promising valley."""
+    order = np.argsort(places)
+    heights = np.pad(squares[order], 1, constant_values=np.inf)
+    lowest = (heights[1:-1] < heights[:-2]) & (heights[1:-1] <= heights[2:])
+    floors = np.full(len(squares), np.inf)
+    floors[order[lowest]] = squares[order[lowest]]
+    return np.where(floors <= 2 * floors.min(), floors, np.inf)
 
 
 def _height(minimum: Minimum) -> float:

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from leastwise.fitting.nonlinear.curve import Curve
-from leastwise.fitting.nonlinear.landscape import Landscape, Minimum
-from leastwise.fitting.nonlinear.search import SAME, components
+from leastwise.fitting.nonlinear.landscape import SAME, Landscape, Minimum
+from leastwise.fitting.nonlinear.search import components
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Number, Parameter
 from leastwise.solve.jit import Array
