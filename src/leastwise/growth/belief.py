@@ -1,12 +1,14 @@
 """The belief in each class, given a series."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 
-from leastwise.growth.classes import Floats
+from leastwise.growth.classes import NAMED, Floats, GrowthClass, parse_class
 from leastwise.growth.noise import machine_likelihood, scatter_likelihood
-from leastwise.growth.series import Series
+from leastwise.growth.series import FEWEST_SIZES, Series
+from leastwise.growth.slopes import free_class, leading_slopes, rounded_class
 from leastwise.growth.shapes import EXPONENTIAL, POWER, Shapes, all_shapes
 
 PRIORS = {
@@ -28,9 +30,54 @@ _DRAWS = 32
 _HOPELESS = 14
 
 
-def weigh(series: Series, logs: Floats) -> dict[str, float]:
-    """Return the belief in each class or family, for these log costs."""
-    evidence = _evidence(series, logs)
+def weigh(
+    series: Series, lower_bound: bool = False
+) -> tuple[dict[str, float], dict[str, GrowthClass]]:
+    """Return the belief in each class by name, likeliest first, and each class.
+
+    With `lower_bound`, the costs may leave work out, so steeper classes stay open.
+    """
+    families = family_belief(series)
+    free = {}
+    if families.get(POWER, 0) + families.get(EXPONENTIAL, 0) > 1e-4:
+        exponent, rate = leading_slopes(series)
+        free = {POWER: free_class(exponent, False), EXPONENTIAL: free_class(rate, True)}
+    shares: defaultdict[str, float] = defaultdict(float)
+    classes = {name: parse_class(name) for name in NAMED}
+    for family, share in families.items():
+        if family in free or family not in (POWER, EXPONENTIAL):
+            growth = free.get(family) or parse_class(family)
+            name = str(rounded_class(growth))
+            classes.setdefault(name, growth)
+            shares[name] += share
+    best = max(shares, key=shares.__getitem__)
+    if lower_bound or len(series.sizes) <= FEWEST_SIZES:
+        _share_with_neighbours(shares, best, classes, lower_bound)
+    total = sum(shares.values())
+    ranked = sorted(classes, key=lambda name: -shares[name])
+    return {name: shares[name] / total for name in ranked}, classes
+
+
+def _share_with_neighbours(
+    shares: defaultdict[str, float],
+    best: str,
+    classes: dict[str, GrowthClass],
+    upward: bool,
+) -> None:
+    """Keep the best class short of conclusive where the data cannot vouch for it."""
+    above = [name for name in NAMED if classes[name] > classes[best]] or ["n!"]
+    below = [name for name in NAMED if classes[name] < classes[best]]
+    others = above[:4] if upward else above[:1] + below[-1:]
+    spare = max(shares[best] - (0.5 if upward else 0.8), 0)
+    shares[best] -= spare
+    for name in others:
+        classes.setdefault(name, parse_class(name))
+        shares[name] += spare / len(others)
+
+
+def family_belief(series: Series) -> dict[str, float]:
+    """Return the belief in each class, with free powers and bases as one each."""
+    evidence = _evidence(series, np.log(series.padded))
     scores = np.array(
         [value / P["heat"] + math.log(PRIORS[name]) for name, value in evidence.items()]
     )
@@ -40,7 +87,7 @@ def weigh(series: Series, logs: Floats) -> dict[str, float]:
 
 def _evidence(series: Series, logs: Floats) -> dict[str, float]:
     """Return the log of each class's marginal likelihood."""
-    floor = np.hypot(0.006, 0.4 * series.tick / np.maximum(series.costs, 1e-300))
+    floor = np.hypot(0.006, 0.4 * series.tick / series.padded)
     span = np.log(series.sizes / series.sizes[0])
     families = [s for s in all_shapes(series.sizes, logs) if len(s.priors)]
     rough = [

@@ -5,17 +5,82 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leastwise.growth.classes import Floats
+from leastwise.growth.classes import NAMED, Floats, parse_class
 from leastwise.growth.curves import Curve
 
 if TYPE_CHECKING:
     from leastwise.growth.verdict import Verdict
 
+P = dict(base=0.03, drift=0.04, chance=0.2, up=0.35, upsd=0.3, own=1.0)
+
 
 def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, Floats]:
-    """Return the central range of a measurement at each size."""
+    """Return the central range of a measurement at each size.
+
+    Each class adds its own spread of outcomes, in proportion to the belief in it.
+    """
     centre = verdict.curves[verdict.best](sizes)
-    return centre / 2, centre * 2
+    if verdict.exact:
+        return centre, centre
+    flat = np.maximum(sizes.ravel(), 1e-300)
+    parts = [_outcomes(verdict, name, flat) for name in verdict.curves]
+    weights, means, scales = (np.concatenate(p) for p in zip(*parts, strict=True))
+    weights /= weights.sum(axis=0)
+    tails = np.array([1 - level, 1 + level])[:, None] / 2
+    low = np.tile((means - 40 * scales).min(axis=0), (2, 1))
+    high = np.tile((means + 40 * scales).max(axis=0), (2, 1))
+    for _ in range(32):
+        middle = (low + high) / 2
+        below = 0.5 + 0.5 * np.tanh((middle[:, None] - means) / (1.1 * scales))
+        short = (weights * below).sum(axis=1) < tails
+        low, high = np.where(short, middle, low), np.where(short, high, middle)
+    with np.errstate(over="ignore"):
+        ends = np.exp(high).reshape(2, *sizes.shape)
+    return np.minimum(ends[0], centre), np.maximum(ends[1], centre)
+
+
+def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...]:
+    """Return the weight, mean and deviation of the log cost: as usual, and slowed."""
+    series, curve = verdict.series, verdict.curves[name]
+    least = series.costs[series.costs > 0].min(initial=1e100) * 1e-3
+    logs, at = np.log(series.sizes), np.log(sizes)
+    residuals = np.log((series.costs + least) / (curve(series.sizes) + least))
+    # Errors persist from size to size, so the nearest ones say the most.
+    distance = np.abs(np.clip(at, logs[0], logs[-1]) - logs[:, None])
+    near = np.exp(-(distance - distance.min(axis=0)) / (0.15 * np.ptp(logs)))
+    near /= near.sum(axis=0)
+    shift = residuals @ near
+    spare = max(len(logs) - len(curve.terms), 1)
+    variance = (near * (residuals[:, None] - shift) ** 2).sum(axis=0)
+    variance = (variance + np.mean(np.diff(residuals) ** 2) / 2) * (0.5 + 2 / spare)
+    beyond = np.maximum(np.maximum(at - logs[-1], logs[0] - at), 0)
+    variance *= P["own"] * (1 + beyond / np.ptp(logs))
+    variance += _slope_doubt(verdict, name, sizes, beyond) ** 2
+    with np.errstate(over="ignore"):
+        mean = np.clip(np.log(curve(sizes) + least) + shift, -750, 750)
+    chance = np.zeros_like(at)
+    if series.timed:
+        variance += P["base"] ** 2 + P["drift"] ** 2 * beyond
+        chance = 1 - 0.9 * np.exp(-P["chance"] * beyond)
+    typical = float(np.mean(np.log(series.medians + least) - np.log(series.costs + least)))
+    variance += typical**2 / 4 + 1e-8
+    reach = np.sqrt(1 + beyond / 2)
+    return (
+        verdict.belief[name] * np.stack([1 - chance, chance]),
+        np.stack([mean, mean + P["up"] * reach]) + typical / 2,
+        np.sqrt(np.stack([variance, variance + (P["upsd"] * reach) ** 2])),
+    )
+
+
+def _slope_doubt(verdict: "Verdict", name: str, sizes: Floats, beyond: Floats) -> Floats:
+    """Return the deviation that comes of having estimated a power or a base."""
+    growth = parse_class(name)
+    if verdict.base_interval and not growth.polynomial:
+        low, high = np.log(verdict.base_interval)
+        further = np.clip(sizes - verdict.series.sizes[-1], 0, 1e4)
+        return np.asarray((high - low) / 4 * further)
+    low, high = verdict.exponent_interval
+    return beyond * (0 if name in NAMED else (high - low) / 4)
 
 
 def largest_within(curve: Curve, limit: float) -> float:
@@ -34,4 +99,25 @@ def largest_within(curve: Curve, limit: float) -> float:
 
 def crossover(first: "Verdict", second: "Verdict") -> float | None:
     """Return the size from which `first` stays dearer, if it was cheaper before."""
-    return None
+    both = np.concatenate([first.series.sizes, second.series.sizes])
+    # Two curves of one class part only by noise in their lower terms.
+    reach = 1 if first.best == second.best else 1000
+    sizes = np.geomspace(both.min(), reach * both.max(), 2000)
+    with np.errstate(all="ignore"):
+        ratios = _followed(first, sizes) - _followed(second, sizes)
+    sizes, ratios = sizes[~np.isnan(ratios)], ratios[~np.isnan(ratios)]
+    noise = 0.0 if first.exact and second.exact else 0.1
+    if not len(ratios) or ratios[-1] <= noise or ratios.min() >= -noise:
+        return None
+    row = np.flatnonzero(ratios <= 0)[-1]
+    return float(f"{np.interp(0, ratios[row : row + 2], sizes[row : row + 2]):.3g}")
+
+
+def _followed(verdict: "Verdict", sizes: Floats) -> Floats:
+    """Return the log of the best curve, bent to pass through the measurements."""
+    series, curve = verdict.series, verdict.curves[verdict.best]
+    residuals = np.nan_to_num(np.log(series.costs / curve(series.sizes)), neginf=0)
+    padded = np.pad(residuals, 1, mode="edge")
+    smooth = np.median([padded[:-2], residuals, padded[2:]], axis=0)
+    bend = np.interp(np.log(sizes), np.log(series.sizes), smooth)
+    return np.asarray(np.log(curve(sizes)) + bend)

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.errors import LeastwiseError
+from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.growth.classes import Floats
 from leastwise.measuring.measurements import Measurements
 
 FEWEST_SIZES = 3
 #: Beyond this many sizes, neighbours share their errors and add only running time.
 MOST_SIZES = 32
-#: Below this many ticks of a coarse clock, a time is mostly rounding.
-FEWEST_TICKS = 0.99
+_UNITS = {"time": "s", "memory": "bytes", "steps": "steps", "instructions": "instructions"}
+#: Small objects come and go with the values at hand, whatever the size of the input.
+_STRAY_BYTES = 512
+_COUNTS = {"memory", "bytes", "steps", "instructions"}
 _RANGE = (1e-100, 1e100)
 
 
@@ -37,6 +39,13 @@ class Series:
     tick: float = 0.0
     #: How many sizes were left out because their time was zero.
     zeros: int = 0
+    #: An amount too small to count as growth.
+    slack: float = 0.0
+
+    @property
+    def padded(self) -> Floats:
+        """The costs plus the slack, all above zero."""
+        return self.costs + self.slack
 
     def take(self, rows: Any) -> "Series":
         """Return the series at some of its sizes."""
@@ -54,8 +63,13 @@ class Series:
         return self.take(np.unique(rows.round().astype(int)))
 
 
-def gather(sizes: Any, values: Any, metric: str, unit: str | None) -> Measurements:
+def gather(sizes: Any, values: Any, metric: str | None) -> Measurements:
     """Return users' sizes and costs as a record: sorted, with equal sizes merged."""
+    if metric is not None and metric not in _UNITS:
+        raise LeastwiseError(
+            f"Unknown metric {metric!r}.{did_you_mean(str(metric), _UNITS)} "
+            f"Use one of {', '.join(_UNITS)}."
+        )
     size_array = _numbers(sizes, "sizes")
     if size_array.ndim != 1:
         raise LeastwiseError("The sizes must be one flat list of numbers.")
@@ -75,7 +89,9 @@ def gather(sizes: Any, values: Any, metric: str, unit: str | None) -> Measuremen
         merged[key] += _numbers(row, "costs").ravel().tolist()
     ordered = sorted(merged)
     repeats = tuple(tuple(merged[size]) for size in ordered)
-    return Measurements(tuple(ordered), repeats, metric, unit)
+    whole = all(value.is_integer() for row in repeats for value in row)
+    unit = None if whole and not metric else _UNITS[metric or "time"]
+    return Measurements(tuple(ordered), repeats, metric or "time", unit)
 
 
 def _numbers(values: Any, what: str) -> Floats:
@@ -88,7 +104,7 @@ def _numbers(values: Any, what: str) -> Floats:
 def reduce_repeats(measurements: Measurements) -> Series:
     """Return the usable sizes of a record, or explain why there are too few."""
     sizes, table = _sorted_repeats(measurements)
-    timed = measurements.metric == "time"
+    timed = not ({measurements.metric, measurements.unit} & _COUNTS)
     counts = np.isfinite(table).sum(axis=1)
     rows = np.arange(len(sizes))
     # Among many repeats the very fastest is a fluke, so take the first decile.
@@ -96,19 +112,22 @@ def reduce_repeats(measurements: Measurements) -> Series:
     costs, above = table[rows, low], table[rows, np.minimum(low + 1, counts - 1)]
     medians = (table[rows, (counts - 1) // 2] + table[rows, counts // 2]) / 2
     slowest = table[rows, counts - 1 - low]
-    tick = _clock_tick(table) if timed else 0.0
-    if tick:
+    tick = _tick(table, costs)
+    if tick and timed:
         # A coarse clock errs both ways, and its mean is the better reading.
         costs = np.where(costs < 4 * tick, np.nanmean(table, axis=1), costs)
     scale = np.where(costs > 0, costs, 1.0)
     gaps, spreads = (np.log(np.maximum(v / scale, 1)) for v in (above, slowest))
-    usable = (costs >= FEWEST_TICKS * tick) & (costs > 0) if timed else rows >= 0
+    usable = (costs >= tick / 2) & (costs > 0) if timed else rows >= 0
     zeros = int((~usable).sum())
     if usable.sum() < FEWEST_SIZES:
         raise LeastwiseError(_too_few(int(usable.sum()), zeros))
     medians = np.maximum(medians, costs)
     repeats = counts.astype(float)
-    series = Series(sizes, costs, medians, gaps, spreads, repeats, timed, tick, zeros)
+    slack = _STRAY_BYTES if measurements.unit == "bytes" else float(0 in costs[usable])
+    series = Series(
+        sizes, costs, medians, gaps, spreads, repeats, timed, tick, zeros, slack
+    )
     return series.take(usable)
 
 
@@ -116,7 +135,7 @@ def _sorted_repeats(measurements: Measurements) -> tuple[Floats, Floats]:
     """Return the positive sizes that have a value, and their repeats padded by nan."""
     sizes = np.array(measurements.sizes, dtype=float)
     if len(sizes) != len(measurements.values) or not (np.diff(sizes) > 0).all():
-        tidy = gather(sizes, measurements.values, measurements.metric, None)
+        tidy = gather(sizes, measurements.values, None)
         return _sorted_repeats(tidy)
     table = np.full((len(sizes), max([1, *map(len, measurements.values)])), np.nan)
     for row, repeats in zip(table, measurements.values, strict=True):
@@ -136,10 +155,17 @@ def _sorted_repeats(measurements: Measurements) -> tuple[Floats, Floats]:
     return sizes[keep], np.sort(table[keep], axis=1)
 
 
-def _clock_tick(table: Floats) -> float:
-    """Return the least time above zero if the clock ever read zero, or else 0."""
-    positive = table[table > 0]
-    return float(positive.min()) if (table == 0).any() and positive.size else 0.0
+def _tick(table: Floats, costs: Floats) -> float:
+    """Return the step to which values were rounded, if zeros or ties betray one."""
+    values = np.unique(np.append(table[table > 0], 0))
+    if len(values) == 1 or (costs.all() and len(np.unique(costs)) == len(costs)):
+        return 0.0
+    if not costs.all():
+        return float(values[1])
+    steps = np.diff(values)
+    step = steps[steps > 1e-6 * values[1:]].min()
+    ticks = values[values < 20 * step] / step
+    return float(step) if np.abs(ticks - ticks.round()).max() < 0.1 else 0.0
 
 
 def _too_few(usable: int, zeros: int) -> str:

@@ -30,7 +30,7 @@ P = dict(
     gw=0.8,
     m1=0.3,
     m2=0.22,
-    late=0.4,
+    late=0.4, hid=0.02,
 )
 
 #: log(overhead / least cost): dense near 0, where the overhead is plain to see.
@@ -117,7 +117,7 @@ def _with_overhead(
     terms, priors = terms[priors > 0], priors[priors > 0]
     # The overhead as a share of the whole cost at the largest size.
     shares = np.exp(_OVERHEADS - rise)
-    shares = np.append(shares[shares < 0.3], np.linspace(0.32, 0.88, 15))
+    shares = np.append(shares[shares < 0.3], 1 - np.geomspace(0.68, 0.02, 22))
     shares = shares[shares < math.exp(1.1 - rise)]
     ratios = np.log(shares / (1 - shares))
     edges = np.concatenate([[-1e3], _edges(ratios)[1:]])
@@ -133,6 +133,8 @@ def _with_overhead(
         at = np.interp(edges, heights, crossings)
         at[0] = -50
         cdf = _crossing_cdf(at, top, P["oc"], P["ow"], P["of"])
+        # Now and then a start-up cost hides nearly all of the growth.
+        cdf = cdf + P["hid"] * np.clip(edges / 4, 0, 1)
     growing = np.exp(terms - terms[:, -1:])
     curves = np.log(growing[:, None, :] + np.exp(ratios)[None, :, None] + 1e-300)
     masses = np.outer(priors, np.diff(cdf)).ravel()

@@ -1,11 +1,13 @@
 """The power of n, or the base, that a series shows when neither is presumed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from leastwise.growth.classes import Floats, GrowthClass
+from leastwise.growth.curves import CONSTANT, Curve
+from leastwise.growth.series import Series
 
 
 @dataclass(frozen=True)
@@ -75,20 +77,35 @@ def free_slope(x: Floats, costs: Floats, drift: float) -> Slope:
     return Slope(float(point[0]), float(point[0] - half), float(point[0] + half))
 
 
-def power_class(exponent: Slope) -> GrowthClass:
-    """Name a free power, as a round one where the data allow that."""
-    nearest = round(2 * exponent.value) / 2
-    named = nearest in (0, 0.5, 1, 2, 3, 4)
-    close = abs(nearest - exponent.value) <= 0.03 * nearest
-    if close and not named and exponent.low <= nearest <= exponent.high:
-        return GrowthClass(power=nearest)
-    return GrowthClass(power=max(round(exponent.value, 2), 0.01))
+def leading_slopes(series: Series, curve: Curve | None = None) -> tuple[Slope, Slope]:
+    """Return the power of n, and the log of the base, where the leading term leads."""
+    # Counts have no caches to bend them, so the largest sizes tell the most.
+    first = 0 if series.timed else len(series.sizes) // 2
+    if curve and curve.terms[0].power >= 2 and curve.terms[1:2] not in ((), (CONSTANT,)):
+        lead, lower = (
+            Curve(curve.terms[i : i + 1], (abs(curve.coefficients[i]),))(series.sizes)
+            for i in (0, 1)
+        )
+        first = max(first, int((lead < 3 * lower).sum()))
+    rows = slice(max(min(first, len(series.sizes) - 5), 0), None)
+    sizes, costs = series.sizes[rows], series.padded[rows]
+    drift = 0.1 if series.timed else 0.02
+    return free_slope(np.log(sizes), costs, drift), free_slope(sizes, costs, drift)
 
 
-def exponential_class(rate: Slope) -> GrowthClass:
-    """Name a free base, as a whole one where the data allow that."""
-    base = math.exp(min(rate.value, 6))
-    nearest = max(round(base), 2)
-    if abs(nearest / base - 1) < 0.04 and rate.low <= math.log(nearest) <= rate.high:
-        return GrowthClass(base=nearest)
-    return GrowthClass(base=max(round(base, 2 if base > 1.1 else 4), 1.0001))
+def free_class(slope: Slope, exponential: bool) -> GrowthClass:
+    """Return a measured power or base, as a round one where the data allow that."""
+    if exponential:
+        base = math.exp(min(max(slope.value, 1e-4), 6))
+        whole = max(round(base), 2)
+        close = abs(whole / base - 1) < 0.04 and slope.low <= math.log(whole) <= slope.high
+        return GrowthClass(base=whole if close else round(base, 4))
+    half = max(round(2 * slope.value) / 2, 0.5)
+    close = abs(slope.value / half - 1) < 0.02 and slope.low <= half <= slope.high
+    return GrowthClass(power=half if close else round(min(max(slope.value, 0.01), 99), 3))
+
+
+def rounded_class(growth: GrowthClass) -> GrowthClass:
+    """Return a class with as many digits as its name shows: n^1.58 for n^1.58496."""
+    base = round(growth.base, 2 if growth.base > 1.1 else 4)
+    return replace(growth, power=round(growth.power - 1e-9, 2) + 0.0, base=base)

@@ -1,7 +1,7 @@
 """What a series says about growth, and how surely."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -38,13 +38,13 @@ class Verdict:
     belief: Mapping[str, float]
     #: The fitted equation of each class that holds any belief worth drawing.
     curves: Mapping[str, Curve]
-    #: The power of n that the series shows, beyond its overhead; 95% interval.
-    exponent: float
-    exponent_interval: tuple[float, float]
     #: The one cost per size that was judged.
     series: Series
     #: The standard deviations, up to a factor, with which the curves were fitted.
-    sigma: Floats = field(kw_only=True)
+    sigma: Floats
+    #: The power of n that the series shows, beyond its overhead; 95% interval.
+    exponent: float
+    exponent_interval: tuple[float, float]
     notes: tuple[str, ...] = ()
     #: For exponential growth, the factor per unit of n; 95% interval.
     base: float | None = None
