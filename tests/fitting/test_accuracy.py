@@ -133,7 +133,7 @@ def test_easy_data_take_one_plain_pass(passes_made, width):
 
 
 def test_a_nearly_perfect_fit_skips_the_plain_pass(passes_made):
-    x = np.arange(200_000.0)
+    x = np.arange(600_000.0)
     lw.fit(x, 3 * x + np.sin(x))
     assert passes_made == [True]
 

@@ -17,7 +17,6 @@ from leastwise.solve.elimination import (
     DEPENDENT,
     NEARLY_PERFECT,
     OUT_OF_RANGE,
-    PLAIN_ERROR,
     SOLVED,
 )
 from leastwise.solve.features import HIGH, SCALE, SHIFT
@@ -121,9 +120,12 @@ def _looks_easy(
     count, length = len(sample[1]), rows.table.length
     if 4 * design.size > count or (length is not None and length < 100_000):
         return True
-    moments = Moments(gram.plain_gram(sample, count, design.degrees, frame), count)
-    trial = solve(moments, basis, frame)
-    return trial.status != SOLVED or PLAIN_ERROR * trial.tss <= 1e-11 * trial.rss
+    sums = gram.plain_gram(sample, count, design.degrees, frame)
+    moments = Moments(sums, length or count)
+    if solve(moments, basis, frame, plain=True).status == SOLVED:
+        return True
+    # A sample that determines nothing, as with a rare level, says nothing either.
+    return solve(moments, basis, frame).status != SOLVED
 
 
 def check_solution(solution: Solution, design: Design) -> None:

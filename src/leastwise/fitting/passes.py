@@ -20,6 +20,7 @@ from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch
 
 SAMPLE_ROWS = 256
+COPIED_ROWS = 2**17
 
 
 def kernel_columns(
@@ -47,14 +48,24 @@ def reduce_batch(
     """Return the moments of one batch."""
     if rows.table.length is None:
         expect(design, batch.length, twofold)
-    # A bad value in a bare column shows as a sum that is not finite, so the rows are
-    # searched only then.
-    for trusting in (False,) if design.computed or _has_gaps(batch) else (True, False):
-        numbers = rows.read(batch, trusting=trusting)
+
+    def summed(part: Batch, trusting: bool = False) -> Moments:
+        numbers = rows.read(part, trusting=trusting)
         sums = gram_of(rows, design, frame, twofold, numbers)
-        if math.isfinite(sums[HIGH].trace()):
-            break
-    return Moments(sums, numbers.length, numbers.n_dropped, log_weight(numbers.root))
+        return Moments(
+            sums, numbers.length, numbers.n_dropped, log_weight(numbers.root)
+        )
+
+    # A bad value in a bare column shows as a sum that is not finite, so the rows are
+    # searched only then, in parts whose copies stay in the cache.
+    if not (design.computed or _has_gaps(batch)):
+        moments = summed(batch, trusting=True)
+        if math.isfinite(moments.gram[HIGH].trace()):
+            return moments
+    starts = range(0, max(batch.length, 1), COPIED_ROWS)
+    return reduce(
+        merge, (summed(batch.take(slice(s, s + COPIED_ROWS))) for s in starts)
+    )
 
 
 def gram_of(

@@ -31,10 +31,12 @@ def _logarithms(bits: Any, out: Array) -> None:
             k = np.float64(np.int32((bits[i] - ROOT_HALF_BITS) >> 32) >> 20)
             f = out[i] - 1.0
             s = f / (2.0 + f)
+            square = s * s
             series = 0.0
-            for term in SERIES:
-                series = shifted(series, s * s, -term)
-            small = shifted(s, shifted(series, s * s, f), -k * LOG_2_LOW)
+            for j in range(0, len(SERIES), 2):
+                pair = shifted(SERIES[j], square, -SERIES[j + 1])
+                series = shifted(series, square * square, -pair)
+            small = shifted(s, shifted(series, square, f), -k * LOG_2_LOW)
             out[i] = k * LOG_2_HIGH + (f + small)
 
 

@@ -15,6 +15,10 @@ T = TypeVar("T")
 FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2**16, 2**17, 2**21
 IN_PLACE_CELLS = 2**19, 2**23
 
+# Having freed one block this large, glibc keeps smaller ones for reuse. Otherwise it
+# hands each batch's temporaries back, and faulting them in again trebles a pass.
+np.empty(2**23, np.uint8)
+
 
 class MemoryTable(Table):
     """Views of the caller's columns, converted only when they are asked for.
