@@ -31,9 +31,27 @@ _HOMES = {
     "read_measurements": "formats.read",
 }
 
-__all__ = ["LeastwiseError", "Undecided", *_HOMES]
-
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from leastwise.fitting.descent import Descent as Descent
+    from leastwise.fitting.descent import GradientDescent as GradientDescent
+    from leastwise.fitting.descent import descend as descend
+    from leastwise.fitting.fit import fit as fit
+    from leastwise.fitting.result import Fit as Fit
+    from leastwise.fitting.selection import Selection as Selection
+    from leastwise.fitting.selection import select as select
+    from leastwise.formats.read import read_measurements as read_measurements
+    from leastwise.growth.classify import classify as classify
+    from leastwise.growth.compare import compare as compare
+    from leastwise.growth.complexity import complexity as complexity
+    from leastwise.growth.guard import assert_complexity as assert_complexity
+    from leastwise.growth.verdict import Verdict as Verdict
+    from leastwise.loading import load as load
+    from leastwise.measuring.command import Command as Command
+    from leastwise.measuring.measure import measure as measure
+    from leastwise.measuring.measurements import Measurements as Measurements
+    from leastwise.tables.files import read_table as read_table
+else:
+    __all__ = ["LeastwiseError", "Undecided", *_HOMES]
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

@@ -52,7 +52,27 @@ def fit(
 ) -> Any:
     """Fit a model by least squares.
 
-    Returns a `Fit`; with `by`, a table with one row for each group.
+    Pass two arrays (`x` may be 2-D), or one table and then the model. A table is a
+    dict of columns, a dataframe or a path.
+
+        fit(x, y)                                  # y = m*x + b
+        fit(x, y, "quadratic")                     # a named model
+        fit(table, "sales = m*temperature + b")    # other names are parameters
+        fit("sales.csv", "sales ~ temperature + C(city)")
+
+    The named models are line, quadratic, cubic, polyK, log, nlogn, power and
+    exponential. Rows with a missing value are dropped and counted.
+
+    Args:
+        weights: Relative weights of the squared residuals, or their column's name.
+        sigma: Known standard deviations of y, or their column's name.
+        solver: `GradientDescent()` reaches the same answer by descent.
+        start: Starting values, by name, for a model not linear in its parameters.
+        loss: "huber" resists outliers.
+        by: Columns to group by. The result is then a table with a row per group.
+
+    Raises:
+        LeastwiseError: If the input is bad or does not determine the parameters.
     """
     if by is not None:
         from leastwise.fitting.groups.posing import pose_groups
