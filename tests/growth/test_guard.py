@@ -1,5 +1,6 @@
 import math
 import os
+import random
 import subprocess
 import sys
 
@@ -45,8 +46,20 @@ def test_a_late_quadratic_term_is_caught(step, onset):
 
 
 def test_an_excess_that_does_not_repeat_is_no_failure():
-    machine = Machine(lambda n: 1e-8 * n * n if machine.starts == 1 else linear(n))
+    machine = Machine(lambda n: linear(n) * (1 + n / 30 * (machine.starts == 1)))
     assert judged(machine).outcome == "pass"
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("onset", [2500, math.inf])
+def test_slow_spells_of_the_machine_do_not_change_the_outcome(seed, onset):
+    def cost(n):
+        slow = random.Random(f"{seed} {int(machine.now * 3)}").random() < 0.25
+        return (5e-4 + 5e-5 * n * (1 + n / onset)) * (2.3 if slow else 1)
+
+    machine = Machine(cost)
+    judgement = judged(machine)
+    assert judgement.outcome == ("exceeded" if onset < math.inf else "pass")
 
 
 def test_a_plain_log_factor_fails_a_linear_bound():

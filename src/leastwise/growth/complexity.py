@@ -61,18 +61,15 @@ def verdict_so_far(campaign: Campaign) -> Verdict | None:
         return None
 
 
-def spend_on_doubt(campaign: Campaign, verdict: Verdict | None, keep: float) -> bool:
-    """Measure what would best separate the classes left; say if anything was possible.
-
-    The share `keep` of the remaining time is not spent on growing.
-    """
+def _spend_on_doubt(campaign: Campaign, verdict: Verdict | None) -> bool:
+    """Measure what would best separate the classes left; say if there was time."""
     before = campaign.ledger.readings
     if verdict is None or verdict.emerging_at or _asks_for_larger(verdict):
-        campaign.grow(campaign.settings.budget, keep=keep)
+        campaign.grow(campaign.settings.budget, keep=0.7)
     campaign.fill(min(len(campaign.sizes) + 4, MOST_SIZES))
     if campaign.settings.metric == "time":
         campaign.repeat(dearest=campaign.remaining / 10)
-        campaign.repeat(dearest=(1 - keep) * campaign.remaining)
+        campaign.repeat(dearest=campaign.remaining / 3)
     return campaign.ledger.readings > before
 
 
@@ -91,7 +88,7 @@ def _measure_until_clear(experiment: Experiment) -> Measurements:
             survey(campaign)
             for _ in range(MOST_TURNS):
                 verdict = verdict_so_far(campaign)
-                if _is_clear(verdict) or not spend_on_doubt(campaign, verdict, 0.7):
+                if _is_clear(verdict) or not _spend_on_doubt(campaign, verdict):
                     break
         return kept(campaign)
 

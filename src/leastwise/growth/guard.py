@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Unpack
 
-from leastwise.errors import LeastwiseError, Undecided
+from leastwise.errors import Undecided
 from leastwise.growth.bound import judge
 from leastwise.growth.classes import parse_class
 from leastwise.growth.complexity import verdict_so_far
@@ -41,7 +41,7 @@ def assert_complexity(
 ) -> Verdict:
     """Return the verdict if the cost of `func(make(n))` grows no faster than `at_most`.
 
-    Raises `AssertionError` when it grows faster, in two independent runs, and its
+    Raises `AssertionError` when it grows faster and fresh measurements agree, and its
     subclass `Undecided` when more than one factor of log n stays in doubt. The last of
     the verdict's notes says how far a pass looked. Takes the options of `measure`.
     """
@@ -65,12 +65,12 @@ def check_bound(experiment: Experiment, at_most: str) -> Finding:
     bound, budget = str(parse_class(at_most)), experiment.settings.budget
     deadline = experiment.clock() + budget
     if experiment.settings.metric != "steps":
-        return _confirmed(experiment, bound, deadline)
-    by_steps = _confirmed(experiment, bound, deadline - budget / 2)
+        return _settled(experiment, bound, deadline)
+    by_steps = _settled(experiment, bound, deadline - budget / 2)
     stopped = by_steps.measurements.method.get("interrupted")
     if stopped or by_steps.judgement.outcome == "exceeded":
         return by_steps
-    by_time = _confirmed(experiment.changed(metric="time"), bound, deadline)
+    by_time = _settled(experiment.changed(metric="time"), bound, deadline)
     if by_steps.judgement.passed and by_time.judgement.passed:
         return by_steps
     reason = "Time was judged, since work inside C executes no lines to count."
@@ -78,64 +78,36 @@ def check_bound(experiment: Experiment, at_most: str) -> Finding:
     return by_time.saying(by_time.judgement.outcome, message)
 
 
-def _confirmed(experiment: Experiment, bound: str, deadline: float) -> Finding:
-    """Settle the bound, and believe an excess only if a fresh run finds it too."""
-
-    def run(seed: int, at_least: float = 0) -> Finding:
-        left = max(deadline - experiment.clock(), 1e-3)
-        with experiment.changed(seed=seed, budget=left).campaign() as campaign:
-            return settle(campaign, bound, at_least)
-
-    seed = experiment.settings.seed
-    first = run(seed)
-    if first.judgement.outcome != "exceeded":
-        return first
-    if _log_factor_in_doubt(experiment, first, deadline):
+def _settled(experiment: Experiment, bound: str, deadline: float) -> Finding:
+    """Settle the bound by one metric, and say where an excess comes from."""
+    left = max(deadline - experiment.clock(), 1e-3)
+    with experiment.changed(budget=left).campaign() as campaign:
+        finding = settle(campaign, bound)
+    if finding.judgement.outcome != "exceeded":
+        return finding
+    if _log_factor_in_doubt(experiment, finding):
         message = (
-            f"Up to n = {first.measurements.sizes[-1]:,} time grows as {bound} or by "
+            f"Up to n = {finding.measurements.sizes[-1]:,} time grows as {bound} or by "
             f"one log factor more. The bound {bound} passes with that doubt: caches "
             "have the same effect, and the executed lines do not show it."
         )
-        return first.saying("pass with doubt", message)
-    reached = first.measurements.sizes[-1]
-    if first.measurements.method.get("interrupted"):
-        return first
-    try:
-        second = run(seed + 1, reached)
-    except LeastwiseError:
-        if experiment.clock() < deadline:
-            raise
-        second = None
-    if second and second.measurements.method.get("interrupted"):
-        return second
-    if second and second.judgement.outcome == "exceeded":
-        lines = [
-            f"{second.judgement.message} Two independent runs agree.",
-            _where_to_look(experiment, second, deadline),
-        ]
-        return second.saying("exceeded", "\n".join(filter(None, lines)))
-    if second and second.judgement.passed and second.measurements.sizes[-1] >= reached:
-        return second
-    message = (
-        f"{first.judgement.message} A second run did not confirm that in the time "
-        "left, so the bound is undecided. Raise the budget."
-    )
-    return first.saying("undecided", message)
+        return finding.saying("pass with doubt", message)
+    reason = f"{finding.judgement.message} Fresh measurements confirm it."
+    hint = _where_to_look(experiment, finding, deadline)
+    return finding.saying("exceeded", f"{reason}\n{hint}".rstrip())
 
 
-def _log_factor_in_doubt(
-    experiment: Experiment, finding: Finding, deadline: float
-) -> bool:
+def _log_factor_in_doubt(experiment: Experiment, finding: Finding) -> bool:
     """Whether an excess of one log factor is too slight to trust to timing alone."""
     series, bound = finding.measurements, finding.judgement.bound
     small = sum(size <= CACHE_SIZED for size in series.sizes)
     timed = series.metric == "time" and isinstance(experiment.job, FunctionJob)
     if not timed or small < 6 or not by_a_log_factor(finding.verdict, bound):
         return False
-    cut_short = "stopped" in series.method or "interrupted" in series.method
+    cut_short = "stopped" in series.method
     if cut_short or excess(series, bound)[small - 2 : small].min() > BEYOND_NOISE:
         return False
-    budget = min(experiment.settings.budget / 8, deadline - experiment.clock())
+    budget = experiment.settings.budget / 8
     counting = experiment.changed(
         metric="steps", budget=budget, sizes=series.sizes[:small]
     )

@@ -110,11 +110,15 @@ class Campaign:
             if above.first_effort + ledger.restart < self.remaining / 8:
                 self._visit(size, self.remaining / 2)
 
-    def repeat(self, dearest: float = math.inf) -> bool:
-        """Measure each size once more; return whether there was time for them all."""
+    def repeat(self, dearest: float = math.inf, until: float = math.inf) -> bool:
+        """Measure each size once more; return whether there was time for them all.
+
+        Sizes that take over `dearest` seconds, or have `until` values, are left out.
+        """
         complete = bool(self.ledger.rungs)
         for size, rung in sorted(self.ledger.rungs.items()):
-            wanted = not rung.current or (rung.values and rung.effort <= dearest)
+            few = 0 < len(rung.values) < until
+            wanted = not rung.current or (few and rung.effort <= dearest)
             if size >= self._ceiling or not wanted:
                 continue
             if 1.2 * rung.effort < self.remaining:
@@ -122,6 +126,24 @@ class Campaign:
             else:
                 complete = False
         return complete
+
+    def measure_afresh(self) -> bool:
+        """Measure every size again in a new worker, as time allows.
+
+        The largest, which matter most, go first. Returns whether the very largest was
+        measured.
+        """
+        ledger = self.ledger
+        sizes = [size for size in reversed(self.sizes) if size < self._ceiling]
+        if self.settings.isolate and ledger.startup < self.remaining / 4:
+            self.meter.close()
+        for size in sizes:
+            readings = ledger.readings
+            if 1.1 * ledger.rungs[size].first_effort + ledger.restart < self.remaining:
+                self._visit(size, self.remaining)
+            if size == sizes[0] and ledger.readings == readings:
+                return False
+        return bool(sizes)
 
     def measurements(self) -> Measurements:
         ledger, sizes, metric = self.ledger, self.sizes, self.settings.metric
@@ -190,7 +212,8 @@ class Campaign:
         self._report(size, self.spent)
         self._tried.add(size)
         ledger = self.ledger
-        request = Request(size, min(ledger.rungs, default=size), ledger.habits)
+        smallest = min(ledger.rungs, default=size)
+        request = Request(size, smallest, ledger.habits, size in ledger.rungs)
         try:
             asked = self._clock()
             self.meter.start(max(self.remaining, 0))

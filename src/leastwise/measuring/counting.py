@@ -37,8 +37,10 @@ class CountingProbe:
         started = time.perf_counter()
         value = self._run(self._counter, size)
         effort = time.perf_counter() - started
-        if subject.habits & Habit.REMEMBERS:
-            value = None if size in {request.smallest, *self._seen} else value
+        if subject.knows_too_much(request):
+            value = None
+        elif subject.habits & Habit.REMEMBERS:
+            value = None if size in self._seen else value
         elif value and (effort < INSPECT_SECONDS or self._suspected):
             subject.explore(size, subject.build(size)[0])
             again = self._run(self._counter, size)

@@ -37,6 +37,8 @@ class Inspector:
     def first_call(self, request: Request, argument: Any, building: float) -> float:
         """Return the seconds of the first call on a new input."""
         habits, size = self._subject.habits, request.size
+        if request.inspected:
+            return self._call(size, argument)
         changing = habits & (Habit.CHANGES_INPUT | Habit.OPAQUE_INPUT)
         if changing and self._runs_possible and size in TELLING_SIZES:
             return self._look_for_a_light_touch(request, argument)

@@ -34,6 +34,8 @@ class Ledger:
     readings: int = 0
     #: Bytes by which the measuring process has grown since its first reading.
     resident: int = 0
+    #: Seconds that the first process took to start and warm up.
+    startup: float = 0.0
     #: Seconds that go before each reading, where each needs a new process.
     restart: float = 0.0
     _baseline: int = 0
@@ -48,6 +50,7 @@ class Ledger:
 
     def record(self, size: int, reading: Reading, starting: float, took: float) -> None:
         """Enter a reading, given the seconds to start its process and to take it."""
+        self.startup = self.startup or starting + reading.warming
         learnt = reading.habits != self.habits
         if learnt:
             self._start_over(size, reading.habits)

@@ -66,6 +66,8 @@ class Request:
     size: int
     smallest: int
     habits: Habit = Habit.NONE
+    #: Whether this size has been inspected for habits, perhaps in an earlier process.
+    inspected: bool = False
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,13 @@ class Subject:
                 self._caches.append(cache)
                 self.habits |= Habit.CACHED
 
+    def knows_too_much(self, request: Request) -> bool:
+        """Whether the warm-up has left this size in a cache that cannot be cleared."""
+        unfound = self.habits & Habit.CACHED and not self._caches
+        return request.size == request.smallest and bool(
+            unfound or self.habits & Habit.REMEMBERS
+        )
+
     def forget(self) -> None:
         for cache in self._caches:
             cache.cache_clear()

@@ -50,10 +50,10 @@ class TimeProbe:
         value = None if size in self._benches else self._first_visit(request)
         bench = self._benches[size]
         known = subject.habits
-        if known & Habit.REMEMBERS:
-            # The warm-up has already taught the function the smallest size.
-            value = None if size == request.smallest else value
-        elif value is None or value < 10 * LOOP_SECONDS:
+        brief = value is None or value < 10 * LOOP_SECONDS
+        if subject.knows_too_much(request):
+            value = None
+        elif brief and not known & Habit.REMEMBERS:
             value = bench.call_seconds = self._time_again(size, bench)
             self._inspector.compare_with_first(size, bench.first_seconds, value)
             value = value if subject.habits == known else None
