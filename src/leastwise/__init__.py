@@ -29,6 +29,8 @@ _HOMES = {
     "assert_complexity": "growth.guard",
     "compare": "growth.compare",
     "read_measurements": "formats.read",
+    "figure": "report.export",
+    "write_report": "report.export",
 }
 
 if TYPE_CHECKING:
@@ -49,6 +51,8 @@ if TYPE_CHECKING:
     from leastwise.measuring.command import Command as Command
     from leastwise.measuring.measure import measure as measure
     from leastwise.measuring.measurements import Measurements as Measurements
+    from leastwise.report.export import figure as figure
+    from leastwise.report.export import write_report as write_report
     from leastwise.tables.files import read_table as read_table
 else:
     __all__ = ["LeastwiseError", "Undecided", *_HOMES]

@@ -1,6 +1,7 @@
 """The reports of fits, selections and descents."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -36,9 +37,8 @@ def fit_page(
 ) -> Page:
     """Return the report of a fit, with sliders for its parameters."""
     summary = summarise(fit, level, hc3)
-    figures = [
-        part.split(" = ", 1) for line in summary.statistics for part in line.split("; ")
-    ]
+    parts = re.split(r"; |, (?=[a-zA-Z ²]{2,} = )", "; ".join(summary.statistics))
+    figures = [part.split(" = ", 1) for part in parts]
     page = Page(
         f"The best fit is {_equation(fit)}.",
         [_explained(fit)],
@@ -75,8 +75,10 @@ def _explained(fit: Fit) -> str:
     if math.isnan(fit.r_squared):
         return f"{response_name(fit)} does not vary over the {rows}."
     kind = "R²" if fit.variation.centred else "uncentred R²"
-    miss = f"The root mean squared error is {number(math.sqrt(fit.mse))}."
-    return f"Over {rows}, {kind} is {r_squared_text(fit)}. {miss * (0 < fit.mse < math.inf)}"
+    text = f"Over {rows}, {kind} is {r_squared_text(fit)}."
+    if 0 < fit.mse < math.inf and fit.problem.rows.weighting is None:
+        text += f" The root mean squared error is {number(math.sqrt(fit.mse))}."
+    return text
 
 
 def selection_page(selection: "Selection", picture: Picture) -> Page:

@@ -22,6 +22,7 @@ from leastwise.report.verdict_list import shared_notes
 from leastwise.report.verdict_text import verdict_table, verdict_text
 
 MOST_NAMED = 3
+_MEASURED = "How it was measured"
 
 
 def verdict_page(verdict: Verdict, picture: Picture) -> Page:
@@ -34,6 +35,7 @@ def verdict_page(verdict: Verdict, picture: Picture) -> Page:
         [Table("The verdict", facts, header=False), _measured(verdict)],
         [note for note in verdict.notes if note != verdict.remedy],
         list(_method([verdict.measurements])),
+        method_title=_MEASURED,
     )
 
 
@@ -50,6 +52,7 @@ def series_page(every: Sequence[Verdict | Unjudged], picture: Picture) -> Page:
         [Table("The verdicts", _raised_cells(verdict_cells(verdicts)))],
         reasons + shared_notes([(one.name, one.notes) for one in every]),
         list(_method(one.measurements for one in every)),
+        method_title=_MEASURED,
     )
 
 
@@ -64,6 +67,7 @@ def comparison_page(comparison: Comparison, picture: Picture) -> Page:
         [Table("Old against new", _raised_cells(comparison_cells(comparison)))],
         comparison_notes(comparison),
         list(_method(run.measurements for run in runs if run)),
+        method_title=_MEASURED,
     )
 
 

@@ -18,7 +18,7 @@ MOST_ROWS, MOST_NOTES = 200, 60
 
 
 class Table(NamedTuple):
-    """Rows of text, each led by its name; with `header`, the first names the columns."""
+    """Rows of text, each led by its name; with `header`, the first is one."""
 
     title: str
     rows: Sequence[Sequence[str]]
@@ -30,6 +30,7 @@ class Sliders(NamedTuple):
 
     svg: str
     names: Sequence[str]
+    equation: str
     #: Which rows the error is that of.
     scope: str
     numbers: Mapping[str, Any]
@@ -47,6 +48,7 @@ class Page:
     #: How it was measured or fitted.
     method: Sequence[str]
     sliders: Sliders | None = None
+    method_title: str = "How it was fitted"
 
 
 def html_of(page: Page) -> str:

@@ -13,7 +13,7 @@ from leastwise.models.expression import Expression, Number, Operation, Parameter
 from leastwise.report.pages.page import Sliders
 from leastwise.report.pages.svg import card_figure, svg_element, svg_text
 from leastwise.report.pictures.bowl import Bowl
-from leastwise.report.pictures.lettering import digits_to_tell
+from leastwise.report.pictures.lettering import digits_to_tell, typeset
 from leastwise.report.pictures.picture import Panel, heading
 from leastwise.report.pictures.scene import Scene, pivot
 from leastwise.report.pictures.style import MUTED
@@ -45,11 +45,11 @@ def sliders_for(scene: Scene, bowl: Bowl) -> Sliders:
         numbers["root"] = bowl.root.tolist()
     else:
         numbers["sample"] = sample = _sample(scene)
-        if len(sample["rows"]) < fit.n_obs:
-            scope += f" Away from the best fit, it is estimated from {len(sample['rows']):,}."
+        if (count := len(sample["rows"])) < fit.n_obs:
+            scope += f" Away from the best fit, it is estimated from {count:,} of them."
     if fit.loss == "huber":
         scope += " A Huber fit discounts outliers, so other parameters can score lower."
-    return Sliders(svg, bowl.names, scope, numbers)
+    return Sliders(svg, bowl.names, typeset(fit.model.text), scope, numbers)
 
 
 def _plain_tree(node: Expression, fit: Fit) -> Any:

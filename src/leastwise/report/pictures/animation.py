@@ -121,7 +121,7 @@ def _times(run: "Descent", bowl: Bowl, frames: int) -> Array:
         end *= min(4 * np.sqrt(run.loss[0] / run.loss[1]), 1)
     times = np.interp(np.linspace(0, end, frames), progress, epochs)
     apart = np.minimum(np.diff(times, prepend=-np.inf), np.diff(times, append=np.inf))
-    return np.where(apart > 1, times.round(), times)
+    return np.asarray(np.where(apart > 1, times.round(), times))
 
 
 def animate_sweep(

@@ -112,7 +112,7 @@ class Plane:
     def reach(self, radius: float) -> Array:
         """Return how far the contour at a radius reaches along each axis."""
         (a, b), (_, d) = self.triangle
-        return radius * np.abs([1 / d, math.hypot(b / d, 1) / a])
+        return np.array([radius / abs(d), radius * math.hypot(b / d, 1) / abs(a)])
 
     def remark(self) -> str:
         """Say how the plane differs from the whole landscape, if it does."""
@@ -144,7 +144,7 @@ def plane_of(bowl: Bowl, pair: Sequence[str] | None) -> Plane | None:
         )
     across, up = map(bowl.place, chosen)
     sizes = bowl.steepness[[up, across]]
-    triangle = np.linalg.qr(bowl.root[:, [up, across]] / sizes, mode="r")
+    triangle = np.linalg.qr(bowl.root[:, [up, across]] / sizes).R
     cosine, sine = abs(triangle[0, 1]), max(abs(triangle[1, 1]), 1e-16)
     triangle[1, 1] = sine
     triangle *= sizes

@@ -33,7 +33,8 @@ def draw_repeats(ax: Axes, measurements: Measurements, **look: Any) -> Any:
     """Mark every repeat, and return the artist."""
     sizes, costs = repeats(measurements)
     crowded = len(sizes) > 2 * len(measurements.sizes)
-    look = {"marker": "o", "ms": 4.5, "mew": 0, "alpha": 0.5 if crowded else 0.9} | look
+    look.update(ms=4.5, mew=0, alpha=0.5 if crowded else 0.9)
+    look.setdefault("marker", "o")
     many = len(sizes) > MOST_VECTOR_MARKS
     return ax.plot(sizes, costs, ls="", rasterized=many, zorder=3, **look)[0]
 

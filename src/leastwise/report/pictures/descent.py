@@ -74,7 +74,7 @@ def rates_picture(
 
 
 def three_rates(run: Descent) -> list[Descent]:
-    """Return runs at a rate that is too small, at about the best, and at one too large."""
+    """Return runs at rates that are too small, about the best, and too large."""
     bowl_of(run.exact)
     stable = run.largest_stable_rate
     if not 1e-300 < stable < 1e300:
@@ -112,7 +112,7 @@ def followed(run: Descent) -> int:
 
 
 def some_epochs(count: int) -> Any:
-    """Return the early epochs, then neighbouring pairs, so that a zigzag still shows."""
+    """Return the early epochs, then pairs of neighbours, which still zigzag."""
     later = np.geomspace(min(200, count), count, 300).astype(int) - 1
     return np.unique([*range(min(200, count)), *later, *(later - 1).clip(0)])
 

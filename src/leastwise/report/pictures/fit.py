@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.curve import Band
 from leastwise.fitting.result import Fit
-from leastwise.report.fit_labels import fitted_equation
+from leastwise.report.fit_labels import column_name, fitted_equation, unit_of
 from leastwise.report.pictures import diagnostics, marks
-from leastwise.report.pictures.lettering import number, typeset
+from leastwise.report.pictures.lettering import number, shortened, typeset
 from leastwise.report.pictures.picture import Panel, Picture, heading
 from leastwise.report.pictures.ruler import rule
 from leastwise.report.pictures.scene import Scene, scene_of
@@ -62,6 +62,9 @@ def _summary(scene: Scene) -> str:
         parts.append("weighted")
     elif np.isfinite(fit.residual_sd):
         parts.append(f"residual SD = {number(fit.residual_sd)}")
+    if len(fit.problem.rows.origins) == 1:
+        (name,) = fit.problem.rows.origins
+        parts.append(f"{shortened(column_name(fit, name), 30)} in {unit_of(fit, name)}")
     return "  ·  ".join(parts + ["Huber loss"] * (fit.loss == "huber"))
 
 

@@ -45,8 +45,10 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
     text = shortened(text, width * lines)
     count = width * len(text) // max(math.ceil(breadth(text)), 1)
     rows = textwrap.wrap(text, max(count, 1))
-    rows[lines - 1 :] = [" ".join(rows[lines - 1 :])]
-    return "\n".join(shortened(row, width + 3) for row in rows if row)
+    if len(rows) > lines:
+        count = math.ceil(len(text) / lines)
+        rows = [text[start : start + count] for start in range(0, len(text), count)]
+    return "\n".join(shortened(row, width + 3) for row in rows)
 
 
 def raised(text: str) -> str:

@@ -35,7 +35,7 @@ class Ruler:
 
     def __call__(self, values: ArrayLike) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
-            return (np.asarray(values, dtype=float) - self.offset) / self.unit
+            return np.asarray((np.asarray(values, float) - self.offset) / self.unit)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -72,14 +72,14 @@ def ruler_for(label: str, *values: ArrayLike, margin: float = 0.05) -> Ruler:
 def date_ruler(label: str, origin: np.datetime64, days: ArrayLike) -> Ruler:
     """Return a ruler for days since an origin, which shows the dates."""
     low, high = _extent([days], 0.05)
-    start = (origin - np.datetime64(dates.get_epoch(), "s")) / np.timedelta64(1, "s")
-    first, last = start / _DAY + low, start / _DAY + high
+    start = float(dates.date2num(origin))  # type: ignore[no-untyped-call]
+    first, last = start + low, start + high
     # Matplotlib's dates hold neither nanoseconds nor years outside 1 to 9999.
     if high - low < 1 / _DAY:
         return Ruler(f"{label}, seconds since {origin}", low, high, unit=1 / _DAY)
     if first < -700_000 or last > 2_900_000:
         return Ruler(f"{label}, days since {origin}", low, high)
-    return Ruler(label, low, high, offset=-float(start) / _DAY, dated=True)
+    return Ruler(label, low, high, offset=-start, dated=True)
 
 
 def _extent(values: Any, margin: float) -> tuple[float, float]:

@@ -107,7 +107,7 @@ def scene_of(fit: Fit, data: Any = None) -> Scene:
     y = ruler_for(response_name(fit), points.response, points.fitted)
     names = fit.model.predictors
     if not names:
-        rows = points.rows + 1.0
+        rows = points.rows.astype(np.float64) + 1
         x, ends = ruler_for("row", rows), np.array([rows.min(), rows.max()])
         return Scene(fit, points, x, y, rows, {}, ends, np.full(2, points.fitted[0]))
     if len(names) == 1:

@@ -75,7 +75,7 @@ def _draw_ranking(selection: "Selection", ax: Axes) -> None:
         ax.annotate(text, (max(length, 0), place), (6, 0), **beside)
     ax.set_yticks(range(len(shown)), [shortened(one.name, 20) for one in shown])
     ax.set_ylim(max(len(shown), 4) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
+    ax.tick_params(axis="y", length=0, pad=7)
     ax.grid(False, axis="y")
     set_ticks(ax.xaxis)
     some = f", for the first {MOST_BARS}" * (len(selection.candidates) > MOST_BARS)

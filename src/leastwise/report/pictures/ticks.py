@@ -74,6 +74,9 @@ class _Places(Locator):
     def __call__(self) -> Any:
         axis: Any = self.axis
         low, high = sorted(axis.get_view_interval())
+        if axis.axes.name == "3d" and axis.axis_name != "z":
+            # The labels of two axes would meet at the corner that they share.
+            low, high = low + 0.13 * (high - low), high - 0.13 * (high - low)
         across = axis.axis_name == "x"
         box = axis.axes.bbox
         inches = (box.width if across else box.height) / axis.axes.figure.dpi

@@ -1,12 +1,12 @@
 """One verdict: the measurements with their curves, and the cost over the class."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from leastwise.growth.classes import NAMED, Floats, parse_class
-from leastwise.growth.curves import Curve
+from leastwise.growth.classes import NAMED, Floats, GrowthClass, parse_class
 from leastwise.growth.verdict import Verdict
 from leastwise.report.pictures import costs
 from leastwise.report.pictures.lettering import number, raised, shortened
@@ -23,8 +23,11 @@ from leastwise.report.pictures.style import (
     SKY,
 )
 from leastwise.report.pictures.ticks import padded_logs, set_ticks
+from leastwise.report.units import format_cost
 
 _CLASS_COLOURS = (RED, GREEN, PINK, AMBER, SKY)
+#: Below this multiple of the overhead, what is left without it is mostly noise.
+_BURIED = 1.3
 
 
 def verdict_picture(verdict: Verdict) -> Picture:
@@ -91,48 +94,49 @@ def _draw_growth(verdict: Verdict, ax: Axes) -> None:
 
 def _draw_flatness(verdict: Verdict, title: str, ax: Axes) -> None:
     sizes, names = verdict.series.sizes, _drawn_classes(verdict)
-    ratios = [over_class(verdict, name) for name in names]
+    ratios = [_over_class(verdict, name) for name in names]
     ax.set_yscale("log")
     ax.axhline(1, color=FAINT, lw=0.8)
-    key = []
+    key: list[tuple[Any, str]] = []
     for place, (name, ratio) in enumerate(zip(names, ratios, strict=True)):
-        look = {"color": _CLASS_COLOURS[place], "ls": DASHES[place], "lw": 1.3}
+        look: Any = {"color": _CLASS_COLOURS[place], "ls": DASHES[place], "lw": 1.3}
         marker = "o" if place == 0 and len(sizes) < 100 else ""
         (line,) = ax.plot(sizes, ratio, marker=marker, ms=3.5, zorder=3, **look)
         key.append((line, raised(f"÷ {name}")))
     if len(names) == 1:
         for name, dashes in zip(_neighbours(verdict.best), (":", "--"), strict=False):
-            ratio = over_class(verdict, name)
+            ratio = _over_class(verdict, name)
             (line,) = ax.plot(sizes, ratio, color=MUTED, ls=dashes, lw=0.9)
             key.append((line, raised(f"÷ {name}")))
-    if edge := _overhead_edge(verdict):
+    if overhead := _overhead(verdict):
+        amount = format_cost(overhead, verdict.measurements.unit)
+        edge = sizes[np.argmax(verdict.series.costs > _BURIED * overhead)]
         shade = ax.axvspan(sizes[0], edge, color=FAINT, alpha=0.2, lw=0)
-        key.append((shade, "mostly overhead"))
-    # Overhead can lift the smallest sizes so far that any other slope would look flat.
+        key.append((shade, f"overhead of {amount} taken off"))
     shown = np.append(ratios[0][np.isfinite(ratios[0])], [0.3, 3.3])
+    # One wild size must not squeeze the others until any slope looks flat.
     ax.set_ylim(*padded_logs(max(shown.min(), 0.05), min(shown.max(), 20), 4))
-    costs.size_axis(ax, costs.repeats(verdict.measurements)[0].min(), _last(verdict))
+    smallest = costs.repeats(verdict.measurements)[0].min()
+    costs.size_axis(ax, smallest, sizes[-1] * _reach(verdict))
     set_ticks(ax.yaxis, lambda ratio: f"{number(ratio)}×")
     name_axes(ax, costs.size_name([verdict.measurements]), "cost ÷ class")
     heading(ax, title, key)
 
 
-def _last(verdict: Verdict) -> float:
-    return float(verdict.series.sizes[-1] * _reach(verdict))
-
-
-def over_class(verdict: Verdict, name: str) -> Floats:
+def _over_class(verdict: Verdict, name: str) -> Floats:
     """Return the cost over the class at each size, relative to the larger sizes."""
-    series = verdict.series
-    growth = verdict.curves[name].terms[0] if name in verdict.curves else name
-    usable = (series.costs > 0) & ((series.sizes > 1) | (not parse_class(growth).logs))
+    series, overhead = verdict.series, _overhead(verdict)
+    curve = verdict.curves.get(name)
+    growth = curve.terms[0] if curve else parse_class(name)
+    usable = series.costs > _BURIED * overhead
+    usable &= (series.sizes > 1) | (not growth.logs)
     if not usable.any():
         return np.ones(len(usable))
     logs = np.full(len(usable), np.nan)
-    shape = parse_class(growth).log_cost(series.sizes[usable])
-    logs[usable] = np.log(series.costs[usable]) - shape
+    shape = growth.log_cost(series.sizes[usable])
+    logs[usable] = np.log(series.costs[usable] - overhead) - shape
     larger = logs[usable][-max(usable.sum() // 3, 1) :]
-    return np.exp(np.clip(logs - np.median(larger), -50, 50))
+    return np.asarray(np.exp(np.clip(logs - np.median(larger), -50, 50)))
 
 
 def _neighbours(best: str) -> list[str]:
@@ -143,9 +147,10 @@ def _neighbours(best: str) -> list[str]:
     return below[-1:] + above[:1]
 
 
-def _overhead_edge(verdict: Verdict) -> float | None:
-    """Return the size up to which lower terms cost more than the leading one."""
-    curve, sizes = verdict.curves[verdict.best], costs.size_grid(verdict)
-    leading = Curve(curve.terms[:1], curve.coefficients[:1])
-    below = np.flatnonzero(2 * leading(sizes) < curve(sizes))
-    return float(sizes[below[-1]]) if len(below) > 3 else None
+def _overhead(verdict: Verdict) -> float:
+    """Return the fixed cost of a call, if it would bend even the right class's line."""
+    curve, measured = verdict.curves[verdict.best], verdict.series.costs
+    lower = dict(zip(curve.terms[1:], curve.coefficients[1:], strict=True))
+    fixed = lower.get(GrowthClass(), 0.0)
+    telling = 0 < measured[0] < 3 * fixed and (measured > _BURIED * fixed).sum() >= 3
+    return fixed if telling else 0.0
