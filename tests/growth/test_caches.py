@@ -36,6 +36,13 @@ def test_a_rise_that_levels_off_beyond_the_caches_is_no_higher_power():
     assert set(verdict(RANDOM_ACCESS).candidates) <= {"n", "n log n"}
 
 
+def test_only_a_steady_climb_is_a_conclusive_log_factor():
+    steady = [10 + 2 * k for k in range(2, 21)]
+    ragged = [step * (1.15 if k % 2 else 0.85) for k, step in enumerate(steady)]
+    assert verdict(steady).candidates == ["n log n"]
+    assert set(verdict(ragged).candidates) == {"n", "n log n"}
+
+
 def test_a_rise_that_is_still_climbing_stays_in_doubt():
     found = verdict([100] * 15 + [130, 180, 280, 490], limit=2**16)
     assert not found.conclusive

@@ -17,6 +17,8 @@ MOST_RISE = 30
 MOST_ADDED = 600e-9
 #: The belief left to a steeper term while the cost of a step is still climbing.
 UNSETTLED = 0.2
+#: The most belief left to n log n where caches could be imitating it.
+UNPROVEN_LOG = 0.4
 
 Weighed = tuple[dict[str, float], dict[str, GrowthClass]]
 
@@ -28,7 +30,32 @@ def weigh_allowing_for_caches(series: Series, whole: Weighed, limit: float) -> W
     caches. So larger sizes count against a steeper class, but in its favour only when
     they rise by more than misses can.
     """
-    if not series.timed or limit >= series.sizes[-1] or _left(whole) == [GrowthClass()]:
+    if not series.timed:
+        return whole
+    belief, classes = _setting_misses_aside(series, whole, limit)
+    spare = belief.get("n log n", 0) - UNPROVEN_LOG
+    if spare > 0 and not _shows_a_log_factor(series.take(series.sizes <= limit)):
+        belief = {**belief, "n log n": UNPROVEN_LOG, "n": belief.get("n", 0) + spare}
+    return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
+
+
+def _shows_a_log_factor(series: Series) -> bool:
+    """Whether the cost per item climbs steadily, as log n does and caches do not."""
+    above_overhead = series.costs > 8 * series.costs.min(initial=np.inf)
+    rows = above_overhead & (series.sizes >= 32)
+    if rows.sum() < 5:
+        return True
+    x = np.log(np.log(series.sizes[rows]))
+    y = np.log(series.costs[rows] / series.sizes[rows])
+    first, second = np.triu_indices(len(x), 1)
+    logs = np.median((y[second] - y[first]) / (x[second] - x[first]))
+    roughness = np.median(np.abs(np.diff(y - logs * x, 2)))
+    # A linear term beside the logarithmic one leaves less than a whole power of log n.
+    return bool(logs > 0.4 and roughness < 0.02 + 0.12 * logs)
+
+
+def _setting_misses_aside(series: Series, whole: Weighed, limit: float) -> Weighed:
+    if limit >= series.sizes[-1] or _left(whole) == [GrowthClass()]:
         return whole
     outer = _explained(series, limit)
     weighed = outer if outer and max(_left(whole)) > min(_left(outer)) else whole
@@ -70,7 +97,7 @@ def _explained(series: Series, limit: float) -> Weighed | None:
         classes = {**classes, str(steeper): steeper}
         belief = {name: (1 - UNSETTLED) * share for name, share in belief.items()}
         belief[str(steeper)] = belief.get(str(steeper), 0) + UNSETTLED
-    return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
+    return belief, classes
 
 
 def _steps(series: Series, growth: GrowthClass) -> Floats:
