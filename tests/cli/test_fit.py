@@ -1,5 +1,6 @@
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -141,3 +142,12 @@ def test_a_small_file_loads_nothing_heavy():
     arguments = [sys.executable, "-c", script, EXAMPLES / "ice_cream.csv"]
     done = subprocess.run(arguments, capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_ice_cream_example_predicts_and_draws(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(EXAMPLES / "ice_cream.py"))
+    x, y = np.loadtxt(EXAMPLES / "ice_cream.csv", delimiter=",", skiprows=2).T
+    expected = np.polyval(np.polyfit(x, y, 1), 60)
+    assert f"expect sales of ${expected:.0f}." in capsys.readouterr().out
+    assert Path("ice_cream.png").read_bytes().startswith(b"\x89PNG")

@@ -14,6 +14,9 @@ from leastwise.tables.table import Batch
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit
 
+#: Rows are soon written out as text, which takes many times the room.
+BAND_ROWS = 2**14
+
 
 def predict(fit: "Fit", new: Any) -> Any:
     """Return the model's value at each new row."""
@@ -43,7 +46,9 @@ def bands(fit: "Fit", new: Any, level: float) -> Iterator[tuple[Batch, curve.Ban
     """Yield each batch of new rows with its band, in one pass."""
     rows = weighted_like(fit, prediction.new_rows(fit.problem, new))
     for batch in rows.table.batches(rows.needed or rows.table.names[:1]):
-        yield batch, curve.band_at(fit, rows, rows.read(batch), level)
+        for start in range(0, batch.length, BAND_ROWS):
+            part = batch.take(slice(start, start + BAND_ROWS))
+            yield part, curve.band_at(fit, rows, rows.read(part), level)
 
 
 def weighted_like(
