@@ -168,12 +168,12 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
         if dependent:
             names = getattr(self, "feature_names_in_", range(slopes.shape[1]))
             shown = [repr(names[column]) for column in dependent[:5]]
+            also = " and the intercept" if self.fit_intercept else ""
             warnings.warn(
                 f"The rows do not determine the coefficients: {len(dependent)} "
                 f"column(s) of X ({', '.join(shown)}{', ...' * (len(dependent) > 5)}) "
-                f"follow from those before them{' and the intercept' * bool(self.fit_intercept)}. "
-                "coef_ is the solution of least norm. Drop those columns, add rows, "
-                "or raise alpha.",
+                f"follow from those before them{also}. coef_ is the solution of least "
+                "norm. Drop those columns, add rows, or raise alpha.",
                 DeficientDesignWarning,
                 stacklevel=4,
             )

@@ -5,17 +5,15 @@ are sorted, group g has those from `bounds[g]` to `bounds[g + 1]`.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.solve.elimination import (
     DEPENDENT,
-    NEEDS_TWOFOLD,
     RAW,
     SOLVED,
-    plain_suffices,
     solve_into,
 )
 from leastwise.solve.features import (
@@ -23,18 +21,14 @@ from leastwise.solve.features import (
     HIGH,
     LOW,
     SCALE,
-    SHIFT,
     combine_from,
     count_features,
     place_frame,
     twofold_workspace,
 )
-from leastwise.solve.gram import add_twofold, deposit
+from leastwise.solve.gram import add_twofold
 from leastwise.solve.jit import Array, Columns, Integers, Kernel, inlined
-from leastwise.solve.primitives import at, block_rows, cursor, present
-
-#: A plain sum of more terms in a row would err by more than PLAIN_ERROR.
-LONGEST_SUM = 128
+from leastwise.solve.primitives import block_rows
 
 
 class Answers(NamedTuple):
@@ -47,6 +41,7 @@ class Answers(NamedTuple):
     variances: Array
     rss: Array
     explained: Array
+    weights: Array
     #: The twofold multiples of the features that sum to the residual.
     amounts: Array
     #: Whether, with no intercept, the features nearly add up to a constant.
@@ -61,8 +56,9 @@ class Answers(NamedTuple):
             variances=np.empty((groups, size)),
             rss=np.empty(groups),
             explained=np.empty(groups),
+            weights=np.empty(groups),
             amounts=np.empty((groups, 2, size)),
-            spans_constant=np.empty(groups, bool),
+            spans_constant=np.zeros(groups, bool),
         )
 
 
@@ -82,76 +78,6 @@ def sum_groups(
             place_frame(columns, start, stop, centre, frames[group])
             add_twofold(columns, start, stop, degrees, frames[group], z, grams[group])
     return frames, grams
-
-
-@Kernel
-def scatter_lines(
-    columns: Columns, keys: NDArray[Any], low: int, lookup: Integers, frames: Array
-) -> tuple[Array, Integers]:
-    """Sum a line's unsorted rows plainly, each group's in one cache line.
-
-    Return runs of (group, 0, six sums), and each group's rows used and dropped. The
-    frames must have scales of 1. Only compiled is this worth calling.
-    """
-    groups = len(frames)
-    room = np.empty(8 * (groups + len(keys) // LONGEST_SUM + 1))
-    skip = -(np.int64(room.ctypes.data) // 8) % 8
-    runs = room[skip : len(room) - 8 + skip].reshape(-1, 8)
-    counts, ended = np.zeros((2, groups), np.int64), groups
-    runs[:groups] = 0.0
-    for g in range(groups):
-        runs[g, 0], runs[g, 1] = frames[g, SHIFT, 1], frames[g, SHIFT, 2]
-    roots, xs, x_lows = (
-        cursor(columns, 0, 0),
-        cursor(columns, 1, 0),
-        cursor(columns, 2, 0),
-    )
-    ys, y_lows = cursor(columns, 3, 0), cursor(columns, 4, 0)
-    weighted, x_long, y_long = (
-        present(columns, 0),
-        present(columns, 2),
-        present(columns, 4),
-    )
-    for i in range(len(keys)):
-        group: Any = np.uint64(lookup[np.uint64(keys[i] - low)])
-        x, y, root = at(xs, i), at(ys, i), 1.0
-        if math.isnan(x) or math.isnan(y):
-            counts[1, group] += 1
-            continue
-        x, y = x - runs[group, 0], y - runs[group, 1]
-        if x_long:
-            x += at(x_lows, i)
-        if y_long:
-            y += at(y_lows, i)
-        if weighted:
-            root = at(roots, i)
-            x, y = x * root, y * root
-        runs[group, 2] += root * root
-        runs[group, 3] += root * x
-        runs[group, 4] += root * y
-        runs[group, 5] += x * x
-        runs[group, 6] += x * y
-        runs[group, 7] += y * y
-        counts[0, group] += 1
-        if counts[0, group] & (LONGEST_SUM - 1) == 0:
-            runs[ended, 0] = group
-            for k in range(2, 8):
-                runs[ended, k], runs[group, k] = runs[group, k], 0.0
-            ended += 1
-    for g in range(groups):
-        runs[g, 0] = g
-    return runs[:ended], counts
-
-
-@Kernel
-def deposit_lines(runs: Array, grams: Array) -> None:
-    """Add the runs of `scatter_lines` to their groups' Gram matrices."""
-    for run in range(len(runs)):
-        gram, place = grams[int(runs[run, 0])], 2
-        for row in range(3):
-            for column in range(row, 3):
-                deposit(gram, row, column, runs[run, place], 0.0)
-                place += 1
 
 
 @inlined
@@ -175,28 +101,24 @@ def solve_groups(
     grains: Array,
     first: int,
     optional: NDArray[np.bool_],
-    plain_dof: Integers,
     out: Answers,
 ) -> None:
-    """Solve each group. `plain_dof` is as for `solve_gram`.
+    """Solve each group from its twofold Gram matrix.
 
     A group in which an `optional` feature is zero throughout is solved without it.
     """
     size = grams.shape[2]
     last, work = size - 1, np.zeros((4, size, size))
-    statuses, coefficients, variances, rss, explained, amounts, spans_constant = out
+    statuses, coefficients, variances, rss, explained, weights = out[:6]
+    amounts, spans_constant = out[6:]
     for group in range(len(grams)):
-        gram, found, dof = grams[group], coefficients[group], plain_dof[group]
+        gram, found = grams[group], coefficients[group]
         work.fill(0.0)
         status = solve_into(gram, degrees, frames[group], grains, first, work, found)
-        if dof >= 0:
-            varied = status == SOLVED and work[HIGH, last, last] > 0.0
-            if not (varied and plain_suffices(gram, first, dof, work)):
-                status = NEEDS_TWOFOLD
-        elif status == DEPENDENT and _does_without(gram, work, first, optional, found):
+        if status == DEPENDENT and _does_without(gram, work, first, optional, found):
             status = SOLVED
         statuses[group], rss[group] = status, work[HIGH, last, last]
-        explained[group], spanned = 0.0, 0.0
+        explained[group], weights[group], spanned = 0.0, gram[HIGH, 0, 0], 0.0
         for k in range(size):
             variances[group, k] = 0.0
             amounts[group, HIGH, k] = work[HIGH, last, k] if k < last else 1.0

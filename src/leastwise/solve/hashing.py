@@ -2,7 +2,7 @@
 
 A piece is a run of rows in one layout: the address of its entries, their number, its
 first row, and where the addresses of its data buffers begin in `buffers`. A key is a
-value's first two words, its length in bytes and its address, then its first row.
+value's address, its length in bytes and its first row.
 """
 
 from collections.abc import Iterator
@@ -16,10 +16,15 @@ from numpy.typing import NDArray
 from leastwise.solve.jit import Integers, Kernel, inlined
 from leastwise.solve.threads import in_parallel
 
+Codes = NDArray[np.int32]
+
 #: Arrow's three layouts of text, then plain integers, then keys.
 VIEWS, OFFSETS, LARGE_OFFSETS, WORDS, KEYS = range(5)
-ENTRY_BYTES = (16, 4, 8, 8, 40)
-LONGEST_INLINE = 12
+ENTRY_BYTES = (16, 4, 8, 8, 24)
+LONGEST_INLINE, LONGEST_DIGESTED = 12, 15
+#: Marks the digest of a longer value, whose bytes must be compared too.
+LONG = 128
+BLOCK = 256
 ROWS_PER_PART, MOST_PARTS = 2**18, 8
 MIXER, SECOND_MIXER = -0x61C8864680B583EB, 0x2545F4914F6CDD1D
 
@@ -39,127 +44,175 @@ _byte, _half, _word = _loader(8), _loader(32), _loader(64)
 
 
 @inlined
-def _ends(address: int, length: int) -> tuple[int, int]:
-    """Return two words that hold all of a short string, reading nothing past it."""
+def _locate(layout: int, entries: int, row: int, buffers: int) -> tuple[int, int]:
+    """Return the address and the length of a row's bytes."""
+    if layout == VIEWS:
+        view = entries + 16 * row
+        if _half(view) <= LONGEST_INLINE:
+            return view + 4, _half(view)
+        return _word(buffers + 8 * _half(view + 8)) + _half(view + 12), _half(view)
+    if layout == WORDS:
+        return entries + 8 * row, 8
+    if layout == KEYS:
+        return _word(entries + 24 * row), _word(entries + 24 * row + 8)
+    if layout == OFFSETS:
+        start, stop = _half(entries + 4 * row), _half(entries + 4 * row + 4)
+    else:
+        start, stop = _word(entries + 8 * row), _word(entries + 8 * row + 8)
+    return _word(buffers) + start, stop - start
+
+
+@inlined
+def _digest(address: int, length: int) -> tuple[int, int]:
+    """Return two words, which tell any two values of up to 15 bytes apart."""
     if length >= 8:
-        return _word(address), _word(address + length - 8)
+        first, last = _word(address), _word(address + length - 8)
+        if length <= LONGEST_DIGESTED:
+            return first, last & -256 | length
+        place = 8
+        while place < length - 8:
+            first = (first ^ first >> 29) * MIXER ^ _word(address + place)
+            place += 8
+        return first ^ length << 56, (last ^ last << 8) | LONG
     if length >= 4:
-        return _half(address), _half(address + length - 4)
+        return _half(address) << 32 | _half(address + length - 4), length
     if length == 0:
         return 0, 0
-    return _byte(address) << 8 | _byte(address + length // 2), _byte(
-        address + length - 1
-    )
+    ends = _byte(address) << 8 | _byte(address + length - 1)
+    return ends << 8 | _byte(address + length // 2), length
 
 
 @inlined
-def _slot(first: int, last: int, length: int, address: int) -> int:
-    mixed = (first + length) * MIXER
-    for place in range(8, length - 8, 8):
-        mixed = (mixed ^ mixed >> 29 ^ _word(address + place)) * MIXER
-    return ((mixed ^ mixed >> 32) * SECOND_MIXER + last * MIXER) >> 32
+def _slot(first: int, last: int) -> int:
+    mixed = first * MIXER ^ last * SECOND_MIXER
+    return (mixed ^ mixed >> 32) * MIXER >> 32
 
 
 @inlined
-def _same_middle(address: int, other: int, length: int) -> bool:
-    difference = 0
-    for place in range(8, length - 8, 8):
+def _same_bytes(address: int, other: int, length: int) -> bool:
+    """Compare two values of at least 8 bytes."""
+    difference, place = _word(address + length - 8) ^ _word(other + length - 8), 0
+    while place < length - 8:
         difference |= _word(address + place) ^ _word(other + place)
+        place += 8
     return difference == 0
 
 
 @inlined
-def _read_key(layout: int, entries: int, row: int, buffers: int) -> Any:
-    if layout == WORDS:
-        word = _word(entries + 8 * row)
-        return word, word >> 32, 8, 0
-    if layout == KEYS:
-        key = entries + 40 * row
-        return _word(key), _word(key + 8), _word(key + 16), _word(key + 24)
-    if layout == VIEWS:
-        view = entries + 16 * row
-        length = _half(view)
-        if length <= LONGEST_INLINE:
-            return _word(view + 4), _half(view + 12), length, view + 4
-        address = _word(buffers + 8 * _half(view + 8)) + _half(view + 12)
-    else:
-        if layout == OFFSETS:
-            start, stop = _half(entries + 4 * row), _half(entries + 4 * row + 4)
+def _stage(layout: int, piece: Integers, start: int, staged: Integers) -> None:
+    """Write the digests of some of a piece's rows, from `start` on."""
+    entries, buffers = piece[0] + start * ENTRY_BYTES[layout], piece[3]
+    for i in range(len(staged)):
+        view = entries + 16 * i
+        if layout == VIEWS and _half(view) <= LONGEST_INLINE:
+            # Arrow pads a short view with zeros, and it starts with its length.
+            staged[i, 0], staged[i, 1] = _word(view + 8), _word(view)
         else:
-            start, stop = _word(entries + 8 * row), _word(entries + 8 * row + 8)
-        address, length = _word(buffers) + start, stop - start
-    first, last = _ends(address, length)
-    return first, last, length, address
+            address, length = _locate(layout, entries, i, buffers)
+            staged[i, 0], staged[i, 1] = _digest(address, length)
 
 
 @inlined
-def _number_until_full(
+def _guess(
+    staged: Integers, slots: Codes, digests: Integers, codes: Codes, doubtful: Codes
+) -> int:
+    """Give each row the code in its first slot; list and count those it may not suit.
+
+    Nothing here branches, so many rows wait for the cache at once.
+    """
+    mask, doubts = len(slots) - 1, 0
+    for i in range(len(staged)):
+        first, last = staged[i, 0], staged[i, 1]
+        codes[i] = code = slots[np.uint64(_slot(first, last) & mask)]
+        own = np.uint64(code + 1)
+        doubtful[np.uint64(doubts)] = i
+        doubts += (digests[own, 0] ^ first | digests[own, 1] ^ last | last & LONG) != 0
+    return doubts
+
+
+@inlined
+def _spread(digests: Integers, found: int) -> Codes:
+    """Return the slots of a table that holds these digests, with room for the rest."""
+    slots = np.full(8 * (len(digests) - 1), -1, np.int32)
+    for code in range(found):
+        slot = _slot(digests[code + 1, 0], digests[code + 1, 1])
+        while slots[slot & (len(slots) - 1)] >= 0:
+            slot += 1
+        slots[slot & (len(slots) - 1)] = code
+    return slots
+
+
+@inlined
+def _settle(
     layout: int,
     piece: Integers,
-    row: int,
-    slots: NDArray[np.int32],
-    keys: Integers,
+    start: int,
+    staged: Integers,
+    doubtful: Codes,
+    table: tuple[Codes, Integers, Integers],
     found: int,
-    codes: NDArray[np.int32],
-) -> tuple[int, int]:
-    """Number a piece's rows from `row` on; return the next row and the keys found."""
-    entries, count, start, buffers = piece[0], piece[1], piece[2], piece[3]
-    mask = len(slots) - 1
-    while row < count and found < len(keys):
-        first, last, length, address = _read_key(layout, entries, row, buffers)
-        slot = _slot(first, last, length, address)
+    codes: Codes,
+) -> int:
+    """Search the table for each doubtful row, or add it; return the keys now found."""
+    (slots, digests, keys), mask = table, len(table[0]) - 1
+    for doubt in range(len(doubtful)):
+        i = doubtful[doubt]
+        first, last = staged[i, 0], staged[i, 1]
+        address, length = _locate(layout, piece[0], start + i, piece[3])
+        slot = _slot(first, last) & mask
         while True:
-            slot &= mask
             code = slots[np.uint64(slot)]
             if code < 0:
                 slots[slot] = code = found
-                keys[code, 0], keys[code, 1], keys[code, 2] = first, last, length
-                keys[code, 3], keys[code, 4] = address, start + row
+                keys[code, 0], keys[code, 1] = address, length
+                keys[code, 2] = piece[2] + start + i
+                digests[code + 1, 0], digests[code + 1, 1] = first, last
                 found += 1
                 break
-            at = np.uint64(code)
-            same = (keys[at, 0] ^ first) | (keys[at, 1] ^ last) | (keys[at, 2] ^ length)
-            if same == 0 and _same_middle(address, keys[at, 3], length):
-                break
-            slot += 1
-        codes[np.uint64(start + row)] = code
-        row += 1
-    return row, found
+            own = np.uint64(code + 1)
+            if digests[own, 0] ^ first | digests[own, 1] ^ last == 0:
+                if length <= LONGEST_DIGESTED:
+                    break
+                other, other_length = keys[code, 0], keys[code, 1]
+                if other_length == length and _same_bytes(address, other, length):
+                    break
+            slot = (slot + 1) & mask
+        codes[i] = code
+    return found
 
 
 @Kernel
-def _number(pieces: Integers, layout: int, codes: NDArray[np.int32]) -> Integers:
+def _number(pieces: Integers, layout: int, codes: Codes) -> Integers:
     """Write the code of each row, in order of first appearance; return the keys."""
-    keys, found = np.empty((2**10, 5), np.int64), 0
-    slots = np.full(8 * len(keys), -1, np.int32)
+    keys, found = np.empty((2**12, 3), np.int64), 0
+    # Row 0, which an empty slot leads to, is the digest of nothing.
+    digests = np.full((len(keys) + 1, 2), LONG)
+    slots = _spread(digests, found)
+    staged, doubtful = np.empty((BLOCK, 2), np.int64), np.empty(BLOCK, np.int32)
     for piece in pieces:
-        row = 0
-        while row < piece[1]:
-            if found == len(keys):
-                keys = np.concatenate((keys, np.empty((3 * found, 5), np.int64)))
-                slots = np.full(4 * len(keys), -1, np.int32)
-                for code in range(found):
-                    slot = _slot(
-                        keys[code, 0], keys[code, 1], keys[code, 2], keys[code, 3]
-                    )
-                    while slots[slot & (len(slots) - 1)] >= 0:
-                        slot += 1
-                    slots[slot & (len(slots) - 1)] = code
-            row, found = _number_until_full(
-                layout, piece, row, slots, keys, found, codes
-            )
+        for start in range(0, piece[1], BLOCK):
+            if found + BLOCK > len(keys):
+                more = 3 * len(keys)
+                keys = np.concatenate((keys, np.empty((more, 3), np.int64)))
+                digests = np.concatenate((digests, np.empty((more, 2), np.int64)))
+                slots = _spread(digests, found)
+            some, own = staged[: piece[1] - start], codes[piece[2] + start :]
+            _stage(layout, piece, start, some)
+            doubts = doubtful[: _guess(some, slots, digests, own, doubtful)]
+            table = slots, digests, keys
+            found = _settle(layout, piece, start, some, doubts, table, found, own)
     return keys[:found]
 
 
 @Kernel
-def _renumber(codes: NDArray[np.int32], numbers: NDArray[np.int32]) -> None:
+def _renumber(codes: Codes, numbers: Codes) -> None:
     for row in range(len(codes)):
         codes[row] = numbers[np.uint64(codes[row])]
 
 
 def number_runs(
     layout: int, runs: list[tuple[int, int, Integers]]
-) -> tuple[NDArray[np.int32], Integers]:
+) -> tuple[Codes, Integers]:
     """Return each row's code and each code's key, in order of appearance.
 
     A run is the address of its entries, their number and its buffers' addresses. The
@@ -180,24 +233,24 @@ def number_runs(
     starts = np.cumsum([len(part) for part in found])
     for part in range(1, parts):
         _renumber(codes[part * step : (part + 1) * step], numbers[starts[part - 1] :])
-    return codes, keys[distinct[:, 4]]
+    return codes, keys[distinct[:, 2]]
 
 
-def number_words(words: Integers) -> tuple[NDArray[np.int32], Integers]:
-    """Return the code of each of some contiguous integers, and each code's first row."""
+def number_words(words: Integers) -> tuple[Codes, Integers]:
+    """Return the code of each contiguous integer, and each code's first row."""
     codes, keys = number_runs(WORDS, [(words.ctypes.data, len(words), words)])
-    return codes, keys[:, 4].copy()
+    return codes, keys[:, 2].copy()
 
 
 @Kernel
 def spell(keys: Integers) -> tuple[Integers, NDArray[np.uint8]]:
     """Return the strings that these keys stand for, as Arrow's offsets and bytes."""
     offsets = np.zeros(len(keys) + 1, np.int64)
-    offsets[1:] = np.cumsum(keys[:, 2])
+    offsets[1:] = np.cumsum(keys[:, 1])
     characters = np.empty(offsets[-1], np.uint8)
     for code in range(len(keys)):
-        for place in range(keys[code, 2]):
-            characters[offsets[code] + place] = _byte(keys[code, 3] + place)
+        for place in range(keys[code, 1]):
+            characters[offsets[code] + place] = _byte(keys[code, 0] + place)
     return offsets, characters
 
 

@@ -100,11 +100,10 @@ def _counting_sort(
     ends = np.zeros(count + 2, np.int64)
     members, found = np.empty(len(values), np.int64), 0
     for row in range(len(values)):
-        group = lookup[np.uint64(values[row] - low)]
-        if group >= 0:
-            ends[np.uint64(group + 2)] += 1
-            members[np.uint64(found)] = row
-            found += 1
+        members[np.uint64(found)] = row
+        found += lookup[np.uint64(values[row] - low)] >= 0
+    for row in members[:found]:
+        ends[np.uint64(lookup[np.uint64(values[np.uint64(row)] - low)] + 2)] += 1
     for group in range(count):
         ends[group + 2] += ends[group + 1]
     order = np.empty(found, np.int64)

@@ -1,5 +1,7 @@
 """Arrow text as a column: a code for each row, and the label of each code."""
 
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,33 @@ HASHED_FROM = 2**15
 LAYOUTS = ("string_view", "string", "large_string")
 
 
+class ArrowLabels(Sequence[str]):
+    """Labels that become Python strings only if someone reads them."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    @cached_property
+    def _words(self) -> list[str]:
+        words: list[str] = self.array.to_numpy(zero_copy_only=False).tolist()
+        return words
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._words[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words)
+
+    def order(self) -> Any:
+        """Return the indices that sort the labels as Python would."""
+        import pyarrow.compute
+
+        return np.asarray(pyarrow.compute.array_sort_indices(self.array))
+
+
 def text_column(text: Any) -> Column:
     """Return a chunked array of strings, or of dictionary codes, as a column."""
     layout = str(text.type)
@@ -21,7 +50,9 @@ def text_column(text: Any) -> Column:
     if layout == "string_view":
         text = text.cast("large_string")
     encoded = text.dictionary_encode().combine_chunks()
-    labels = [str(label) for label in encoded.dictionary.to_pylist()]
+    labels: Sequence[str] = ArrowLabels(encoded.dictionary)
+    if str(encoded.dictionary.type) not in LAYOUTS[1:] or encoded.dictionary.null_count:
+        labels = [str(label) for label in encoded.dictionary.to_pylist()]
     missing = np.asarray(encoded.is_null()) if encoded.null_count else None
     codes = encoded.indices.fill_null(0) if encoded.null_count else encoded.indices
     return Column(np.asarray(codes), missing, labels)
@@ -49,4 +80,4 @@ def _hashed(text: Any, layout: int) -> Column:
     codes, keys = hashing.number_runs(layout, runs)
     offsets, characters = map(pyarrow.py_buffer, hashing.spell(keys))
     labels = pyarrow.LargeStringArray.from_buffers(len(keys), offsets, characters)
-    return Column(codes, missing, labels.to_numpy(zero_copy_only=False).tolist())
+    return Column(codes, missing, ArrowLabels(labels))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from leastwise.solve.jit import Integers
 from leastwise.solve.keys import Grouping, number_values
+from leastwise.tables.arrow_text import ArrowLabels
 from leastwise.tables.table import Batch, Column, DeclaredOrder
 
 
@@ -81,6 +82,8 @@ def _grouped(column: Column) -> Grouping:
 
 
 def _text_order(labels: Sequence[str]) -> Any:
+    if isinstance(labels, ArrowLabels):
+        return labels.order()
     return sorted(range(len(labels)), key=labels.__getitem__)
 
 

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 import leastwise as lw
-from leastwise.fitting.groups import apart, chunks, tally, together
+from leastwise.fitting.groups import apart, chunks, lines, together
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Table
 from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone, sales
+from tests.rational import exact_fit
 
 LINE = "y = m*x + b"
 
@@ -35,7 +36,7 @@ def source(request, monkeypatch):
     monkeypatch.setattr(together.compiler, "on", True)
     if request.param == "unsorted":
         monkeypatch.setattr(together, "SORTED_UP_TO", 0)
-        monkeypatch.setattr(tally, "FEWEST_ROWS", 100)
+        monkeypatch.setattr(lines, "FEWEST_ROWS", 100)
     monkeypatch.setattr(chunks, "CHUNK_CELLS", 300)
     monkeypatch.setattr(apart, "GATHERED_CELLS", 500)
     return Streamed if request.param == "streamed" else lambda frame: frame
@@ -173,3 +174,23 @@ def test_sigma_gives_the_reduced_chi_square():
 def test_a_mistaken_option_is_raised(option):
     with pytest.raises(lw.LeastwiseError):
         lw.fit(sales(), "y = a*x^k", by="g", **option)
+
+
+@pytest.mark.parametrize("order", ["shuffled", "by group", "by x"])
+@pytest.mark.parametrize(("offset", "noise"), [(0, 1), (1e9, 1e-3), (0, 1e-9)])
+def test_unsorted_lines_match_exact_arithmetic(order, offset, noise, monkeypatch):
+    monkeypatch.setattr(together.compiler, "on", True)
+    monkeypatch.setattr(together, "_fit_exactly", lambda *_: pytest.fail("sorted"))
+    frame = sales(60_000, 300)
+    frame["x"] += offset
+    frame["y"] = (frame.g + 0.1) * frame.x + noise * frame.z
+    if order != "shuffled":
+        frame = frame.sort_values(order[3], kind="stable")
+    table = lw.fit(frame, LINE, by="g")
+    for g in (0, 150, 299):
+        part = frame[frame.g == g]
+        exact = exact_fit(part.y.to_numpy(), m=part.x.to_numpy(), b=None)
+        for name, value in exact.params.items():
+            assert table[name][g] == pytest.approx(float(value), rel=1e-13, abs=0)
+            error = table[f"{name}_stderr"][g]
+            assert error == pytest.approx(exact.stderr[name], rel=1e-12, abs=0)

@@ -5,8 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.design import Design
 from leastwise.fitting.result import Fit
+from leastwise.fitting.rows import Rows
+from leastwise.solve.elimination import SOLVED
+from leastwise.solve.features import SCALE
+from leastwise.solve.grouped import Answers
 from leastwise.solve.jit import Array, Integers
+from leastwise.solve.rebasing import binary_exponents, feature_powers
 from leastwise.tables.table import Batch
 
 #: Attributes of `Fit`, in the order of `Outcomes.statistics`.
@@ -43,3 +49,43 @@ class Outcomes(NamedTuple):
         self.stderr[:, group] = [fit.stderr.get(name, np.nan) for name in parameters]
         self.statistics[:, group] = [getattr(fit, name) for name in STATISTICS]
         self.counts[:, group] = fit.n_obs, fit.n_dropped
+
+
+def outcomes_of(
+    keys: Batch,
+    answers: Answers,
+    counts: Integers,
+    frames: Array | None,
+    rows: Rows,
+    design: Design,
+) -> Outcomes:
+    """Compute what `Fit` does for one solution; with no frames, all scales are 1."""
+    slots, multipliers = design.slots, design.multipliers[:, None]
+    exponents = np.zeros((len(design.degrees) + 1, 1), np.int32)
+    if frames is not None:
+        exponents = binary_exponents(frames[:, SCALE].T)
+    variables, powers = (part[slots] for part in feature_powers(design.degrees))
+    root, response = exponents[0], exponents[-1]
+    units = exponents[variables] * powers[:, None].astype(np.int32)
+    blank = np.where(answers.status == SOLVED, 1.0, np.nan)
+    with np.errstate(all="ignore"):
+        params = answers.coefficients.T[slots] * blank / multipliers
+        dof = counts[0] - np.isfinite(params).sum(axis=0)
+        rss = np.where(dof > 0, answers.rss, 0.0) * blank
+        scale = np.sqrt(rss / dof)
+        sizes = np.sqrt(answers.variances.T[slots]) / np.abs(multipliers)
+        if rows.weighting and rows.weighting.kind == "sigma":
+            stderr = _rescaled(sizes, units + root)
+        else:
+            stderr = _rescaled(sizes * scale, units - response)
+        stderr[np.isnan(params)] = np.nan
+        statistics = [
+            answers.explained / (rss + answers.explained),
+            _rescaled(scale, -response - root),
+            _rescaled(rss / answers.weights, -2 * response),
+        ]
+    return Outcomes(keys, params, stderr, np.array(statistics), counts, {})
+
+
+def _rescaled(values: Array, exponents: Integers) -> Array:
+    return np.ldexp(values, exponents) if exponents.any() else values

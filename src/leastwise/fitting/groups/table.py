@@ -76,7 +76,7 @@ def fit_groups(
     *,
     by_moments: bool,
 ) -> Groups:
-    """Fit each group as `fit_one` would; `by_moments` if that is plain least squares."""
+    """Fit each group as `fit_one` would; `by_moments` if by plain least squares."""
     model = problem.model
     if by_moments and model.terms is not None:
         outcomes, left = fit_together(source, design_of(model))

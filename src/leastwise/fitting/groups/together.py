@@ -12,13 +12,12 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.design import Design
 from leastwise.fitting.exact import check_solution, no_rows
 from leastwise.fitting.groups.chunks import Chunk, GroupedRows, origins_of
-from leastwise.fitting.groups.outcomes import Outcomes
+from leastwise.fitting.groups.outcomes import Outcomes, outcomes_of
 from leastwise.fitting.groups.reading import Run, map_runs
 from leastwise.fitting.groups.tally import (
     Tally,
     merge_tallies,
     tally_exactly,
-    tally_lines,
 )
 from leastwise.fitting.rows import Rows
 from leastwise.fitting.variation import variation_of
@@ -30,7 +29,6 @@ from leastwise.solve.features import HIGH, SCALE, SHIFT
 from leastwise.solve.grouped import Answers
 from leastwise.solve.jit import Array, Integers, compiler
 from leastwise.solve.moments import Moments
-from leastwise.solve.rebasing import binary_exponents, feature_powers
 from leastwise.solve.solution import Solution, solve
 from leastwise.solve.threads import in_parallel, thread_count
 from leastwise.tables.grouping import find_keys
@@ -48,9 +46,10 @@ def fit_together(source: GroupedRows, design: Design) -> tuple[Outcomes, Integer
     origins = partial(origins_of, census)
     if whole and design.size == 3 and whole.batch.length > SORTED_UP_TO and compiler.on:
         with suppress(LeastwiseError):
-            tally = tally_lines(rows, design, whole, origins(whole))
-            answers = _solved(tally, design, plain=True)
-            outcomes = _outcomes(tally, answers, rows, design)
+            from leastwise.fitting.groups.lines import solve_lines
+
+            answers, counts = solve_lines(rows, design, whole, origins(whole))
+            outcomes = outcomes_of(whole.keys, answers, counts, None, rows, design)
             again = np.flatnonzero(answers.status != SOLVED)
             if not len(again):
                 return outcomes, again
@@ -73,7 +72,7 @@ def _fit_exactly(
     rows = source.rows
     parts = source.map(lambda chunk: tally_exactly(rows, design, chunk, origins(chunk)))
     tally = reduce(partial(merge_tallies, design=design), parts)
-    answers = _solved(tally, design, plain=False)
+    answers = _solved(tally, design)
     solved = answers.status == SOLVED
     perfect = solved & (answers.rss < NEARLY_PERFECT * answers.explained)
     perfect &= tally.counts[0] > len(design.parameters)
@@ -82,7 +81,11 @@ def _fit_exactly(
         answers.rss[perfect] = 0.0
         for groups, squares in source.map(task):
             answers.rss[groups] += squares
-    outcomes = _outcomes(tally, answers, rows, design)
+    outcomes = outcomes_of(
+        tally.keys, answers, tally.counts, tally.frames, rows, design
+    )
+    for group in np.flatnonzero(solved & answers.spans_constant).tolist():
+        outcomes.statistics[0, group] = _centred_r_squared(tally, group, design)
     # A frame from part of a group may have missed its scale, or hidden an underflow.
     unseen = (tally.grams[:, HIGH, -1, -1] == 0) & (tally.frames[:, SHIFT, -1] == 0)
     unsettled = (answers.status == OUT_OF_RANGE) | (solved & unseen & design.computed)
@@ -100,21 +103,17 @@ def _fit_exactly(
     return outcomes, np.flatnonzero(unsettled)
 
 
-def _solved(tally: Tally, design: Design, *, plain: bool) -> Answers:
+def _solved(tally: Tally, design: Design) -> Answers:
     count, (degrees, first, grains) = tally.keys.length, design.basis(tally.grains)
     optional = np.zeros(design.size - 1, bool)
     optional[design.slots] = [is_indicator(term) for term in design.terms]
-    dof = np.maximum(tally.counts[0] - len(design.parameters), 0)
-    plain_dof = dof if plain else np.full(count, -1)
     answers = Answers.empty(count, design.size)
 
     def solve_some(start: int) -> None:
         some = slice(start, start + step)
         grams, frames = tally.grams[some], tally.frames[some]
         out = Answers(*(array[some] for array in answers))
-        grouped.solve_groups(
-            grams, frames, degrees, grains, first, optional, plain_dof[some], out
-        )
+        grouped.solve_groups(grams, frames, degrees, grains, first, optional, out)
 
     step = max(-(-count // thread_count()), GROUPS_PER_THREAD)
     starts = range(0, count, step)
@@ -152,37 +151,11 @@ def _squares(
     return places, np.concatenate(list(parts))
 
 
-def _outcomes(tally: Tally, answers: Answers, rows: Rows, design: Design) -> Outcomes:
-    """Put the answers in the data's units, as `Fit` does for one solution."""
-    slots, multipliers = design.slots, design.multipliers[:, None]
-    exponents = binary_exponents(tally.frames[:, SCALE].T)
-    variables, powers = (part[slots] for part in feature_powers(design.degrees))
-    root, response = exponents[0], exponents[-1]
-    solved = answers.status == SOLVED
-    with np.errstate(all="ignore"):
-        params = np.where(solved, answers.coefficients.T[slots], np.nan) / multipliers
-        dof = tally.counts[0] - np.isfinite(params).sum(axis=0)
-        rss = np.where(solved, np.where(dof > 0, answers.rss, 0.0), np.nan)
-        scale = np.sqrt(rss / dof)
-        sizes = np.sqrt(answers.variances.T[slots]) / np.abs(multipliers)
-        units = exponents[variables] * powers[:, None].astype(np.int32)
-        if rows.weighting and rows.weighting.kind == "sigma":
-            stderr = np.ldexp(sizes, units + root)
-        else:
-            stderr = np.ldexp(sizes * scale, units - response)
-        stderr[np.isnan(params)] = np.nan
-        statistics = [
-            answers.explained / (rss + answers.explained),
-            np.ldexp(scale, -response - root),
-            np.ldexp(rss / tally.grams[:, HIGH, 0, 0], -2 * response),
-        ]
-    for group in np.flatnonzero(solved & answers.spans_constant).tolist():
-        solution = _solution(tally, group, design)
-        pivots = np.flatnonzero(solution.pivots[:-1] == 0)
-        solution.work[HIGH, pivots, pivots] = np.inf
-        solution.work[HIGH, -1, -1] = rss[group]
-        statistics[0][group] = variation_of(solution, None).explained
-    return Outcomes(tally.keys, params, stderr, np.array(statistics), tally.counts, {})
+def _centred_r_squared(tally: Tally, group: int, design: Design) -> float:
+    solution = _solution(tally, group, design)
+    lacking = np.flatnonzero(solution.pivots[:-1] == 0)
+    solution.work[HIGH, lacking, lacking] = np.inf
+    return variation_of(solution, None).explained
 
 
 def _solution(tally: Tally, group: int, design: Design) -> Solution:
