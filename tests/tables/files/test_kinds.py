@@ -65,6 +65,18 @@ def test_limits_are_refused(save):
     assert "20,000" in refusal(save(("1," * 20_001 + "\n") * 2))
 
 
+def test_input_that_would_multiply_is_refused(save):
+    assert "1,000" in refusal(save("a|b\n-|-\n1|2\n\n" * 1001))
+    names = ",".join(f"c{number}" for number in range(5000))
+    assert "far shorter" in refusal(save(names + "\n" + "1,2\n" * 5000))
+
+
+def test_a_workbook_with_a_damaged_directory_is_refused(tmp_path, save):
+    data = bytearray(book(tmp_path / "a.xlsx", Data=[[1, 2]]).read_bytes())
+    data[-5] += 100
+    assert "truncated" in refusal(save(data))
+
+
 def test_nested_records_and_absent_keys(save):
     text = '{"n": 1, "stats": {"mean": 2.5}}\n\n{"n": 2}\n{"n": "6.O"}\n'
     table = read_table(save(text))

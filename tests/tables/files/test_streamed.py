@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from leastwise import LeastwiseError, read_table
-from leastwise.tables.files import progress
+from leastwise.tables.files import kinds, progress
 from leastwise.tables.files.streamed import StreamedTable
 from tests.tables.files.contents import contents, read, refusal
 
@@ -138,6 +138,15 @@ def test_quoted_line_ends_never_cut_a_row(save):
     quoted = (text.replace('"', '""') for text in texts)
     path = save("x,y\n" + "".join(f'{x},"{t}"\n' for x, t in enumerate(quoted)))
     assert read(path) == {"x": X, "y": [" ".join(text.split()) for text in texts]}
+
+
+def test_a_glob_of_streamed_files(tmp_path, save, monkeypatch):
+    monkeypatch.setattr(kinds, "_PART_SAMPLE_BYTES", 500)
+    save(CLEAN, "a.csv")
+    save(CLEAN + "Total,1\n", "b.csv")
+    table = read_table(tmp_path / "*.csv")
+    assert contents(table) == {"x": X + X, "y": Y + Y}
+    assert table.locate(COUNT + 1) == f"line 3 of {tmp_path / 'b.csv'}"
 
 
 def test_rows_are_located_by_line(save):

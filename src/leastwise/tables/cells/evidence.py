@@ -76,10 +76,32 @@ class Evidence:
         return "number" if numbers and self._variety >= 0 else "text"
 
     @property
+    def mark(self) -> str | None:
+        """The decimal mark of most of the cells that show one."""
+        return self.marks.most_common(1)[0][0] if self.marks else None
+
+    @property
     def date_orders(self) -> list[str]:
         """The orders that fit the most dates."""
         most = max(self.orders.values(), default=0)
         return [order for order in ORDERS if self.orders[order] == most]
+
+
+def unlike(columns: Iterable[Evidence]) -> list[Evidence]:
+    """Keep one of each set of columns that would tell another column the same."""
+    return list(
+        {
+            (
+                column.kind,
+                column.mark,
+                bool(column.doubtful),
+                column.has_small_wholes,
+                column.only_round_doubts,
+                *column.date_orders,
+            ): column
+            for column in columns
+        }.values()
+    )
 
 
 Others = Callable[[], Iterable[Evidence]]
@@ -87,12 +109,12 @@ Others = Callable[[], Iterable[Evidence]]
 
 def decimal_mark(column: Evidence, others: Others, separator: str | None) -> str | None:
     """Decide by the column, then the file, then custom; None if nothing decides."""
-    if column.marks:
-        return column.marks.most_common(1)[0][0]
+    if column.mark:
+        return column.mark
     if len(column.doubtful) != 1:
         return None
     numeric = [other for other in others() if other.kind == "number"]
-    marks = {other.marks.most_common(1)[0][0] for other in numeric if other.marks}
+    marks = {other.mark for other in numeric if other.mark}
     if len(marks) > 1:
         return None
     mark = marks.pop() if marks else _customary_mark(column, numeric, separator)

@@ -25,6 +25,7 @@ PLAIN = re.compile(r"[+-]?(?:[0-9]+(\.[0-9]*)?|(\.[0-9]+))([eE][+-]?[0-9]+)?")
 _DASHES = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("’ʼ", "'"))
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\u200e\u200f\ufeff]")
 _SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
+_NUMERAL = re.compile(r"\d|inf|∞", re.IGNORECASE)
 _AFFIXED = re.compile(r"([^\d.,]*+)([0-9]+(?:[.,][0-9]+)*+)([^\d.,]*+)")
 _SPELLED = re.compile(
     rf"(?:(?i:{SIZE_WORD}) ?[=:_]? ?)?"
@@ -98,6 +99,8 @@ def read_quantity(cell: Cell, *, any_unit: bool = False) -> Quantity | None:
             return Quantity(int(cell), int(cell))
         if plain[3] or len(plain[1] or "") != 4:
             return Quantity(float(cell), None if "." in cell else float(cell))
+    if not _NUMERAL.search(cell):
+        return None
     # What stands around the digits is alike down a column, so it is read only once.
     parts = _AFFIXED.fullmatch(cell)
     if parts and (affix := _affix(parts[1], parts[3], any_unit)):

@@ -10,10 +10,11 @@ from leastwise.tables.files.body import data_rows
 from leastwise.tables.files.choosing import chosen, place_of
 from leastwise.tables.files.delimited import delimited_origin, delimited_rows
 from leastwise.tables.files.footer import check_last_row, without_footer
-from leastwise.tables.files.layout import Origin, lay_out, note_skipped
+from leastwise.tables.files.layout import Origin, note_skipped
 from leastwise.tables.files.loaded import FileTable, LoadedTable
 from leastwise.tables.files.markdown import has_markdown_table, markdown_tables
-from leastwise.tables.files.reading import Reading
+from leastwise.tables.files.naming import lay_out
+from leastwise.tables.files.reading import MAX_TABLES, Reading
 from leastwise.tables.files.records import is_json, json_tables
 from leastwise.tables.files.rows import Row
 from leastwise.tables.files.source import KEPT_BYTES, Source, encoding_of
@@ -110,10 +111,19 @@ def _check_text(text: str, file: str) -> None:
         )
 
 
+def _check_count(tables: int, origin: Origin) -> None:
+    if tables > MAX_TABLES:
+        raise LeastwiseError(
+            f"{origin.file} holds {tables:,} tables, over the limit of {MAX_TABLES:,}. "
+            "Save them as one, with a column that tells them apart."
+        )
+
+
 def _in_rows(
     rows: Sequence[Row], origin: Origin, reading: Reading
 ) -> Iterator[LoadedTable]:
     blocks, skipped = find_blocks(rows)
+    _check_count(len(blocks), origin)
     for block in blocks:
         table = _load(block, origin, reading, reading.header)
         note_skipped(table.layout, skipped, "outside")
@@ -132,7 +142,9 @@ def _load(
 
 def _in_markdown(source: Source, reading: Reading) -> Iterator[LoadedTable]:
     origin = Origin(source.name, separator="|")
-    for title, caption, rows in markdown_tables(source.text(reading.encoding)):
+    found = list(markdown_tables(source.text(reading.encoding)))
+    _check_count(len(found), origin)
+    for title, caption, rows in found:
         if len(rows) > 1:
             table = _load(Block([], rows), origin, reading, reading.header is not False)
             table.title, table.caption = title, caption

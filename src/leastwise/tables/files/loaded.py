@@ -1,10 +1,9 @@
 """Tables read from files; and the simplest of them, whose rows are all in memory."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.tables.cells.evidence import Evidence
+from leastwise.tables.cells.evidence import Evidence, unlike
 from leastwise.tables.cells.rule import BadCell, Rule, decide
 from leastwise.tables.files.layout import Layout, shorten
 from leastwise.tables.files.reading import Reading
@@ -51,6 +50,7 @@ class LoadedTable(FileTable):
         self.units = _Units(self)
         self.layout, self._rows, self._reading = layout, rows, reading
         self._evidence: dict[str, Evidence] = {}
+        self._file_evidence: list[Evidence] | None = None
         self._columns: dict[str, Column] = {}
 
     def kind(self, name: str) -> Kind:
@@ -82,17 +82,19 @@ class LoadedTable(FileTable):
         """Decide how a column is to be read."""
         return decide(
             self.evidence(name),
-            lambda: [self._header_evidence, *map(self.evidence, self.names)],
+            self._others,
             unit=self.layout.units.get(name),
             decimal=self._reading.decimal,
             date_order=self._reading.date_order,
             separator=self.layout.origin.separator,
         )
 
-    @cached_property
-    def _header_evidence(self) -> Evidence:
-        """Sizes across the header, such as 1,000,000, show the file's marks too."""
-        return Evidence(name for name in self.names if any(map(str.isdigit, name)))
+    def _others(self) -> list[Evidence]:
+        if self._file_evidence is None:
+            # Sizes across the header, such as 1,000,000, show the file's marks too.
+            header = Evidence(n for n in self.names if any(map(str.isdigit, n)))
+            self._file_evidence = unlike([header, *map(self.evidence, self.names)])
+        return self._file_evidence
 
     def _convert(self, name: str, rule: Rule, rows: Sequence[Row]) -> Column:
         place = self.layout.places[name]
@@ -113,7 +115,7 @@ class _Units(Mapping[str, str]):
         self._table = table
 
     def __getitem__(self, name: str) -> str:
-        if name in self._table.names and (unit := self._table.rule(name).unit):
+        if name in self._table.layout.places and (unit := self._table.rule(name).unit):
             return unit
         raise KeyError(name)
 

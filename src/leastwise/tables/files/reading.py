@@ -8,6 +8,7 @@ from leastwise.tables.cells.dates import ORDERS
 
 MAX_LINE_BYTES = 2**20
 MAX_COLUMNS = 20_000
+MAX_TABLES = 1000
 #: For what cannot be streamed: Markdown, JSON and workbooks, once unpacked.
 MAX_LOADED_BYTES = 256 * 2**20
 MAX_LOADED_CELLS = 20_000_000

@@ -8,9 +8,7 @@ from typing import NamedTuple
 from leastwise.tables.cells.dates import read_moments
 from leastwise.tables.cells.numbers import SIZE_WORD, Cell, is_missing, read_quantity
 
-#: Lines that hold no data, whatever the table: empty ones, rules and code fences.
-DECORATION = r"[\s=_+|:─━═┼-]*(?:[=_─━═]{2}|-{4})[\s=_+|:─━═┼-]*|\s*|```.*"
-_DECORATION = re.compile(DECORATION)
+_DECORATION = re.compile(r"(?=.*(?:[=_─━═]{2}|-{4}))[\s=_+|:─━═┼-]*+|\s*+|```.*")
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]{3,12}[!?])")
 _CORNER = re.compile(
     rf"|{SIZE_WORD}s?|(?:.*\W)?(?:algo|name|method|function|impl|benchmark|sort\b).*"
@@ -42,7 +40,7 @@ class Row(NamedTuple):
             return False
         text = self.text
         is_rule = text.count("-") >= 3 * len(self.filled) and not text.strip("-: ")
-        return is_rule or (len(text) < 5000 and bool(_DECORATION.fullmatch(text)))
+        return is_rule or _DECORATION.fullmatch(text) is not None
 
     @property
     def is_hashed(self) -> bool:

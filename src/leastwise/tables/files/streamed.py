@@ -11,8 +11,9 @@ from leastwise.tables.files.bulk import BulkParser
 from leastwise.tables.files.chunks import Chunk, chunks, count_lines, row_boundary
 from leastwise.tables.files.delimited import split_rows
 from leastwise.tables.files.footer import check_last_row, without_footer
-from leastwise.tables.files.layout import Origin, lay_out
+from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.loaded import LoadedTable
+from leastwise.tables.files.naming import lay_out
 from leastwise.tables.files.progress import progress
 from leastwise.tables.files.reading import Reading
 from leastwise.tables.files.rows import Row
@@ -188,3 +189,4 @@ class StreamedTable(LoadedTable):
             place = self.layout.places[name]
             cells = distinct[name] if distinct else [row.cells[place] for row in rows]
             self.evidence(name).add(cells)
+        self._file_evidence = None
