@@ -17,8 +17,8 @@ MOST_RISE = 30
 MOST_ADDED = 600e-9
 #: The belief left to a steeper term while the cost of a step is still climbing.
 UNSETTLED = 0.2
-#: The most belief left to n log n where caches could be imitating it.
-UNPROVEN_LOG = 0.4
+#: The most belief left to n log n after none, one and two signs against it.
+MOST_FOR_A_LOG = (1.0, 0.8, 0.4)
 
 Weighed = tuple[dict[str, float], dict[str, GrowthClass]]
 
@@ -33,25 +33,26 @@ def weigh_allowing_for_caches(series: Series, whole: Weighed, limit: float) -> W
     if not series.timed:
         return whole
     belief, classes = _setting_misses_aside(series, whole, limit)
-    spare = belief.get("n log n", 0) - UNPROVEN_LOG
-    if spare > 0 and not _shows_a_log_factor(series.take(series.sizes <= limit)):
-        belief = {**belief, "n log n": UNPROVEN_LOG, "n": belief.get("n", 0) + spare}
+    most = MOST_FOR_A_LOG[_signs_against_a_log(series.take(series.sizes <= limit))]
+    if (spare := belief.get("n log n", 0) - most) > 0:
+        belief = {**belief, "n log n": most, "n": belief.get("n", 0) + spare}
     return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
 
 
-def _shows_a_log_factor(series: Series) -> bool:
-    """Whether the cost per item climbs steadily, as log n does and caches do not."""
+def _signs_against_a_log(series: Series) -> int:
+    """A log factor lifts the cost per item steadily; caches, raggedly or in steps."""
     above_overhead = series.costs > 8 * series.costs.min(initial=np.inf)
     rows = above_overhead & (series.sizes >= 32)
     if rows.sum() < 5:
-        return True
+        return 0
     x = np.log(np.log(series.sizes[rows]))
     y = np.log(series.costs[rows] / series.sizes[rows])
     first, second = np.triu_indices(len(x), 1)
     logs = np.median((y[second] - y[first]) / (x[second] - x[first]))
-    roughness = np.median(np.abs(np.diff(y - logs * x, 2)))
+    ragged = np.median(np.abs(np.diff(y - logs * x, 2))) > 0.02 + 0.12 * logs
+    stepped = np.mean(np.diff(y) > 0.15 * np.diff(x)) <= 0.75
     # A linear term beside the logarithmic one leaves less than a whole power of log n.
-    return bool(logs > 0.4 and roughness < 0.02 + 0.12 * logs)
+    return 2 if logs < 0.4 else int(ragged) + int(stepped)
 
 
 def _setting_misses_aside(series: Series, whole: Weighed, limit: float) -> Weighed:

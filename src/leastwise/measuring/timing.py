@@ -21,6 +21,9 @@ from leastwise.measuring.subject import Subject
 #: Calls are looped until they fill this many seconds. Longer loops on one input
 #: train the branch predictor, which makes small sizes look too fast.
 LOOP_SECONDS = 100e-6
+#: Calls shorter than this get an untimed one first. Otherwise looped sizes would find
+#: their input in cache, and the next ones up would not.
+WARMED_SECONDS = 2e-3
 #: At most this long is spent on fresh inputs for one loop.
 BUILD_SECONDS = 2e-3
 #: Calls that touch little of their input are timed in runs of this many.
@@ -77,6 +80,8 @@ class TimeProbe:
         subject = self.subject
         loops = math.ceil(LOOP_SECONDS / max(bench.call_seconds, 20e-9))
         if bench.inputs and not subject.habits & NEEDS_FRESH_INPUT:
+            if bench.call_seconds < WARMED_SECONDS:
+                self._time(size, bench.inputs)
             return self._time(size, repeat(bench.inputs[0], loops)) / loops
         affordable = max(1, int(BUILD_SECONDS / max(bench.build_seconds, 1e-7)))
         if subject.habits & Habit.TOUCHES_LITTLE:
