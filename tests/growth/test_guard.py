@@ -32,6 +32,12 @@ def test_a_pass_looks_far_and_says_how_far():
     assert machine.starts == 1
 
 
+def test_one_stall_of_the_machine_does_not_shorten_the_look():
+    stalls = [1.0]
+    machine = Machine(lambda n: linear(n) + (stalls.pop() if stalls and n > 40 else 0))
+    assert "n = 1,048,576" in judged(machine).message
+
+
 def test_a_plain_excess_stops_early_and_is_confirmed_in_a_new_process():
     machine = Machine(lambda n: 1e-8 * n * n)
     assert judged(machine).outcome == "exceeded"

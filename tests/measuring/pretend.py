@@ -43,7 +43,7 @@ class Machine:
         self.visited.append(size)
         habits = request.habits | self.habits(size)
         if self.metric == "time":
-            return Reading(seconds, habits, took, resident=10**7 + 80 * size)
+            return Reading(seconds, habits, seconds, resident=10**7 + 80 * size)
         return Reading(self.count(size), habits, took, seconds=seconds)
 
     def close(self):

@@ -79,6 +79,16 @@ def test_a_failure_ends_the_growth_and_keeps_the_rest(stop):
     assert "It broke at n = 4,096" in found.notes[-1]
 
 
+@pytest.mark.parametrize("where", ["cost", "build"])
+def test_one_stall_of_the_machine_does_not_end_the_growth(where):
+    stalls = [1.0]
+
+    def stalling(n):
+        return linear(n) + (stalls.pop() if stalls and n == 64 else 0)
+
+    assert surveyed(Machine(**{"cost": linear, where: stalling})).sizes[-1] > 10**5
+
+
 def test_a_hang_takes_only_part_of_the_budget():
     machine = Machine(lambda n: math.inf if n > 3000 else linear(n))
     assert surveyed(machine).sizes[-1] == 2048

@@ -112,6 +112,36 @@ def test_a_module_that_the_worker_cannot_import_is_sent_by_value(tmp_path, monke
     assert rises(counts(sys.modules["nowhere"].f)[1]) == rises([2 * n for n in SIZES])
 
 
+CONFIGURABLE = """
+PASSES, TABLE, READY = 1, [], False
+
+def rows(n):
+    return range(n)
+
+def scan(n):
+    global READY
+    if not READY:
+        TABLE.append(0)
+        READY = True
+    for _ in rows(n * PASSES + TABLE[0]):
+        pass
+"""
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_what_was_patched_in_a_module_reaches_the_worker(
+    tmp_path, monkeypatch, wrapped
+):
+    (tmp_path / "configurable.py").write_text(CONFIGURABLE)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "configurable", raising=False)
+    module = importlib.import_module("configurable")
+    module.scan(1)
+    module.PASSES, module.rows = 3, lambda n: range(5 * n)
+    _, steps = counts((lambda n: module.scan(n)) if wrapped else module.scan)
+    assert rises(steps) == rises([2 * 3 * 5 * n for n in SIZES])
+
+
 def test_what_cannot_be_sent_names_the_remedy_and_the_remedy_works(capfd):
     lock = threading.Lock()
 

@@ -85,6 +85,13 @@ def _explained(series: Series, limit: float) -> Weighed | None:
     if inside.sum() < FEWEST_IN_CACHE:
         return None
     belief, classes = weigh(series.take(inside))
+    gentlest = min(_left((belief, classes)))
+    if gentlest.polynomial and gentlest.power >= 1 and _levelled_off(series, gentlest):
+        ceiling = replace(gentlest, logs=1)
+        kept = {
+            name: share for name, share in belief.items() if classes[name] <= ceiling
+        }
+        belief = {name: share / sum(kept.values()) for name, share in kept.items()}
     growth = _left((belief, classes))[0]
     near = sum(belief[n] for n in belief if within_a_log_factor(classes[n], growth))
     if near < 0.9 or not growth.polynomial:
@@ -93,7 +100,9 @@ def _explained(series: Series, limit: float) -> Weighed | None:
     before, last = steps[inside][-1], steps[-1]
     if last > MOST_RISE * before or last - before > MOST_ADDED:
         return None
-    if _still_climbing(series.sizes, steps):
+    earlier, later = _last_doublings(series.sizes, steps)
+    if earlier > 1.4 and later > 1.65:
+        # That is how a term rises that has just taken over.
         steeper = replace(growth, power=float(int(growth.power) + 1), logs=0)
         classes = {**classes, str(steeper): steeper}
         belief = {name: (1 - UNSETTLED) * share for name, share in belief.items()}
@@ -108,10 +117,16 @@ def _steps(series: Series, growth: GrowthClass) -> Floats:
     return steps
 
 
-def _still_climbing(sizes: Floats, steps: Floats) -> bool:
-    """Whether the last two doublings rose as a term that has just taken over does."""
+def _levelled_off(series: Series, growth: GrowthClass) -> bool:
+    """Whether the cost of a step rose far and then slowed, as no higher power would."""
+    steps = _steps(series, growth)
+    slowed = _last_doublings(series.sizes, steps).prod() < 2
+    return bool(steps[-1] > 6 * steps.min() and slowed)
+
+
+def _last_doublings(sizes: Floats, steps: Floats) -> Floats:
+    """Return the factors by which a step grew dearer in the last two doublings of n."""
     doublings = np.log2(sizes[-1]) - np.array([2, 1, 0])
-    earlier, later = np.exp(
-        np.diff(np.interp(doublings, np.log2(sizes), np.log(steps)))
-    )
-    return bool(earlier > 1.4 and later > 1.65)
+    logs = np.interp(doublings, np.log2(sizes), np.log(steps))
+    factors: Floats = np.exp(np.diff(logs))
+    return factors

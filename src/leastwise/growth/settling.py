@@ -94,12 +94,12 @@ def _resolve(campaign: Campaign, bound: str) -> bool:
     """
     budget, confirmed = campaign.settings.budget, False
     for _ in range(MOST_TURNS):
-        while not _plainly_broken(campaign, bound) and (
-            campaign.grow(NEAR_REACH * budget, keep=KEEP)
-            or campaign.grow(FAR_REACH * budget, FAR_SIZE, KEEP)
-        ):
+        while not (broken := _plainly_broken(campaign, bound)) and _grow_far(campaign):
             confirmed = False
         _steady(campaign)
+        if not broken and _grow_far(campaign):
+            confirmed = False
+            continue  # The repeats showed that a stall had ended the growth.
         verdict = verdict_so_far(campaign)
         outcome = judge(verdict, bound).outcome if verdict else "undecided"
         rising = verdict and (verdict.emerging_at or _rising(campaign, bound, 1.2))
@@ -119,6 +119,12 @@ def _resolve(campaign: Campaign, bound: str) -> bool:
         else:
             confirmed = True
     return confirmed
+
+
+def _grow_far(campaign: Campaign) -> bool:
+    budget = campaign.settings.budget
+    near = campaign.grow(NEAR_REACH * budget, keep=KEEP)
+    return near or campaign.grow(FAR_REACH * budget, FAR_SIZE, KEEP)
 
 
 def _steady(campaign: Campaign) -> None:
@@ -171,7 +177,9 @@ def _short_of_a_pass(campaign: Campaign, bound: str) -> str:
     sizes, asked = campaign.sizes, campaign.settings.sizes
     if campaign.interrupted:
         return "the run was interrupted."
-    if campaign.failure:
+    # Far enough out, it is the machine that runs short of time or memory.
+    excused = (Stop.TIMEOUT, Stop.MEMORY) if sizes[-1] >= FAR_SIZE and not asked else ()
+    if campaign.failure and campaign.failure.stop not in excused:
         return (
             "the growth ended early. Mend the cause below, or give sizes that stop "
             "short of it."

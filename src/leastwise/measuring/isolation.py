@@ -141,7 +141,9 @@ class IsolatedMeter:
     def _ask(self, message: object, timeout: float, what: str) -> Any:
         deadline = time.monotonic() + timeout
         with suppress(OSError):
-            os.truncate(self._errors, 0)
+            # Only when needed: a write to a busy disk can stall for seconds.
+            if self._errors.stat().st_size:
+                os.truncate(self._errors, 0)
         with suppress(OSError):
             self._process.stdin.write(pickle.dumps((message, timeout)))
             self._process.stdin.flush()

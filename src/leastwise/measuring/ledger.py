@@ -39,6 +39,7 @@ class Ledger:
     #: Seconds that go before each reading, where each needs a new process.
     restart: float = 0.0
     _baseline: int = 0
+    _stalled: bool = False
 
     @property
     def sizes(self) -> list[int]:
@@ -58,9 +59,17 @@ class Ledger:
             self.restart = starting + reading.warming
         self._baseline = self._baseline or reading.resident
         self.resident = reading.resident - self._baseline
-        first = Rung(max(took - reading.warming, 1e-6), 0, resident=self.resident)
-        rung = self.rungs.setdefault(size, first)
-        rung.effort = reading.effort + self.restart
+        effort = reading.effort + self.restart
+        if size not in self.rungs:
+            first = self._without_stall(
+                size, reading, max(took - reading.warming, 1e-6)
+            )
+            self.rungs[size] = Rung(first, effort, resident=self.resident)
+        rung = self.rungs[size]
+        if not learnt and effort < rung.effort / 2:
+            # The first call was disturbed, and should not hold back the growth.
+            rung.first_effort = max(rung.first_effort - rung.effort, 0) + effort + 1e-6
+        rung.effort = effort
         rung.current = not learnt or reading.value is not None
         if reading.value is not None:
             rung.values.append(reading.value)
@@ -95,6 +104,16 @@ class Ledger:
         rungs = [self.rungs[size] for size in self.sizes]
         rates = [max(r.call_seconds, SHORTEST_CHECK) / min(r.values) for r in rungs]
         return min(rates[-2:]) / min(rates) if rates else 1.0
+
+    def _without_stall(self, size: int, reading: Reading, took: float) -> float:
+        """Discount a lone leap in effort that the call's cost does not share."""
+        below = max((n for n in self.sizes if n < size), default=0)
+        if not below or not reading.value or not self.cost(below):
+            return took
+        rise = max(reading.value / self.cost(below), (size / below) ** 2)
+        usual = max(self.rungs[below].first_effort * rise, reading.effort)
+        self._stalled = took > 10 * usual and not self._stalled
+        return usual if self._stalled else took
 
     def _start_over(self, size: int, habits: Habit) -> None:
         """Discard what was measured before: it was not the function's real work."""

@@ -67,6 +67,9 @@ def survey(campaign: Campaign) -> None:
     if campaign.settings.metric != "time":
         return  # Counts hardly vary.
     for rounds in range(2, 30):
+        # A repeat may show that a stall, not the code, ended the growth.
+        while rounds == 3 and campaign.grow(REACH * budget):
+            pass
         enough = budget / 5 if rounds >= 5 else budget / 2
         if not campaign.repeat() or campaign.spent > enough:
             return

@@ -11,6 +11,7 @@ from typing import Any
 import cloudpickle
 
 from leastwise.errors import LeastwiseError
+from leastwise.measuring.patches import find_patches
 from leastwise.measuring.subject import LRU_CACHE
 
 
@@ -37,7 +38,7 @@ def pack(job: object, functions: list[Any], by_value: bool) -> bytes:
         cloudpickle.register_pickle_by_value(module)
     try:
         buffer = io.BytesIO()
-        _Pickler(buffer).dump(job)
+        _Pickler(buffer).dump((job, find_patches(functions)))
         return buffer.getvalue()
     except Exception as error:
         raise cannot_send(f"{type(error).__name__}: {error}") from None

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from leastwise.errors import LeastwiseError
 from leastwise.measuring.failures import Misuse, user_traceback
+from leastwise.measuring.patches import apply_patches
 from leastwise.measuring.reading import Job, Probe, Reading, Request, SizeFailed
 
 GREETING = b"leastwise worker\n"
@@ -60,9 +61,11 @@ def serve() -> None:
 def _load(shipped: bytes, path: list[str], folder: Path) -> Probe:
     sys.path[:] = path
     try:
-        job: Job = pickle.loads(shipped)
+        job: Job
+        job, patches = pickle.loads(shipped)
     except (Exception, SystemExit) as error:
         raise Unloadable(user_traceback(error)) from None
+    apply_patches(patches)
     return job.open(folder)
 
 
