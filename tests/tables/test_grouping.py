@@ -54,3 +54,11 @@ def test_groups_ascend_and_rows_sort_stably(dtype, step, each_engine, small_part
     order, bounds = grouping.sorted_rows()
     np.testing.assert_array_equal(order, np.argsort(codes, kind="stable"))
     np.testing.assert_array_equal(np.diff(bounds), np.bincount(codes))
+
+
+@pytest.mark.parametrize("tail", ["", "-the-same-for-long-"])
+def test_text_keys_ascend(tail, each_engine, small_parts):
+    words = [f"shop {a}{tail}{b}" for a in ("z", "é", "", "A") for b in (3, 20, 1)] * 2
+    column = arrow_text.text_column(pa.chunked_array([words]))
+    firsts = group_rows(Batch({"k": column}, 0, len(words))).firsts
+    assert [words[row] for row in firsts] == sorted(set(words))

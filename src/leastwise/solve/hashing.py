@@ -37,7 +37,7 @@ def _loader(bits: int) -> Any:
 
         return int64(int64), generate
 
-    return extending.intrinsic(typed)  # type: ignore[no-untyped-call]
+    return extending.intrinsic(typed)
 
 
 _byte, _half, _word = _loader(8), _loader(32), _loader(64)
@@ -95,7 +95,7 @@ def _same_bytes(address: int, other: int, length: int) -> bool:
     while place < length - 8:
         difference |= _word(address + place) ^ _word(other + place)
         place += 8
-    return difference == 0
+    return bool(difference == 0)
 
 
 @inlined
@@ -122,9 +122,9 @@ def _guess(
     """
     mask, doubts = len(slots) - 1, 0
     for i in range(len(staged)):
-        first, last = staged[i, 0], staged[i, 1]
-        codes[i] = code = slots[np.uint64(_slot(first, last) & mask)]
-        own = np.uint64(code + 1)
+        codes[i] = slots[np.uint64(_slot(staged[i, 0], staged[i, 1]) & mask)]
+    for i in range(len(staged)):
+        first, last, own = staged[i, 0], staged[i, 1], np.uint64(codes[i] + 1)
         doubtful[np.uint64(doubts)] = i
         doubts += (digests[own, 0] ^ first | digests[own, 1] ^ last | last & LONG) != 0
     return doubts
@@ -243,15 +243,27 @@ def number_words(words: Integers) -> tuple[Codes, Integers]:
 
 
 @Kernel
-def spell(keys: Integers) -> tuple[Integers, NDArray[np.uint8]]:
-    """Return the strings that these keys stand for, as Arrow's offsets and bytes."""
+def spell(keys: Integers) -> tuple[Integers, NDArray[np.uint8], Integers]:
+    """Return the strings that these keys stand for, as Arrow's offsets and bytes.
+
+    Then come their heads: the next 7 bytes after what all share, as integers.
+    """
     offsets = np.zeros(len(keys) + 1, np.int64)
     offsets[1:] = np.cumsum(keys[:, 1])
     characters = np.empty(offsets[-1], np.uint8)
     for code in range(len(keys)):
         for place in range(keys[code, 1]):
             characters[offsets[code] + place] = _byte(keys[code, 0] + place)
-    return offsets, characters
+    shared, heads = keys[:, 1].min(), np.zeros(len(keys), np.int64)
+    for start in offsets[:-1]:
+        for place in range(shared):
+            if characters[start + place] != characters[place]:
+                shared = place
+                break
+    for code in range(len(keys)):
+        for place in range(shared, min(shared + 7, keys[code, 1])):
+            heads[code] |= _byte(keys[code, 0] + place) << 8 * (shared + 6 - place)
+    return offsets, characters, heads
 
 
 def _pieces(

@@ -43,26 +43,34 @@ class Grouping(NamedTuple):
 
 
 def number_values(values: NDArray[Any], span: int | None = None) -> Grouping:
-    """Group equal values, in no set order. `span` promises 0 <= value < span."""
-    kind, size = values.dtype.kind, values.dtype.itemsize
-    if not (compiler.on and len(values) and size <= 8):
+    """Group equal values, in ascending order. `span` promises 0 <= value < span."""
+    if not (compiler.on and len(values) and values.itemsize <= 8):
         _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
         return Grouping(codes, 0, np.arange(len(firsts)), firsts)
-    if kind == "f":
-        # Adding zero gives -0.0 the bits of 0.0.
-        values = np.add(values, 0.0, dtype=np.float64).view(np.int64)
-    elif values.dtype != np.int32:
-        values = values.astype(np.int64, copy=False)
-    values, low = np.require(values, requirements="CA"), 0
+    words, low = _as_integers(values), 0
     if span is None:
-        low, high = _extremes(frozen(values))
+        low, high = _extremes(words)
         span = high - low + 1
     if span > SPAN_PER_ROW * len(values) + 2**10:
         from leastwise.solve.hashing import number_words
 
-        codes, firsts = number_words(values.astype(np.int64, copy=False))
-        return Grouping(frozen(codes), 0, np.arange(len(firsts)), firsts)
-    return Grouping(frozen(values), low, *_first_rows(frozen(values), low, span))
+        numbers, firsts = number_words(words.astype(np.int64, copy=False))
+        grouping = Grouping(frozen(numbers), 0, np.arange(len(firsts)), firsts)
+    else:
+        grouping = Grouping(words, low, *_first_rows(words, low, span))
+        if values.dtype.kind == "i":
+            return grouping.only(grouping.lookup[grouping.lookup >= 0])
+    return grouping.only(np.argsort(values[grouping.firsts]))
+
+
+def _as_integers(values: NDArray[Any]) -> NDArray[Any]:
+    """Return int32 or int64 values that are equal just where these are."""
+    if values.dtype.kind == "f":
+        # Adding zero gives -0.0 the bits of 0.0.
+        values = np.add(values, 0.0, dtype=np.float64).view(np.int64)
+    elif values.dtype != np.int32:
+        values = values.astype(np.int64, copy=False)
+    return frozen(np.require(values, requirements=["C", "A"]))
 
 
 def frozen(values: NDArray[Any]) -> NDArray[Any]:

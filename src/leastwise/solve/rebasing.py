@@ -36,9 +36,9 @@ def rebase(old: Array, grams: Array, new: Array, degrees: Integers) -> Array:
     )
     rows, columns = np.triu_indices(len(powers), 1)
     sums[:, columns, rows] = sums[:, rows, columns]
-    step = twofold.two_sum(np.ldexp(old[:, SHIFT], growth).T, -new[:, SHIFT].T)
+    exact = twofold.two_sum(np.ldexp(old[:, SHIFT], growth).T, -new[:, SHIFT].T)
     # A run without rows may have any frame, however far from the new one.
-    step = tuple(np.where(grams[:, HIGH, 0, 0] > 0, part, 0.0) for part in step)
+    step = [np.where(grams[:, HIGH, 0, 0] > 0, part, 0.0) for part in exact]
     for side in (sums, sums.swapaxes(1, 2)):
         for lowest in range(1, degrees.max() + 1):
             for power in range(degrees.max(), lowest - 1, -1):

@@ -6,7 +6,7 @@ touches only a small correction, however tight the fit or far from zero the data
 
 A run fills one cache line: a group's centre and intercept, then the upper triangle
 of the Gram matrix of 1, x - centre and the residual. Once a run has ended, its first
-entry is the number of its group.
+entry is its key, counted from the lowest.
 """
 
 import math
@@ -33,8 +33,7 @@ AHEAD = 16
 LEAST, MOST = 1e-100, 1e100
 
 
-@extending.intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(context: Any, address: Any) -> Any:
+def _typed_prefetch(context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
@@ -46,93 +45,120 @@ def _prefetch(context: Any, address: Any) -> Any:
     return void(int64), generate
 
 
+_prefetch: Any = extending.intrinsic(_typed_prefetch)
+
+
 @inlined
-def _add_row(runs: Array, group: Any, root: float, x: float, r: float) -> None:
-    runs[group, 2] += root * root
-    runs[group, 3] += root * x
-    runs[group, 4] += root * r
-    runs[group, 5] += x * x
-    runs[group, 6] += x * r
-    runs[group, 7] += r * r
+def _add_row(runs: Array, run: Any, root: float, x: float, r: float) -> float:
+    """Add a row, whose x and residual are weighted; return the run's weight."""
+    weight: float = runs[run, 2] + root * root
+    runs[run, 2] = weight
+    runs[run, 3] += root * x
+    runs[run, 4] += root * r
+    runs[run, 5] += x * x
+    runs[run, 6] += x * r
+    runs[run, 7] += r * r
+    return weight
 
 
 @Kernel
 def scatter_lines(
     columns: Columns, keys: NDArray[Any], low: int, lookup: Integers, lines: Array
 ) -> tuple[Array, Integers]:
-    """Return the runs, and each group's numbers of rows used and dropped."""
-    groups, slopes = lines.shape[1], lines[SLOPE]
-    room = np.empty(8 * (groups + len(keys) // LONGEST_SUM + 1))
+    """Return the runs, and each group's numbers of rows used and dropped.
+
+    Open runs are laid out by key, so `lookup` should not be much longer than `lines`.
+    """
+    span = ended = len(lookup)
+    room = np.empty(8 * (span + len(keys) // LONGEST_SUM + 1))
     skip = -(np.int64(room.ctypes.data) // 8) % 8
     runs = room[skip : len(room) - 8 + skip].reshape(-1, 8)
-    counts, ended = np.zeros((2, groups), np.int64), groups
-    room[: 8 * groups + skip] = 0.0
-    for g in range(groups):
-        runs[g, CENTRE], runs[g, INTERCEPT] = lines[CENTRE, g], lines[INTERCEPT, g]
+    room[: 8 * span + skip] = 0.0
+    slopes, used = np.empty(span), np.zeros(span, np.int64)
+    counts = np.zeros((2, lines.shape[1]), np.int64)
+    for k, g in enumerate(lookup):
+        runs[k, CENTRE], runs[k, INTERCEPT] = lines[CENTRE, g], lines[INTERCEPT, g]
+        slopes[k] = lines[SLOPE, g]
     xs, ys, weighted = cursor(columns, 1, 0), cursor(columns, 3, 0), present(columns, 0)
     bare = not (weighted or present(columns, 2) or present(columns, 4))
-    first, last = np.int64(runs.ctypes.data), len(keys) - 1
+    first, ahead = np.int64(runs.ctypes.data), keys[AHEAD:]
     for i in range(len(keys)):
-        coming = keys[np.uint64(min(i + AHEAD, last))]
-        _prefetch(first + 64 * lookup[np.uint64(coming - low)])
-        group: Any = np.uint64(lookup[np.uint64(keys[i] - low)])
-        x, y, slope = at(xs, i), at(ys, i), slopes[group]
+        if i < len(ahead):
+            _prefetch(first + 64 * (ahead[i] - low))
+        own: Any = np.uint64(keys[i] - low)
+        x, y, slope = at(xs, i), at(ys, i), slopes[own]
         if math.isnan(x) | math.isnan(y):
-            counts[1, group] += 1
+            counts[1, lookup[own]] += 1
             continue
         rise = slope * x
         rest, error = two_sum(y, -rise)
         error -= product_minus(slope, x, rise)
-        x, rest = x - runs[group, CENTRE], rest - runs[group, INTERCEPT]
+        x, rest = x - runs[own, CENTRE], rest - runs[own, INTERCEPT]
         if bare:
-            _add_row(runs, group, 1.0, x, rest + error)
-            full = runs[group, 2] == LONGEST_SUM
+            full = _add_row(runs, own, 1.0, x, rest + error) == LONGEST_SUM
         else:
             x_low = at(cursor(columns, 2, 0), i) if present(columns, 2) else 0.0
             error += at(cursor(columns, 4, 0), i) if present(columns, 4) else 0.0
             root = at(cursor(columns, 0, 0), i) if weighted else 1.0
             residual = rest + (error - slope * x_low)
-            _add_row(runs, group, root, root * (x + x_low), root * residual)
-            counts[0, group] += 1
-            full = counts[0, group] & (LONGEST_SUM - 1) == 0
+            _add_row(runs, own, root, root * (x + x_low), root * residual)
+            used[own] += 1
+            full = used[own] & (LONGEST_SUM - 1) == 0
         if full:
-            runs[ended, 0] = group
+            runs[ended, 0] = own
             for k in range(2, 8):
-                runs[ended, k], runs[group, k] = runs[group, k], 0.0
+                runs[ended, k], runs[own, k] = runs[own, k], 0.0
             ended += 1
-    for g in range(groups):
-        runs[g, 0] = g
+    for k in range(span):
+        runs[k, 0] = k
     for run in range(ended if bare else 0):
-        counts[0, int(runs[run, 0])] += int(runs[run, 2])
+        used[int(runs[run, 0])] += int(runs[run, 2])
+    for k, g in enumerate(lookup):
+        if g >= 0:
+            counts[0, g] = used[k]
     return runs[:ended], counts
 
 
 @Kernel
 def deposit_runs(runs: Array, sums: Array) -> None:
-    """Add runs to their groups' twofold sums."""
+    """Add runs to the twofold sums of their keys."""
     for run in range(len(runs)):
-        group = np.uint64(runs[run, 0])
+        key = np.uint64(runs[run, 0])
         for k in range(6):
-            sums[group, HIGH, k], error = two_sum(
-                sums[group, HIGH, k], runs[run, 2 + k]
-            )
-            sums[group, LOW, k] += error
+            sums[key, HIGH, k], error = two_sum(sums[key, HIGH, k], runs[run, 2 + k])
+            sums[key, LOW, k] += error
 
 
 @Kernel
 def correct_lines(
-    sums: Array, lines: Array, centred: bool, grain: float, out: Answers
+    sums: Array,
+    lookup: Integers,
+    lines: Array,
+    centred: bool,
+    grain: float,
+    out: Answers,
 ) -> None:
     """Move each line to its best place, and mark those that have all their digits.
 
     `centred` lines have an intercept; `grain` is the relative rounding in x.
     """
     statuses, coefficients, variances, rss, explained, weights = out[:6]
-    for g in range(len(sums)):
-        weight = sums[g, HIGH, 0] + sums[g, LOW, 0]
-        sx, sr = sums[g, HIGH, 1] + sums[g, LOW, 1], sums[g, HIGH, 2] + sums[g, LOW, 2]
-        xx, xr = sums[g, HIGH, 3] + sums[g, LOW, 3], sums[g, HIGH, 4] + sums[g, LOW, 4]
-        rr, inverse = sums[g, HIGH, 5] + sums[g, LOW, 5], 1 / weight if centred else 0.0
+    for key, g in enumerate(lookup):
+        if g < 0:
+            continue
+        weight = sums[key, HIGH, 0] + sums[key, LOW, 0]
+        sx, sr = (
+            sums[key, HIGH, 1] + sums[key, LOW, 1],
+            sums[key, HIGH, 2] + sums[key, LOW, 2],
+        )
+        xx, xr = (
+            sums[key, HIGH, 3] + sums[key, LOW, 3],
+            sums[key, HIGH, 4] + sums[key, LOW, 4],
+        )
+        rr, inverse = (
+            sums[key, HIGH, 5] + sums[key, LOW, 5],
+            1 / weight if centred else 0.0,
+        )
         spread, product = xx - sx * sx * inverse, xr - sx * sr * inverse
         tilt, centre = product / spread, lines[CENTRE, g] + sx * inverse
         intercept = lines[INTERCEPT, g] + (sr * inverse - tilt * centre)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.solve.jit import compiler
+from leastwise.solve.keys import number_values
 from leastwise.tables.table import Column
 
 #: From this many rows on, numbering text in place on all cores repays its set-up.
@@ -17,8 +18,9 @@ LAYOUTS = ("string_view", "string", "large_string")
 class ArrowLabels(Sequence[str]):
     """Labels that become Python strings only if someone reads them."""
 
-    def __init__(self, array: Any) -> None:
-        self.array = array
+    def __init__(self, array: Any, heads: Any = None) -> None:
+        """Take integer `heads`, which sort as the labels do wherever they differ."""
+        self.array, self._heads = array, heads
 
     @cached_property
     def _words(self) -> list[str]:
@@ -36,6 +38,10 @@ class ArrowLabels(Sequence[str]):
 
     def order(self) -> Any:
         """Return the indices that sort the labels as Python would."""
+        if self._heads is not None:
+            order = np.argsort(self._heads)
+            if np.diff(self._heads[order]).all():
+                return order
         import pyarrow.compute
 
         return np.asarray(pyarrow.compute.array_sort_indices(self.array))
@@ -58,6 +64,15 @@ def text_column(text: Any) -> Column:
     return Column(np.asarray(codes), missing, labels)
 
 
+def categories_column(series: Any) -> Column:
+    """Return a Polars categorical without nulls, sparing it the slow way to Arrow."""
+    compiler.expect(0.0, len(series))
+    grouping = number_values(series.to_physical().to_numpy().astype(np.int32))
+    labels = series.gather(grouping.firsts).cast(str).to_arrow()
+    codes = grouping._replace(lookup=grouping.lookup.astype(np.int32)).codes()
+    return Column(codes, None, ArrowLabels(labels))
+
+
 def _hashed(text: Any, layout: int) -> Column:
     import pyarrow
 
@@ -78,6 +93,7 @@ def _hashed(text: Any, layout: int) -> Column:
         addresses = [0 if buffer is None else buffer.address for buffer in data]
         runs.append((first, len(chunk), np.array([*addresses, 0], np.int64)))
     codes, keys = hashing.number_runs(layout, runs)
-    offsets, characters = map(pyarrow.py_buffer, hashing.spell(keys))
+    *buffers, heads = hashing.spell(keys)
+    offsets, characters = map(pyarrow.py_buffer, buffers)
     labels = pyarrow.LargeStringArray.from_buffers(len(keys), offsets, characters)
-    return Column(codes, missing, ArrowLabels(labels))
+    return Column(codes, missing, ArrowLabels(labels, heads))

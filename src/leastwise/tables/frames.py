@@ -96,9 +96,12 @@ def read_column(values: Any, name: str) -> Column:
 def _from_arrow_text(series: Any) -> Column:
     import pyarrow
 
-    from leastwise.tables.arrow_text import text_column
+    from leastwise.tables.arrow_text import categories_column, text_column
 
     native = series.to_native()
+    coded = str(series.dtype) == "Categorical" and hasattr(native, "to_physical")
+    if coded and len(native) and not native.null_count():
+        return categories_column(native)
     if not (str(series.dtype) == "String" and hasattr(native, "__arrow_c_stream__")):
         native = [series.to_arrow()]
     return text_column(pyarrow.chunked_array(native))

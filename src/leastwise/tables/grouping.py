@@ -69,16 +69,15 @@ def _grouped(column: Column) -> Grouping:
         if missing.all():
             return number_values(np.zeros(len(values), np.int64), 1)
     grouping = number_values(values, None if labels is None else len(labels))
-    distinct = values[grouping.firsts]
-    if labels is None or isinstance(labels, DeclaredOrder):
-        grouping = grouping.only(np.argsort(distinct))
-    else:
-        ranks = np.empty(len(labels), np.int64)
-        ranks[_text_order(labels)] = np.arange(len(labels))
-        grouping = grouping.only(np.argsort(ranks[distinct]))
+    count = len(grouping.firsts)
+    if labels is not None and not isinstance(labels, DeclaredOrder):
+        groups = np.full(len(labels), -1)
+        groups[values[grouping.firsts]] = np.arange(count)
+        in_order = groups[_text_order(labels)]
+        grouping = grouping.only(in_order[in_order >= 0])
     if missing is None:
         return grouping
-    return _grouped(Column(np.where(missing, len(distinct), grouping.codes())))
+    return _grouped(Column(np.where(missing, count, grouping.codes())))
 
 
 def _text_order(labels: Sequence[str]) -> Any:

@@ -80,7 +80,8 @@ def _rows_between(parts: list[tuple[Any, int, int]], start: int, stop: int) -> A
 
         return pandas.concat(slices)
     masked = any(isinstance(piece, np.ma.MaskedArray) for piece in slices)
-    return np.ma.concatenate(slices) if masked else np.concatenate(slices)
+    library: Any = np.ma if masked else np
+    return library.concatenate(slices)
 
 
 def _column(piece: Any, key: Any) -> Any:

@@ -132,7 +132,7 @@ class PartitionedTable(Table):
         whole = self.origins[names[0]][0]
         if not is_dask(whole):
             bounds = [*cuts[:-1], len(whole)]
-            rows = getattr(whole, "iloc", whole)
+            rows: Any = getattr(whole, "iloc", whole)
             parts = [rows[start:stop] for start, stop in pairwise(bounds)]
             delayed = [dask.delayed(p, pure=False, traverse=False) for p in parts]
             return Partitions(delayed, bounds)
@@ -145,7 +145,7 @@ class PartitionedTable(Table):
         # Dask may fuse partitions differently when other columns are asked for.
         cut = id(whole), len(parts)
         if cut not in self._bounds:
-            lengths = whole.chunks[0] if is_array else [np.nan]
+            lengths: Any = whole.chunks[0] if is_array else [np.nan]
             if np.isnan(lengths).any():
                 lengths = dask.compute(*map(dask.delayed(len), parts))
             self._bounds[cut] = list(accumulate(lengths, initial=0))

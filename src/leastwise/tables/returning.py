@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.solve.jit import Integers
+from leastwise.tables.arrow_text import ArrowLabels
 from leastwise.tables.frames import is_dask
 from leastwise.tables.grouping import absent
 from leastwise.tables.table import Column
@@ -22,16 +23,17 @@ def library_of(data: Any) -> str | None:
     return next((library for library in LIBRARIES if library in homes), None)
 
 
-def native_rows(source: Any, rows: Integers, library: str | None) -> Any | None:
-    """Return some of a series with its own dtype, if it belongs to this library."""
+def native_rows(source: Any, rows: Integers, read: Column, library: str | None) -> Any:
+    """Return some of a series with its own dtype; `read` where that does as well."""
     series = source() if callable(source) else source
     series = series.to_native() if hasattr(series, "to_native") else series
     if library is None or library_of(series) != library or hasattr(series, "columns"):
-        return None
+        return read
     if library == "pandas":
         return getattr(series, "array", series).take(rows)
     if library == "polars":
-        return series.gather(rows)
+        spelt = str(series.dtype).lower() in ("string", read.values.dtype.name)
+        return read if spelt else series.gather(rows)
     viewed = str(series.type) == "string_view"
     return (series.cast("large_string") if viewed else series).take(rows)
 
@@ -87,7 +89,13 @@ def _for_pandas(column: Column) -> Any:
 def _for_arrow(column: Column) -> Any:
     import pyarrow
 
-    values = pyarrow.array(column.values, mask=absent(column))
-    if column.labels is None:
+    missing, labels, text = absent(column), column.labels, pyarrow.large_string()
+    if labels is not None and missing is not None and missing.all():
+        return pyarrow.nulls(len(missing), text)
+    values = pyarrow.array(column.values, mask=missing)
+    if labels is None:
         return values
-    return pyarrow.array(column.labels, pyarrow.large_string()).take(values)
+    words = (
+        labels.array if isinstance(labels, ArrowLabels) else pyarrow.array(labels, text)
+    )
+    return words.take(values)

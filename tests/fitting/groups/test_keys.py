@@ -44,6 +44,14 @@ def test_a_lazy_frame_gets_an_eager_one():
     assert lw.fit(frame.lazy(), by="k")["m"].to_list() == [1, 3, 2]
 
 
+@pytest.mark.parametrize("last", ["c", None])
+def test_polars_categories(last, each_engine):
+    keys = pl.Series(["unused", *["b", "a", last] * 3], dtype=pl.Categorical)[1:]
+    table = lw.fit(pl.DataFrame({"k": keys, "x": X, "y": Y}), by="k")
+    assert table["k"].dtype == pl.Categorical
+    assert table.select("k", "m").rows() == [("a", 1), ("b", 3), (last, 2)]
+
+
 def test_categories_keep_their_order():
     months = pd.Categorical(["feb", "jan", "mar"] * 3, ["jan", "feb", "mar", "apr"])
     table = lw.fit(pd.DataFrame({"k": months, "x": X, "y": Y}), by="k")

@@ -62,7 +62,8 @@ def _tables(source: GroupedRows, groups: Integers) -> Iterator[tuple[int, Table]
             chunk = chunk_of(gathered.whole(source.names), source.by)
             yield from _split(gathered, chunk, some)
     for group in large.tolist():
-        yield group, Selected(table, source.by, partial(_members, keys, [group]))
+        members = partial(_members, keys, np.array([group]))
+        yield group, Selected(table, source.by, members)
 
 
 def _split(table: Table, chunk: Chunk, groups: Integers) -> Iterator[tuple[int, Table]]:

@@ -31,6 +31,8 @@ def solve_lines(
     A faulty row either raises or leaves its group unsolved.
     """
     (keys, low, lookup, firsts), count = chunk.grouping, chunk.keys.length
+    if len(lookup) > 4 * count + 2**10:
+        keys, low, lookup = chunk.grouping.codes(), 0, np.arange(count)
     columns = {name: chunk.batch.columns[name] for name in rows.needed}
     batch = chunk.batch._replace(columns=columns)
     grain = design.basis({n: numeric.grain(c) for n, c in columns.items()}).grains[0]
@@ -53,11 +55,11 @@ def solve_lines(
         return runs, counts
 
     def improve(shares: list[slice]) -> Integers:
-        sums, total = np.zeros((count, 2, 6)), np.zeros((2, count), np.int64)
+        sums, total = np.zeros((len(lookup), 2, 6)), np.zeros((2, count), np.int64)
         for runs, counts in in_parallel(scatter, shares):
             scattering.deposit_runs(runs, sums)
             total += counts
-        scattering.correct_lines(sums, lines, design.intercept, grain, answers)
+        scattering.correct_lines(sums, lookup, lines, design.intercept, grain, answers)
         return total
 
     if design.intercept:

@@ -40,7 +40,7 @@ class Outcomes(NamedTuple):
     def replace(self, groups: Integers, other: "Outcomes") -> None:
         """Take these groups' outcomes from `other`, which holds just them."""
         for own, new in zip(self[1:-1], other[1:-1], strict=True):
-            own[:, groups] = new  # type: ignore[index]
+            own[:, groups] = new
         self.reasons.update({int(groups[g]): why for g, why in other.reasons.items()})
 
     def record(self, group: int, fit: Fit, parameters: Sequence[str]) -> None:

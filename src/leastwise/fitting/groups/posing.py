@@ -28,7 +28,8 @@ def pose_groups(
         aside = [n for n in given if isinstance(n, str) and n in data.table.names]
         model = read_model(data, model, aside)
     problem = pose_on(data, model, weights, sigma)
-    table, weighting, names = data.table, problem.rows.weighting, {}
+    table, weighting = data.table, problem.rows.weighting
+    names: dict[str, str] = {}
     if weighting and weighting.column:
         table, name = _with_column(table, weighting.name, weighting.column)
         weighting = Weighting(weighting.kind, name)

@@ -62,8 +62,7 @@ class Groups(NamedTuple):
         column = self.outcomes.keys.columns[name]
         if isinstance(table, MemoryTable) and whole:
             firsts = whole.grouping.firsts
-            native = returning.native_rows(table.sources[name], firsts, library)
-            return column if native is None else native
+            return returning.native_rows(table.sources[name], firsts, column, library)
         if hasattr(table, "example") and library == "pandas":
             return returning.with_dtype_of(column, table.example(name))
         return column

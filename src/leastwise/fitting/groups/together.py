@@ -112,7 +112,7 @@ def _solved(tally: Tally, design: Design) -> Answers:
     def solve_some(start: int) -> None:
         some = slice(start, start + step)
         grams, frames = tally.grams[some], tally.frames[some]
-        out = Answers(*(array[some] for array in answers))
+        out = Answers._make(array[some] for array in answers)
         grouped.solve_groups(grams, frames, degrees, grains, first, optional, out)
 
     step = max(-(-count // thread_count()), GROUPS_PER_THREAD)
@@ -145,7 +145,7 @@ def _squares(
         codes = np.repeat(np.arange(len(groups)), np.diff(run.bounds))
         if root is not None:
             residuals *= root * frames[codes, SCALE, 0]
-        return np.bincount(codes, np.square(residuals), len(groups))
+        return np.bincount(codes, np.square(residuals), len(groups)).astype(float)
 
     parts = map_runs(rows, design, chunk, origins(chunk), squares)
     return places, np.concatenate(list(parts))
