@@ -42,6 +42,18 @@ def test_values_may_be_negative_named_or_in_another_unit(fitted):
     )
 
 
+@pytest.mark.parametrize("text", ["10\n0\n", "other,WAIT (S)\n1,10\n1,0\n"])
+def test_a_files_column_is_found_in_any_case_or_alone(fitted, text):
+    fitted(LINE)
+    Path("new.csv").write_text(text)
+    assert found("new.csv") == pytest.approx([14.5, 0.5])
+
+
+def test_a_lone_column_in_another_unit_is_refused(fitted):
+    fitted(LINE)
+    assert "are in ms" in predict("-", input="time (ms)\n5\n6\n").stderr
+
+
 def test_both_intervals(fitted):
     fitted(LINE)
     t = 4.302652729749464

@@ -164,6 +164,12 @@ def test_statistics_scale_exactly_over_the_range_of_float64(
     assert "nan" not in far.summary()
 
 
+def test_a_far_extrapolation_overflows_only_where_its_value_does():
+    x, y = [1, 2, 3, 4], [2, 3, 5, 6]
+    assert lw.fit(x, y).predict(1e308) == pytest.approx(1.4e308)
+    assert lw.fit(x, [0, 3, 5, 6], "quadratic").predict(1e200) == -math.inf
+
+
 def test_a_far_origin_changes_no_leverage_or_interval():
     rng = np.random.default_rng(3)
     x, y = np.arange(30), rng.normal(size=30)

@@ -65,11 +65,13 @@ def command(
         if value.startswith("--"):
             raise click.NoSuchOption(value)
     from leastwise.fitting.result import Fit
-    from leastwise.fitting.typed_rows import names_a_file, typed_table
+    from leastwise.fitting.typed_rows import names_a_file, stand_ins, typed_table
     from leastwise.loading import load
+    from leastwise.report.fit_text import percent
     from leastwise.report.predictions import Predictions
     from leastwise.solve.jit import single_job
     from leastwise.tables.files import read_table
+    from leastwise.tables.renamed import with_aliases
 
     fit = load(saved)
     if not isinstance(fit, Fit):
@@ -83,14 +85,17 @@ def command(
         if from_file
         else typed_table(fit.problem, values, **reading)
     )
-    predictions = Predictions(fit, table, level, confidence)
+    aliases = stand_ins(fit.problem, table.names)
+    for name, column in aliases.items():
+        note(f"Taking {column!r} as {name!r}.")
+    predictions = Predictions(fit, with_aliases(table, aliases), level, confidence)
     with single_job():
         if as_json:
             print_json(predictions.to_dict())
         elif from_file:
-            note(predictions.heading())
             for lines in predictions.csv():
                 click.echo(lines, nl=False)
+            note(f"The {percent(level)} interval is for {predictions.subject()}.")
         else:
             click.echo(predictions.text())
     for text in table.notes:

@@ -47,10 +47,14 @@ def curve_of(fit: "Fit") -> Solution | None:
 
 def values_into(fit: "Fit", rows: Rows, numbers: Numbers, out: Array) -> None:
     """Write the fitted values."""
-    if (solution := curve_of(fit)) is not None:
-        prediction.predict_into(rows, fit.design, solution, numbers, out)
-    else:
+    if (solution := curve_of(fit)) is None:
         out[:] = rows.compute(with_params(fit.model.prediction, fit.params), numbers)[0]
+        return
+    prediction.predict_into(rows, fit.design, solution, numbers, out)
+    if not math.isfinite(out.max(initial=0.0)):
+        # Far outside the data, twofold arithmetic overflows before the value does.
+        plain = evaluate(with_params(fit.model.prediction, fit.params), numbers.values)
+        np.copyto(out, plain[0], where=~np.isfinite(out))
 
 
 def residuals_of(fit: "Fit", rows: Rows, numbers: Numbers) -> Array:
@@ -87,6 +91,12 @@ def margin_into(
     fit: "Fit", level: float, noise: bool, rows: Rows, numbers: Numbers, out: Array
 ) -> None:
     """Write half the width of the confidence interval, or with `noise` the other."""
+    pieces = list(numbers.pieces(fit.design.size))
+    if len(pieces) > 1:
+        parts = np.split(out, np.cumsum([piece.length for piece in pieces[:-1]]))
+        for piece, part in zip(pieces, parts, strict=True):
+            margin_into(fit, level, noise, rows, piece, part)
+        return
     solution = fit.solution
     root_scale, scale = solution.frame[SCALE, 0], solution.frame[SCALE, -1]
     basis = whitened(fit, rows, numbers._replace(root=None))

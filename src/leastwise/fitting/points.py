@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.fitting import curve, statistics
+from leastwise.fitting.indicators import blocked
 from leastwise.fitting.rows import Numbers, Rows
 from leastwise.fitting.source import fitted_rows
 from leastwise.solve.features import SCALE
@@ -18,6 +19,7 @@ from leastwise.tables.table import Batch
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit
 
+WIDE = 40
 PerRow = Callable[["Fit", Rows, Numbers], Array]
 
 
@@ -50,7 +52,11 @@ def each_batch(fit: "Fit", rows: Rows, task: Callable[[Numbers], Any]) -> Iterat
     """Yield `task` of the usable rows of each batch."""
     cells = fit.n_obs * fit.design.size
     compiler.expect(3e-4 + 4e-8 * cells, cells)
-    return rows.table.map(rows.needed, lambda batch: task(rows.read(batch)))
+    width = fit.design.size
+    done = rows.table.map(
+        rows.needed, lambda batch: list(map(task, rows.read(batch).pieces(width)))
+    )
+    return (result for results in done for result in results)
 
 
 def fitted_values(fit: "Fit", rows: Rows, numbers: Numbers) -> Array:
@@ -104,6 +110,9 @@ def points(fit: "Fit", data: Any, most: int | None) -> Points:
             parts = [_excerpt_points(fit, rows, excerpt) for excerpt in excerpts]
             return _thinned(_joined(parts), share)
     rows = fitted_rows(fit, data)
+    if share < 1 and fit.design.size > WIDE and blocked(fit.design):
+        task = partial(_screened_points, fit, rows, share)
+        return _joined(list(rows.table.map(rows.needed, task)))
     batches = each_batch(fit, rows, lambda n: _thinned(_points(fit, rows, n), share))
     return _thinned(_joined(list(batches)), share)
 
@@ -125,6 +134,17 @@ def _points(fit: "Fit", rows: Rows, numbers: Numbers) -> Points:
         _standardised(fit, numbers, residuals),
         basis,
     )
+
+
+def _screened_points(fit: "Fit", rows: Rows, share: float, batch: Batch) -> Points:
+    """Choose the rows first, since leverage costs the square of the levels for each."""
+    numbers = rows.read(batch)
+    keys = [weighted(fit, numbers, curve.residuals_of(fit, rows, numbers))]
+    keys += [numbers.values[name][0] for name in fit.model.predictors]
+    ends = [f(key) for key in keys for f in (np.argmin, np.argmax) if len(key)]
+    places = np.arange(numbers.length) if numbers.kept is None else numbers.kept
+    kept = np.union1d(spread(batch.start + places, share), ends).astype(np.intp)
+    return _points(fit, rows, numbers.take(kept))
 
 
 def _excerpt_points(fit: "Fit", rows: Rows, excerpt: Excerpt) -> Points:

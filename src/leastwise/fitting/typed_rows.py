@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,6 +41,19 @@ def names_a_file(problem: Problem, word: str) -> bool:
     if Evidence([word]).kind == "date" or PLAIN.fullmatch(word):
         return False
     return os.path.exists(word) or (not equals and bool(FILE_NAME.search(name)))
+
+
+def stand_ins(problem: Problem, names: Sequence[str]) -> dict[str, str]:
+    """Find a file's column for each absent predictor: in any case, or its only one."""
+    model, found = problem.model, {}
+    for name in model.predictors:
+        label = problem.labels.get(name, name)
+        alike = [n for n in names if n.casefold() == label.casefold()]
+        if len(names) == len(model.predictors) == 1 and names[0] not in model.columns:
+            alike = list(names)
+        if len(alike) == 1 and not {name, label} & set(names):
+            found[name] = alike[0]
+    return found
 
 
 def typed_table(problem: Problem, words: Sequence[str], **reading: Any) -> TypedTable:
@@ -121,5 +135,5 @@ def _usage(problem: Problem) -> str:
             return "LEVEL"
         return "YYYY-MM-DD" if name in rows.origins else "NUMBER"
 
-    pairs = " ".join(f"{problem.labels.get(n, n)}={example(n)}" for n in names)
+    pairs = shlex.join(f"{problem.labels.get(n, n)}={example(n)}" for n in names)
     return f"Give {pairs or 'any number'}."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from leastwise.models.expression import Variable
 from leastwise.report.fit_labels import (
+    column_label,
     column_name,
     digits_needed,
     fitted_equation,
@@ -108,12 +109,14 @@ def _about(fit: "Fit") -> Iterator[str]:
         line += f"; {counted(fit.n_dropped, 'row')} dropped for missing values"
     yield line + "."
     units = [
-        f"{column_name(fit, name)} in {unit}"
+        f"{column_name(fit, name)} in {unit_of(fit, name)}"
         for name in fit.model.columns
-        if name not in fit.problem.rows.origins and (unit := unit_of(fit, name))
+        if name not in fit.problem.rows.origins
+        and column_label(fit, name) != column_name(fit, name)
     ]
     if units:
-        yield f"Units: {', '.join(units[:MOST_UNITS])}{', ...' * (len(units) > 8)}."
+        more = ", ..." if len(units) > MOST_UNITS else "."
+        yield f"Units: {', '.join(units[:MOST_UNITS])}{more}"
 
 
 def _parameter_table(fit: "Fit", level: float, hc3: bool) -> Cells:

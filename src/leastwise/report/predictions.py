@@ -54,17 +54,18 @@ class Predictions(NamedTuple):
                     *(resolved(end, error, 4) for end in (low, high)),
                 ]
             )
-        return "\n".join([self.heading(), *aligned(table, left=0)])
+        heading = f"Predictions, with the interval for {self.subject()}:"
+        return "\n".join([heading, *aligned(table, left=0)])
 
-    def heading(self) -> str:
+    def subject(self) -> str:
         """Say what the interval is for."""
-        if self.confidence:
-            return "Predictions, with the interval for the true curve:"
         weighting = self.fit.problem.rows.weighting
-        typical = ""
+        if self.confidence:
+            return "the true curve"
         if weighting and weighting.name not in self.table.names:
-            typical = f" of typical {'sigma' if self.fit.has_sigma else 'weight'}"
-        return f"Predictions, with the interval for one new observation{typical}:"
+            typical = "sigma" if self.fit.has_sigma else "weight"
+            return f"one new observation of typical {typical}"
+        return "one new observation"
 
     def csv(self) -> Iterator[str]:
         """Yield the header, then the lines of each batch, with every digit."""

@@ -1,5 +1,6 @@
 """A table whose columns also answer to other names."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 
 from leastwise.tables.memory import MemoryTable
@@ -24,6 +25,8 @@ class _Aliased(Table):
         self.table, self.length = table, table.length
         self.own = {**{name: name for name in table.names}, **aliases}
         self.names = tuple(self.own)
+        stated = {k: unit for k, n in aliases.items() if (unit := table.units.get(n))}
+        self.units = ChainMap(stated, table.units)  # type: ignore[arg-type]
 
     def kind(self, name: str) -> Kind:
         return self.table.kind(self.own[name])
