@@ -106,6 +106,19 @@ def test_groups_come_back_in_pandas(frame, model):
     assert_each_row_is_the_fit_alone(table, frame, model, by=["city", "k"], rel=1e-9)
 
 
+def test_keys_and_weights_are_not_taken_for_x(frame):
+    lazy = dd.from_pandas(frame[["g", "w", "x", "y"]], 2)
+    table = lw.fit(lazy, by="g", weights="w")
+    assert_each_row_is_the_fit_alone(table, frame, LINE, weights="w")
+
+
+def test_a_series_beside_data_in_memory(frame):
+    lazy = dd.from_pandas(frame, 2)
+    fit = lw.fit(frame[["x"]], lazy.y)
+    assert_same(fit, lw.fit(frame, LINE))
+    np.testing.assert_array_equal(fit.predict(lazy.x), fit.predict(frame.x))
+
+
 def test_groups_of_an_array_come_back_in_a_dict(frame):
     x, y, g = (da.from_array(frame[name].to_numpy(), 150) for name in "xyg")
     table = lw.fit(x, y, by=g)

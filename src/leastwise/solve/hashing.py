@@ -1,115 +1,38 @@
-"""Numbers distinct strings or integers where they lie in memory. Loads Numba.
+"""Numbers distinct strings or integers in hash tables, on all cores. Loads Numba.
 
-A piece is a run of rows in one layout: the address of its entries, their number, its
-first row, and where the addresses of its data buffers begin in `buffers`. A key is a
-value's address, its length in bytes and its first row.
+See `digests` for what pieces and keys are.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import extending, int64
 from numpy.typing import NDArray
 
+from leastwise.solve.digests import (
+    ENTRY_BYTES,
+    KEYS,
+    LONG,
+    LONGEST_DIGESTED,
+    MIXER,
+    SECOND_MIXER,
+    WORDS,
+    locate,
+    same_bytes,
+    stage,
+)
 from leastwise.solve.jit import Integers, Kernel, inlined
 from leastwise.solve.threads import in_parallel
 
 Codes = NDArray[np.int32]
 
-#: Arrow's three layouts of text, then plain integers, then keys.
-VIEWS, OFFSETS, LARGE_OFFSETS, WORDS, KEYS = range(5)
-ENTRY_BYTES = (16, 4, 8, 8, 24)
-LONGEST_INLINE, LONGEST_DIGESTED = 12, 15
-#: Marks the digest of a longer value, whose bytes must be compared too.
-LONG = 128
 BLOCK = 256
 ROWS_PER_PART, MOST_PARTS = 2**18, 8
-MIXER, SECOND_MIXER = -0x61C8864680B583EB, 0x2545F4914F6CDD1D
-
-
-def _loader(bits: int) -> Any:
-    def typed(context: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-            pointer = builder.inttoptr(arguments[0], ir.IntType(bits).as_pointer())
-            return builder.zext(builder.load(pointer, align=1), ir.IntType(64))
-
-        return int64(int64), generate
-
-    return extending.intrinsic(typed)
-
-
-_byte, _half, _word = _loader(8), _loader(32), _loader(64)
-
-
-@inlined
-def _locate(layout: int, entries: int, row: int, buffers: int) -> tuple[int, int]:
-    """Return the address and the length of a row's bytes."""
-    if layout == VIEWS:
-        view = entries + 16 * row
-        if _half(view) <= LONGEST_INLINE:
-            return view + 4, _half(view)
-        return _word(buffers + 8 * _half(view + 8)) + _half(view + 12), _half(view)
-    if layout == WORDS:
-        return entries + 8 * row, 8
-    if layout == KEYS:
-        return _word(entries + 24 * row), _word(entries + 24 * row + 8)
-    if layout == OFFSETS:
-        start, stop = _half(entries + 4 * row), _half(entries + 4 * row + 4)
-    else:
-        start, stop = _word(entries + 8 * row), _word(entries + 8 * row + 8)
-    return _word(buffers) + start, stop - start
-
-
-@inlined
-def _digest(address: int, length: int) -> tuple[int, int]:
-    """Return two words, which tell any two values of up to 15 bytes apart."""
-    if length >= 8:
-        first, last = _word(address), _word(address + length - 8)
-        if length <= LONGEST_DIGESTED:
-            return first, last & -256 | length
-        place = 8
-        while place < length - 8:
-            first = (first ^ first >> 29) * MIXER ^ _word(address + place)
-            place += 8
-        return first ^ length << 56, (last ^ last << 8) | LONG
-    if length >= 4:
-        return _half(address) << 32 | _half(address + length - 4), length
-    if length == 0:
-        return 0, 0
-    ends = _byte(address) << 8 | _byte(address + length - 1)
-    return ends << 8 | _byte(address + length // 2), length
 
 
 @inlined
 def _slot(first: int, last: int) -> int:
     mixed = first * MIXER ^ last * SECOND_MIXER
     return (mixed ^ mixed >> 32) * MIXER >> 32
-
-
-@inlined
-def _same_bytes(address: int, other: int, length: int) -> bool:
-    """Compare two values of at least 8 bytes."""
-    difference, place = _word(address + length - 8) ^ _word(other + length - 8), 0
-    while place < length - 8:
-        difference |= _word(address + place) ^ _word(other + place)
-        place += 8
-    return bool(difference == 0)
-
-
-@inlined
-def _stage(layout: int, piece: Integers, start: int, staged: Integers) -> None:
-    """Write the digests of some of a piece's rows, from `start` on."""
-    entries, buffers = piece[0] + start * ENTRY_BYTES[layout], piece[3]
-    for i in range(len(staged)):
-        view = entries + 16 * i
-        if layout == VIEWS and _half(view) <= LONGEST_INLINE:
-            # Arrow pads a short view with zeros, and it starts with its length.
-            staged[i, 0], staged[i, 1] = _word(view + 8), _word(view)
-        else:
-            address, length = _locate(layout, entries, i, buffers)
-            staged[i, 0], staged[i, 1] = _digest(address, length)
 
 
 @inlined
@@ -158,7 +81,7 @@ def _settle(
     for doubt in range(len(doubtful)):
         i = doubtful[doubt]
         first, last = staged[i, 0], staged[i, 1]
-        address, length = _locate(layout, piece[0], start + i, piece[3])
+        address, length = locate(layout, piece[0], start + i, piece[3])
         slot = _slot(first, last) & mask
         while True:
             code = slots[np.uint64(slot)]
@@ -174,7 +97,7 @@ def _settle(
                 if length <= LONGEST_DIGESTED:
                     break
                 other, other_length = keys[code, 0], keys[code, 1]
-                if other_length == length and _same_bytes(address, other, length):
+                if other_length == length and same_bytes(address, other, length):
                     break
             slot = (slot + 1) & mask
         codes[i] = code
@@ -197,7 +120,7 @@ def _number(pieces: Integers, layout: int, codes: Codes) -> Integers:
                 digests = np.concatenate((digests, np.empty((more, 2), np.int64)))
                 slots = _spread(digests, found)
             some, own = staged[: piece[1] - start], codes[piece[2] + start :]
-            _stage(layout, piece, start, some)
+            stage(layout, piece, start, some)
             doubts = doubtful[: _guess(some, slots, digests, own, doubtful)]
             table = slots, digests, keys
             found = _settle(layout, piece, start, some, doubts, table, found, own)
@@ -240,30 +163,6 @@ def number_words(words: Integers) -> tuple[Codes, Integers]:
     """Return the code of each contiguous integer, and each code's first row."""
     codes, keys = number_runs(WORDS, [(words.ctypes.data, len(words), words)])
     return codes, keys[:, 2].copy()
-
-
-@Kernel
-def spell(keys: Integers) -> tuple[Integers, NDArray[np.uint8], Integers]:
-    """Return the strings that these keys stand for, as Arrow's offsets and bytes.
-
-    Then come their heads: the next 7 bytes after what all share, as integers.
-    """
-    offsets = np.zeros(len(keys) + 1, np.int64)
-    offsets[1:] = np.cumsum(keys[:, 1])
-    characters = np.empty(offsets[-1], np.uint8)
-    for code in range(len(keys)):
-        for place in range(keys[code, 1]):
-            characters[offsets[code] + place] = _byte(keys[code, 0] + place)
-    shared, heads = keys[:, 1].min(), np.zeros(len(keys), np.int64)
-    for start in offsets[:-1]:
-        for place in range(shared):
-            if characters[start + place] != characters[place]:
-                shared = place
-                break
-    for code in range(len(keys)):
-        for place in range(shared, min(shared + 7, keys[code, 1])):
-            heads[code] |= _byte(keys[code, 0] + place) << 8 * (shared + 6 - place)
-    return offsets, characters, heads
 
 
 def _pieces(

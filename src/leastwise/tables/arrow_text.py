@@ -76,12 +76,12 @@ def categories_column(series: Any) -> Column:
 def _hashed(text: Any, layout: int) -> Column:
     import pyarrow
 
-    from leastwise.solve import hashing
+    from leastwise.solve import digests, hashing
 
     missing = None
     if text.null_count:
         # Nothing may be read through the entry of a null, which can point anywhere.
-        missing, layout = np.asarray(text.is_null()), hashing.LARGE_OFFSETS
+        missing, layout = np.asarray(text.is_null()), digests.LARGE_OFFSETS
         text = text.cast("large_string")
         if missing.all():
             return Column(np.zeros(len(text), np.int32), missing, [])
@@ -89,11 +89,11 @@ def _hashed(text: Any, layout: int) -> Column:
     runs = []
     for chunk in filter(len, text.chunks):
         _, entries, *data = chunk.buffers()
-        first = entries.address + chunk.offset * hashing.ENTRY_BYTES[layout]
+        first = entries.address + chunk.offset * digests.ENTRY_BYTES[layout]
         addresses = [0 if buffer is None else buffer.address for buffer in data]
         runs.append((first, len(chunk), np.array([*addresses, 0], np.int64)))
     codes, keys = hashing.number_runs(layout, runs)
-    *buffers, heads = hashing.spell(keys)
+    *buffers, heads = digests.spell(keys)
     offsets, characters = map(pyarrow.py_buffer, buffers)
     labels = pyarrow.LargeStringArray.from_buffers(len(keys), offsets, characters)
     return Column(codes, missing, ArrowLabels(labels, heads))

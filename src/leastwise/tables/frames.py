@@ -63,6 +63,8 @@ def read_column(values: Any, name: str) -> Column:
     """Return a series of any library, or any other sequence, as a column."""
     if isinstance(values, PLAIN):
         return as_column(values, name)
+    if is_dask(values):
+        return read_column(values.compute(), name)
     if _is_pandas(values, "Series", "Index", "Categorical") or hasattr(values, "isna"):
         return _from_pandas(values, name)
     import narwhals as nw

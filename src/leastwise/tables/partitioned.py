@@ -51,6 +51,11 @@ class PartitionedTable(Table):
         self._kinds: dict[str, Kind] = {}
         self._bounds: dict[tuple[int, int], list[int]] = {}
 
+    def __copy__(self) -> "PartitionedTable":
+        twin = object.__new__(PartitionedTable)
+        vars(twin).update(vars(self))
+        return twin
+
     def __reduce__(self) -> tuple[Any, ...]:
         # A task may refer to its table, but must not carry the collections along.
         return StandIn, (self.names, self.length, self._kinds)

@@ -76,6 +76,24 @@ def test_several_keys_by_name_or_as_arrays(each_engine):
         assert_each_row_is_the_fit_alone(table, frame, LINE, by=["shop", "g"])
 
 
+def test_a_series_is_set_aside_only_if_it_is_that_column():
+    frame = sales()[["g", "x", "y"]]
+    assert_each_row_is_the_fit_alone(lw.fit(frame, by=frame.g), frame, LINE)
+    halves = frame.x > 5
+    for table in (
+        lw.fit(frame.x, frame.y, by=halves),
+        lw.fit(frame[["x", "y"]], by=halves),
+    ):
+        assert_each_row_is_the_fit_alone(table, frame, LINE, by=halves)
+
+
+def test_keys_in_a_table_of_their_own():
+    frame = sales().assign(half=lambda frame: frame.x > 5)
+    for by in (frame[["g", "half"]], frame[["g", "half"]].to_numpy(int)):
+        table = lw.fit(frame.x, frame.y, by=by)
+        assert_each_row_is_the_fit_alone(table, frame, LINE, by=["g", "half"])
+
+
 def test_the_key_is_not_a_predictor():
     frame = sales()
     table = lw.fit(frame[["x", "g", "z"]], frame.y, by="g")

@@ -1,5 +1,6 @@
 """Reads `by=`, and makes each key and weight a column of the table."""
 
+from collections.abc import Mapping, Set
 from copy import copy
 from typing import Any
 
@@ -24,8 +25,7 @@ def pose_groups(
     data = read_data(x, y)
     keys = _listed(by, data.table)
     if not isinstance(model, Model):
-        given = weights, sigma, *map(_name_of, keys)
-        aside = [n for n in given if isinstance(n, str) and n in data.table.names]
+        aside = [name for name in (weights, sigma, *keys) if isinstance(name, str)]
         model = read_model(data, model, aside)
     problem = pose_on(data, model, weights, sigma)
     table, weighting = data.table, problem.rows.weighting
@@ -52,19 +52,38 @@ def _name_of(key: Any) -> str | None:
 def _listed(by: Any, table: Table) -> list[Any]:
     """Return the keys, each a column's name or a value for every row."""
     keys = [by]
-    if isinstance(by, list | tuple):
-        if not by:
-            raise LeastwiseError(
-                "by is empty. Name a column to group by, or leave it out for one fit."
-            )
-        if any(hasattr(key, "shape") or isinstance(key, list) for key in by[:9]):
-            keys = list(by) if hasattr(by[0], "__len__") else keys
-        elif isinstance(by[0], str) and _are_names(by, table):
+    if len(getattr(by, "shape", ())) == 2:
+        names = getattr(by, "column_names", getattr(by, "columns", None))
+        keys = list(by.T) if names is None else [by[name] for name in names]
+    elif isinstance(by, list | tuple) and by:
+        several = any(isinstance(k, list) or getattr(k, "shape", ()) for k in by[:9])
+        if several or (isinstance(by[0], str) and _are_names(by, table)):
             keys = list(by)
-    for key in keys:
-        if isinstance(key, str) and key not in table.names:
-            raise unknown_column(key, table.names)
-    return keys
+    if not keys or (isinstance(by, list | tuple) and not by):
+        raise LeastwiseError(
+            "by is empty. Name a column to group by, or leave it out for one fit."
+        )
+    return [_checked(key, table) for key in keys]
+
+
+def _checked(key: Any, table: Table) -> Any:
+    """Return a key; by its name, if it is one of the table's own columns."""
+    if isinstance(key, str) or (isinstance(key, int) and str(key) in table.names):
+        if str(key) not in table.names:
+            raise unknown_column(str(key), table.names)
+        return str(key)
+    if isinstance(key, Set | Mapping) or not hasattr(type(key), "__iter__"):
+        raise LeastwiseError(
+            f"by is {key!r:.60}, which is not a sequence. Give a column's name, a list "
+            "of names, or an array with a key for each row."
+        )
+    name = _name_of(key)
+    if name and isinstance(table, MemoryTable) and callable(table.sources.get(name)):
+        own = table.sources[name]()
+        own = own.to_native() if hasattr(own, "to_native") else own
+        if type(own) is type(key) and own.equals(key):
+            return name
+    return key
 
 
 def _are_names(words: Any, table: Table) -> bool:
