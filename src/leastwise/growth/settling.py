@@ -26,6 +26,8 @@ BEYOND_CACHES = 12
 #: Counts, and steps that take `SLOW_STEP` seconds or more, feel caches far less.
 BEYOND_NOISE = 2.5
 SLOW_STEP = 2e-6
+#: Below this size the rise of slow steps is not the caches', and bars a pass.
+SHORT_LOOK = 2**16
 ENOUGH_SIZES = 12
 MOST_TURNS = 10
 
@@ -186,7 +188,7 @@ def _short_of_a_pass(campaign: Campaign, bound: str) -> str:
         )
     if asked and sizes[-1] < asked[-1]:
         return f"n = {asked[-1]:,} was not reached. Raise the budget."
-    if _rising(campaign, bound, 1.5):
+    if sizes[-1] < SHORT_LOOK and _rising(campaign, bound, 1.5):
         return "the largest sizes are outgrowing it. Raise the budget."
     rise = campaign.ledger.cost(sizes[-1]) / (campaign.ledger.cost(sizes[0]) or 1)
     if not asked and sizes[-1] < 4096 and rise < 8:
