@@ -29,6 +29,9 @@ class Planes:
         self, rows: Rows, design: Design, frame: Array, sample: Sample
     ) -> None:
         self.rows, self.design, self.frame, self.sample = rows, design, frame, sample
+        sizes = np.abs(sample.response[sample.response != 0])
+        #: A scale for rounding that remains when the curve itself goes to zero.
+        self.least = float(sizes.min()) if len(sizes) else 0.0
 
     def local(self, point: Array) -> Local:
         rows, design, frame = self.rows, self.design, self.frame
@@ -53,7 +56,8 @@ class Planes:
 
     def magnitude(self, point: Array) -> float:
         root = self.sample.numbers.root
-        return float(np.abs(point).sum() * (1.0 if root is None else np.median(root)))
+        size = max(float(np.abs(point).sum()), self.least)
+        return size if root is None else size * float(np.median(root))
 
 
 def fit_huber(problem: Problem) -> Fit:

@@ -62,15 +62,15 @@ def check_enough_rows(n_obs: int, n_params: int) -> None:
     if n_obs <= 2 * n_params:
         raise LeastwiseError(
             f"{n_obs} rows are too few to tell outliers from a fit of {n_params} "
-            f"parameters. Give loss='huber' at least {2 * n_params + 1} rows, or fit by "
-            "least squares."
+            f"parameters. Give loss='huber' at least {2 * n_params + 1} rows, or fit "
+            "by least squares."
         )
 
 
 def clipping(
     rows: Rows, sample: Sample, residuals: Residuals, noise: float
 ) -> Clipping:
-    """Return the loss whose spread is the median size of the residuals, or `noise`."""
+    """Return the loss at the spread of these residuals, or at least `noise`."""
     sizes = np.sort(_sizes(residuals, sample.numbers))
     if sample.complete:
         middle = (sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2

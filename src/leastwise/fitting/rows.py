@@ -16,6 +16,8 @@ from leastwise.solve.jit import Array
 from leastwise.tables import numeric
 from leastwise.tables.table import Batch, Column, Table
 
+MOST_CELLS = 2**22
+
 
 class Weighting(NamedTuple):
     """Relative weights or absolute standard deviations, from a column or an array."""
@@ -41,6 +43,15 @@ class Numbers(NamedTuple):
     def row(self, index: int) -> int:
         """Return the table's own number for one of these rows."""
         return self.batch.start + int(index if self.kept is None else self.kept[index])
+
+    def pieces(self, width: int) -> Iterator["Numbers"]:
+        """Yield the rows in runs short enough to write out `width` terms for."""
+        step = max(MOST_CELLS // width, 1)
+        if self.length <= step:
+            yield self
+            return
+        for start in range(0, self.length, step):
+            yield self.take(np.arange(start, min(start + step, self.length)))
 
     def take(self, rows: NDArray[np.intp], dropped: int = 0) -> "Numbers":
         """Return some of these rows."""

@@ -11,6 +11,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Variable
 from leastwise.models.formula_factors import Factor, column_factor, read_factor
+from leastwise.models.formula_sums import plain_sum
 from leastwise.models.model import check_terms
 from leastwise.models.parsing import MAX_NESTING, MAX_TERMS, TYPOGRAPHY, check_length
 
@@ -78,12 +79,14 @@ class _Reader:
         self.right: Any = None
 
     def parse(self) -> Any:
-        from formulaic.errors import FormulaicError
-        from formulaic.parser import DefaultFormulaParser
-
         # formulaic reformats calls as Python, where ^ binds more loosely than + and a
         # column cannot be called `yield`.
         plain = PIECE.sub(self._disguised, self.text)
+        if root := plain_sum(plain):
+            return root
+        from formulaic.errors import FormulaicError
+        from formulaic.parser import DefaultFormulaParser
+
         try:
             with warnings.catch_warnings(action="ignore"):
                 return DefaultFormulaParser().get_ast(plain)

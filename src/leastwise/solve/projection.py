@@ -88,7 +88,11 @@ def minimise(
     def jacobian(move: Array) -> Array:
         found = visit(move) or first
         rates = slopes(start + move * units, found.coefficients) * units[:, None]
+        sizes = np.vecdot(rates, rates)
         rates = (rates @ found.span.T) @ found.span - rates
+        # What the linear parameters can undo leaves only rounding, which would be
+        # followed as far as any real slope.
+        rates[np.vecdot(rates, rates) < INDEPENDENT**2 * sizes] = 0.0
         return rates if np.isfinite(rates.sum()) else np.zeros_like(rates)
 
     move, *_, status = leastsq(

@@ -27,7 +27,7 @@ class Candidates(NamedTuple):
     own: Minimum | None
     #: Whether the lowest fits clearly better than a constant.
     clear: bool
-    #: Whether the search met many different minima.
+    #: Whether there are many different minima.
     rugged: bool
     #: Whether, among those, the lowest was met only once and leaves more than noise.
     doubtful: bool
@@ -81,7 +81,7 @@ def candidates(
         and not (kept and (kept[0] is own or landscape.leaves_only_noise(kept[0])))
         and not rough.same(guessed[0], guessed[1])
     )
-    return Candidates(kept, own, clear, rugged, doubtful)
+    return Candidates(kept, own, clear, rugged or has_waves(curve), doubtful)
 
 
 def without_spikes(curve: Curve, sample: Sample, effort: int) -> Sample:

@@ -66,7 +66,10 @@ class Guesser:
         *terms, offset = self.curve.terms
         if sized_like_response:
             for name in repeated(self.curve):
-                level = self.sample.response[self._rows()] * self._between(0.7, 1.5)
+                near, below = self._between(0.7, 1.5), self._between(1e-7, 1)
+                level = self.sample.response[self._rows()] * self._either(
+                    0.6, near, below
+                )
                 self.values.setdefault(name, level)
         for term in terms:
             self.draw(term, Goal())

@@ -98,7 +98,7 @@ def unsettled(landscape: Landscape, point: Array, step: Array) -> LeastwiseError
 def _at_the_edge(landscape: Landscape, point: Array) -> bool:
     terms = landscape.basis(list(point[: len(landscape.curve.nonlinear)]))[:-1]
     sizes = [float(np.max(np.abs(term))) for term in terms]
-    return any(size and not 1 / HUGE < size < HUGE for size in sizes)
+    return any(not 1 / HUGE < size < HUGE for size in sizes)
 
 
 def _out_of_range(landscape: Landscape, point: Array) -> LeastwiseError:

@@ -51,7 +51,11 @@ def search(
             budget -= 2
         found.sort(key=_height)
         visits = sum(landscape.same(found[0], minimum) for minimum in found)
-        confirmed = visits >= (1 if is_simple(curve) else 3) and (effort == 1 or done)
+        confirmed = visits >= (1 if is_simple(curve) else 3) and (
+            effort == 1 or done > 0
+        )
+        if done and is_hasty(curve, effort) and found:
+            confirmed |= landscape.leaves_only_noise(found[0])
         if confirmed or (budget := budget - 3) <= 0:
             break
     return found

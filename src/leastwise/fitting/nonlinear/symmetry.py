@@ -7,10 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from leastwise.fitting.nonlinear.curve import Curve
+from leastwise.fitting.nonlinear.guesses import WAVES
 from leastwise.fitting.nonlinear.landscape import SAME, Landscape, Minimum
 from leastwise.fitting.nonlinear.search import components
 from leastwise.models import expression as tree
-from leastwise.models.expression import Expression, Number, Parameter
+from leastwise.models.expression import Expression, Number, Operation, Parameter
 from leastwise.solve.jit import Array
 
 
@@ -19,9 +20,10 @@ def conventional(
 ) -> Array:
     """Return the equivalent point that is most like the start.
 
-    Without one, widths are positive and like terms are in rising order.
+    Without one, widths are positive, phases lie within a half turn of zero and like
+    terms are in rising order.
     """
-    names = landscape.curve.nonlinear
+    curve, names = landscape.curve, landscape.curve.nonlinear
     point = minimum.point
     wanted = np.array([start.get(name, np.nan) for name in names])
 
@@ -39,7 +41,15 @@ def conventional(
                 shape = point[: len(names)].copy()
                 shape[place] *= -1
                 point = adopt(shape)
-    for places in map(np.array, _like_terms(landscape.curve)):
+    for place in _phases(curve):
+        shape, centre = point[: len(names)].copy(), np.nan_to_num(wanted[place])
+        linear = zip(curve.linear, curve.terms, point[len(names) :], strict=False)
+        for name, term, amplitude in linear:
+            shifts = names[place] in tree.names(Parameter, term)
+            shape[place] += np.pi * (shifts and amplitude * start.get(name, 1.0) < 0)
+        shape[place] = (shape[place] - centre + np.pi) % (2 * np.pi) - np.pi + centre
+        point = adopt(shape)
+    for places in map(np.array, _like_terms(curve)):
         shape = point[: len(names)].copy()
         given = wanted[places[:, 0]]
         order = np.argsort(given) if np.isfinite(given).all() else np.arange(len(given))
@@ -48,6 +58,22 @@ def conventional(
         shape[places[order]] = point[places[rising]]
         point = adopt(shape)
     return point
+
+
+@lru_cache(maxsize=64)
+def _phases(curve: Curve) -> list[int]:
+    """Return the places of the parameters that are added to an angle."""
+    addends = {
+        addend
+        for node in tree.walk(curve.model.prediction)
+        if isinstance(node, Operation) and node.operator in WAVES
+        for addend in tree.parts(node.operands[0], "+")
+    }
+    return [
+        place
+        for place, name in enumerate(curve.nonlinear)
+        if addends & {Parameter(name), tree.negate(Parameter(name))}
+    ]
 
 
 @lru_cache(maxsize=64)
