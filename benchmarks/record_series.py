@@ -38,10 +38,7 @@ SHORTEST_SAMPLE = 0.001
 
 def sample(workload, data, loops):
     """Return the seconds for one call, averaged over a loop."""
-    if workload.mutates:
-        inputs = [fresh(data) for _ in range(loops)]
-    else:
-        inputs = [data] * loops
+    inputs = [fresh(data) if workload.mutates else data for _ in range(loops)]
     run = workload.run
     start = perf_counter()
     for item in inputs:
@@ -57,6 +54,7 @@ def fresh(data):
 def largest_size(workload):
     """Grow n until a call or its input takes too long."""
     size = 8
+    sample(workload, workload.make(size), 1)  # A first call may import modules.
     while size < 10**9:
         start = perf_counter()
         data = workload.make(size)

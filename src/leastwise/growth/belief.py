@@ -11,23 +11,27 @@ from leastwise.growth.series import FEWEST_SIZES, Series
 from leastwise.growth.slopes import free_class, leading_slopes, rounded_class
 from leastwise.growth.shapes import EXPONENTIAL, POWER, Shapes, all_shapes
 
+#: How common each class is, relative to the others.
 PRIORS = {
-    "1": 1.0,
+    "1": 1.6,
     "log n": 0.8,
     "sqrt n": 0.4,
-    "n": 1.5,
-    "n log n": 1.0,
-    "n^2": 1.2,
+    "n": 2.0,
+    "n log n": 0.75,
+    "n^2": 1.3,
     "n^3": 0.6,
     "n^4": 0.05,
     "2^n": 0.5,
     "n!": 0.05,
-    POWER: 0.08,
+    POWER: 0.07,
     EXPONENTIAL: 0.15,
 }
-P = dict(heat=1.2, smooth=0.1, walk=1.0, med=0.0)
-_DRAWS = 32
-_HOPELESS = 14
+#: How common each kind of disturbance is: plain scatter, then each of the regimes.
+_TIMED_MIX = np.array([0.07, 0.19, 0.05, 0.16, 0.17, 0.06, 0.3])
+_COUNTED_MIX = np.array([0.9, 0.08, 0.01, 0.001, 0.005, 0.001, 0.003])
+_LEAST_ERROR = 0.006
+#: How many curves stand for a class, and how far behind, in logs, one is given up.
+_DRAWS, _HOPELESS = 20, 12
 
 
 def weigh(
@@ -77,40 +81,44 @@ def _share_with_neighbours(
 
 def family_belief(series: Series) -> dict[str, float]:
     """Return the belief in each class, with free powers and bases as one each."""
-    evidence = _evidence(series, np.log(series.padded))
-    scores = np.array(
-        [value / P["heat"] + math.log(PRIORS[name]) for name, value in evidence.items()]
-    )
-    weights = np.exp(scores - scores.max())
-    return dict(zip(evidence, (weights / weights.sum()).tolist(), strict=True))
+    mix = np.log(_TIMED_MIX if series.timed else _COUNTED_MIX)
+    scores = {
+        name: float(_log_sum(evidence + mix)) + math.log(PRIORS[name])
+        for name, evidence in _evidence(series).items()
+    }
+    total = float(_log_sum(np.array(list(scores.values()))))
+    return {name: math.exp(score - total) for name, score in scores.items()}
 
 
-def _evidence(series: Series, logs: Floats) -> dict[str, float]:
-    """Return the log of each class's marginal likelihood."""
-    floor = np.hypot(0.006, 0.4 * series.tick / series.padded)
+def _evidence(series: Series) -> dict[str, Floats]:
+    """Return each class's log marginal likelihood: as plain scatter, then by regime."""
+    logs = np.log(series.padded)
+    floor = np.hypot(_LEAST_ERROR, 0.4 * series.tick / series.padded)
     span = np.log(series.sizes / series.sizes[0])
-    families = [s for s in all_shapes(series.sizes, logs) if len(s.priors)]
+    # Close sizes share errors that the model takes as independent, so a long series
+    # counts for less than its length.
+    heat = 1.05 * max(1, len(logs) / 11) ** 0.85
+    families = list(all_shapes(series.sizes, logs, series.timed))
+    families = [shapes for shapes in families if len(shapes.priors)]
+    # A cheap likelihood chooses the classes and curves that deserve the dear one.
     rough = [
-        scatter_likelihood(logs - s.curves, np.hypot(floor, 0.05), P["walk"] * span)
-        + np.log(s.priors)
-        for s in families
+        scatter_likelihood(logs - shapes.curves, np.hypot(floor, 0.05), span) / heat
+        + np.log(shapes.priors)
+        for shapes in families
     ]
     totals = np.array([_log_sum(scores) for scores in rough])
     kept = np.flatnonzero(totals > totals.max() - _HOPELESS)
     draws = [_draw(families[i], rough[i]) for i in kept]
     residuals = logs - np.concatenate([draw.curves for draw in draws])
-    machine = machine_likelihood(residuals, series, floor)
-    ends = np.cumsum([len(draw.priors) for draw in draws])
-    smooth_share = P["smooth"] if series.timed else 0.9
+    ends = np.cumsum([len(draw.priors) for draw in draws])[:-1]
+    parts = np.split(machine_likelihood(residuals, series, floor) / heat, ends, axis=1)
     evidence = {}
-    for i, draw, part in zip(kept, draws, np.split(machine, ends[:-1]), strict=True):
+    for i, draw, part in zip(kept, draws, parts, strict=True):
         shapes = families[i]
-        smooth = scatter_likelihood(logs - shapes.curves, floor, 0 * span)
-        evidence[shapes.name] = float(
-            np.logaddexp(
-                _log_sum(smooth + np.log(shapes.priors * smooth_share)),
-                _log_sum(part + np.log(draw.priors * (1 - smooth_share))),
-            )
+        scatter = scatter_likelihood(logs - shapes.curves, floor, 0 * span) / heat
+        evidence[shapes.name] = np.append(
+            _log_sum(scatter + np.log(shapes.priors)),
+            _log_sum(part + np.log(draw.priors)),
         )
     return evidence
 
@@ -129,6 +137,6 @@ def _draw(shapes: Shapes, scores: Floats) -> Shapes:
     return Shapes(shapes.name, shapes.curves[rows], weights)
 
 
-def _log_sum(logs: Floats) -> float:
-    top = logs.max()
-    return float(top + np.log(np.exp(logs - top).sum()))
+def _log_sum(logs: Floats) -> Floats:
+    top = logs.max(axis=-1)
+    return np.asarray(top + np.log(np.exp(logs - top[..., None]).sum(axis=-1)))

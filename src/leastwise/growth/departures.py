@@ -26,7 +26,10 @@ def find_step(sizes: Floats, residuals: Floats) -> Departure | None:
         height = float(np.median(after) - np.median(before))
         # A step levels off; a steeper term goes on rising.
         if gap > sharpest and after[-1] - after[0] < 0.75 * gap:
-            found, sharpest = Departure(float(sizes[row - 1]), float(sizes[row]), math.exp(height)), gap
+            found, sharpest = (
+                Departure(float(sizes[row - 1]), float(sizes[row]), math.exp(height)),
+                gap,
+            )
     return found
 
 

@@ -62,7 +62,9 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
     if series.timed:
         variance += P["base"] ** 2 + P["drift"] ** 2 * beyond
         chance = 1 - 0.9 * np.exp(-P["chance"] * beyond)
-    typical = float(np.mean(np.log(series.medians + least) - np.log(series.costs + least)))
+    typical = float(
+        np.mean(np.log(series.medians + least) - np.log(series.costs + least))
+    )
     variance += typical**2 / 4 + 1e-8
     reach = np.sqrt(1 + beyond / 2)
     return (
@@ -72,7 +74,9 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
     )
 
 
-def _slope_doubt(verdict: "Verdict", name: str, sizes: Floats, beyond: Floats) -> Floats:
+def _slope_doubt(
+    verdict: "Verdict", name: str, sizes: Floats, beyond: Floats
+) -> Floats:
     """Return the deviation that comes of having estimated a power or a base."""
     growth = parse_class(name)
     if verdict.base_interval and not growth.polynomial:

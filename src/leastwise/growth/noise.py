@@ -1,171 +1,179 @@
 """How likely a series is to stray from a curve as it does.
 
-Residuals are logarithms, so errors are relative. Each function takes one row of
-residuals to a curve and returns a log likelihood for each, the curve's height
-integrated out. The two are densities of the same data, so they can be mixed.
+Residuals are logarithms, so errors are relative. Each likelihood takes one row of
+residuals to a curve and gives a log density for each, the curve's height integrated
+out. They are densities of the same data, so they can be mixed.
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from leastwise.growth.classes import Floats
 from leastwise.growth.series import Series
 
-P = dict(
-    n0=0.018,
-    n1=0.035,
-    n2=0.07,
-    s0=0.02,
-    s1=0.2,
-    s2=0.4,
-    l0=0.04,
-    l1=0.15,
-    l2=0.25,
-    w0=0.015,
-    w1=0.03,
-    w2=0.04,
-    r0=0.08,
-    r1=0.2,
-    r2=0.25,
-    gap=0.15,
-    keep=0.4,
-    slow=0.5,
-    slowsd=0.08,
-    late=0.35,
-    up=0.35,
-    down=0.12,
-    small=0.4,
-    seen=0.4,
-    wild=0.006,
-    cold=0.05,
-    big=0.05,
-    sub=0.5,
-    knee=5.5,
-    p0=0.25,
-    p2=0.35,
-)
+Array = NDArray[Any]
 
-_STEP = 0.04
+
+class Regime(NamedTuple):
+    """One way in which a machine and a workload disturb a series."""
+
+    #: The deviation of an undisturbed time.
+    noise: float
+    #: The chance that all repeats of a size were delayed; that they met a slow spell.
+    delayed: float
+    slow: float
+    #: The drift of the cost per step, for each e-fold of n.
+    wander: float
+    #: Steps in that cost for each e-fold of n, and their mean height.
+    steps: float
+    height: float
+
+
+REGIMES = (
+    Regime(noise=0.018, delayed=0.04, slow=0.02, wander=0.015, steps=0.08, height=0.4),
+    Regime(noise=0.020, delayed=0.08, slow=0.05, wander=0.040, steps=0.35, height=0.2),
+    Regime(noise=0.035, delayed=0.18, slow=0.30, wander=0.025, steps=0.15, height=0.35),
+    Regime(noise=0.080, delayed=0.25, slow=0.40, wander=0.040, steps=0.25, height=0.35),
+    Regime(noise=0.020, delayed=0.08, slow=0.03, wander=0.030, steps=1.50, height=0.15),
+    Regime(noise=0.050, delayed=0.20, slow=0.20, wander=0.060, steps=1.00, height=0.4),
+)
+#: A slow spell's factor, in logs, with its deviation, and its chance of simply lasting.
+_SPELL, _SPELL_SD, _SPELL_LASTS = 0.5, 0.08, 0.4
+_MEAN_DELAY = 0.35
+#: The chances of a wild value at any size, and of a cold start at the first.
+_WILD, _COLD = 0.006, 0.05
+#: The log of the size from which inputs begin to outgrow the nearest cache.
+_CACHED = 5.5
+
+_LEVEL = 0.04
+_MOST_LEVELS = 120
 _FINE = 4
-_MOST_LEVELS = 128
-#: Products of this many rows are too small for BLAS to wake its threads, which would
-#: cost more than they save and disturb a measurement under way.
-BATCH = 16
+#: Products of so few rows are too small for BLAS to wake its threads, which would cost
+#: more than they save and disturb a measurement under way.
+_BATCH = 16
 
 
 def scatter_likelihood(residuals: Floats, floor: Floats, wander: Floats) -> Floats:
-    """Symmetric errors of unknown scale: independent, plus a random walk.
+    """Symmetric errors of unknown scale: independent ones, plus a random walk.
 
     `floor` is the least error at each size, and `wander` the variance that the walk
     has gathered there, as a multiple of the independent variance.
     """
-    count = residuals.shape[1]
-    least = float(floor.min())
+    count, least = residuals.shape[1], float(floor.min())
     covariance = np.diag((floor / least) ** 2) + np.minimum.outer(wander, wander)
     precision = np.linalg.inv(covariance)
     pull = precision.sum(axis=0)
     precision -= np.outer(pull, pull) / pull.sum()
-    centred = residuals - residuals[:, -1:]
-    squares = (_product(centred, precision) * centred).sum(axis=1)
-    # An inverse-gamma prior on the variance, with one degree of freedom.
+    centred = _batches(residuals - residuals[:, -1:])
+    squares = np.einsum("ijk,ijk->ij", centred @ precision, centred).ravel()
+    squares = np.maximum(squares[: len(residuals)], 0) + count * least**2
+    # The variance is integrated out under an inverse-gamma prior: a Student density.
     return np.asarray(
         math.lgamma(count / 2)
-        - count / 2 * np.log(math.pi * (np.maximum(squares, 0) + count * least**2))
+        - count / 2 * np.log(math.pi * squares)
         + math.log(least * math.sqrt(count))
         - (np.linalg.slogdet(covariance)[1] + math.log(pull.sum())) / 2
-    )
-
-
-def _product(rows: Floats, matrix: Floats) -> Floats:
-    return np.concatenate(
-        [rows[i : i + 256] @ matrix for i in range(0, len(rows), 256)]
     )
 
 
 def machine_likelihood(residuals: Floats, series: Series, floor: Floats) -> Floats:
     """A cost per step that drifts and steps up, seen through noise that only slows.
 
-    This is the forward pass of a hidden Markov model. Its state is the cost per step,
-    on a grid, and whether the machine is in a slow spell.
+    This is the forward pass of a hidden Markov model whose state is the cost per step,
+    on a grid of levels, and whether the machine is in a slow spell. The result has a
+    row for each regime.
     """
     count = len(residuals)
     centred = residuals - (residuals.max(axis=1) + residuals.min(axis=1))[:, None] / 2
-    levels = min(2 * int((np.abs(centred).max() + 0.7) / _STEP), _MOST_LEVELS)
-    centred = np.resize(centred, (-(-count // BATCH) * BATCH, residuals.shape[1]))
-    reach = levels * _FINE
-    # Row r of a window holds the errors from residual r to each level, descending.
-    errors = (np.arange(-reach, reach + 1) * _STEP / _FINE).astype(np.float32)
-    starts = np.rint(centred / (_STEP / _FINE)).astype(int) + reach // 2
-    starts = np.clip(starts, 0, reach)
+    levels = min(2 * int((np.abs(centred).max() + 0.6) / _LEVEL), _MOST_LEVELS)
+    off_grid = np.maximum(np.abs(centred) - levels * _LEVEL / 2, 0).sum(axis=1)
+    centred = _batches(centred).reshape(-1, residuals.shape[1])
 
-    def regimes(key):
-        return np.array([P[f"{key}{i}"] for i in range(3)], dtype=np.float32)
-
-    slow = regimes("s")
-    seen = _emissions(errors, series, floor, regimes("n"), regimes("l"))
+    # One table of densities serves every curve: each reads its own window of it.
+    reach, fine = levels * _FINE, _LEVEL / _FINE
+    seen = _densities(
+        np.arange(-reach, reach + 1, dtype=np.float32) * fine, series, floor
+    )
     windows = sliding_window_view(seen, reach + 1, axis=-1)[..., :-1:_FINE]
-    moves = _moves(levels, series, regimes("w"), regimes("r"))
-    spells = np.stack([1 - slow, slow], axis=1)[:, :, None, None]
+    starts = np.clip(np.rint(centred / fine).astype(int) + reach // 2, 0, reach)
+
+    slow = _of_regimes("slow")
+    spells = np.stack([1 - slow, slow], axis=1)[..., None]
     state = spells * windows[0][:, :, starts[:, 0]]
-    total = np.zeros((3, len(centred)))
-    for i in range(1, residuals.shape[1]):
+    total = np.zeros((len(REGIMES), len(centred)))
+    for i, move in enumerate(_moves(levels, series), 1):
         level = state.sum(axis=1, keepdims=True)
         mass = level.sum(axis=3, keepdims=True)
         total += np.log(mass[:, 0, :, 0])
+        state *= _SPELL_LASTS / mass
         # The addend keeps products clear of subnormal numbers, which are slow.
-        state = (P["keep"] * state + (1 - P["keep"]) * spells * level) / mass + 1e-18
-        state = (state.reshape(3, -1, BATCH, levels) @ moves[i - 1]).reshape(
-            state.shape
-        )
+        state += spells * (level * ((1 - _SPELL_LASTS) / mass) + 1e-16)
+        moved = state.reshape(len(REGIMES), -1, _BATCH, levels) @ move
+        state = moved.reshape(state.shape)
         state *= windows[i][:, :, starts[:, i]]
-    total += np.log(state.sum(axis=(1, 3)) * _STEP)
-    total += np.log([P["p0"], 1 - P["p0"] - P["p2"], P["p2"]])[:, None]
-    return np.asarray(np.logaddexp.reduce(total, axis=0)[:count])
+    total += np.log(state.sum(axis=(1, 3)) * _LEVEL)
+    return np.asarray(total[:, :count] - off_grid / 0.1)
 
 
-def _emissions(errors, series, floor, noise, late):
+def _densities(errors: Array, series: Series, floor: Floats) -> Array:
     """Return the density of each error, by size, regime and spell."""
-    own = (P["gap"] * np.minimum(series.gaps, 0.3)) ** 2 + floor**2
-    sd = np.sqrt(own[:, None] + noise**2).astype(np.float32)[:, :, None]
-    late = late[:, None]
-    delayed = np.where(errors > 0, np.exp(-np.abs(errors) / P["late"]) / P["late"], 0)
-    wild = np.exp(-np.abs(errors) / 0.7) / 1.4
-    fast = (1 - late) * _normal(errors, sd) + late * delayed
-    shifted = errors - P["slow"]
-    delayed = np.where(shifted > 0, np.exp(-np.abs(shifted) / P["late"]) / P["late"], 0)
-    slow = (1 - late) * _normal(shifted, np.hypot(sd, P["slowsd"])) + late * delayed
-    slow *= np.where(series.spreads > 0.35, P["seen"], 1)[:, None, None]
-    seen = np.stack([fast, slow], axis=2) + P["wild"] * wild
-    seen[0] += P["cold"] * np.where(errors > 0, np.exp(-np.abs(errors)), 0)
-    return seen.astype(np.float32)
+    own = (0.15 * np.minimum(series.gaps, 0.3)) ** 2 + floor**2
+    sd = np.sqrt(own[:, None, None] + _of_regimes("noise") ** 2).astype(np.float32)
+    delayed = _of_regimes("delayed")
+
+    def density(errors: Array, sd: Array) -> Array:
+        late = _exponential(errors, _MEAN_DELAY) * (errors > 0)
+        return np.asarray((1 - delayed) * _normal(errors, sd) + delayed * late)
+
+    slow = density(errors - _SPELL, np.hypot(sd, _SPELL_SD))
+    # Repeats a whole spell apart suggest that the fastest of them escaped it.
+    slow[series.spreads > 0.7 * _SPELL] *= 0.4
+    seen = np.stack([density(errors, sd), slow], axis=2)
+    seen += _WILD * _exponential(errors, 0.7) / 2
+    seen[0] += _COLD * _exponential(errors, 1) * (errors > 0)
+    return seen
 
 
-def _moves(levels, series, wander, rate):
+def _moves(levels: int, series: Series) -> Array:
     """Return the chance of each change of level between neighbouring sizes."""
-    logs = np.log(series.sizes)
-    gaps = np.diff(logs)[:, None, None]
-    jumps = np.arange(levels - 1, -levels, -1) * _STEP
-    step = (1 - P["big"]) * np.exp(-np.abs(jumps) / P["up"]) / P["up"]
-    step += P["big"] * np.exp(-np.abs(jumps) / 1.5) / 1.5
-    step *= np.where(jumps > 0, 1, P["down"])
-    step /= step.sum()
-    variance = wander[:, None] ** 2 * gaps / _STEP**2
-    stay = _normal(jumps / _STEP, np.sqrt(np.maximum(variance, 0.3)))
-    stay /= stay.sum(axis=2, keepdims=True)
-    share = np.minimum(variance / 0.3, 1)
-    stay = share * stay + (1 - share) * (jumps == 0)
-    large = 0.5 + 0.5 * np.tanh((logs[1:, None, None] - P["knee"]) / 2)
-    chance = 1 - np.exp(-rate[:, None] * gaps * (P["small"] + (1 - P["small"]) * large))
-    if not series.timed:
-        chance = chance * 0.1
-    kernels = ((1 - chance) * stay + chance * step).astype(np.float32)
+    logs = np.log(series.sizes)[:, None, None]
+    gaps = np.diff(logs, axis=0)
+    # Levels run downward, so that a window of errors runs upward.
+    rises = np.arange(levels - 1, -levels, -1) * _LEVEL
+    step = 0.95 * _exponential(rises, _of_regimes("height"))
+    step = (step + 0.05 * _exponential(rises, 1.5)) * np.where(rises > 0, 1, 0.12)
+    step /= step.sum(axis=1, keepdims=True)
+
+    # A drift too small for the grid becomes a smaller chance of a larger one.
+    variance = (_of_regimes("wander") / _LEVEL) ** 2 * gaps
+    drift = _normal(rises / _LEVEL, np.sqrt(np.maximum(variance, 0.3)))
+    drift *= np.minimum(variance / 0.3, 1) / drift.sum(axis=2, keepdims=True)
+    drift[:, :, levels - 1] += 1 - drift.sum(axis=2)
+
+    exposed = 0.65 + 0.35 * np.tanh((logs[1:] - _CACHED) / 2)
+    chance = -np.expm1(-_of_regimes("steps") * gaps * exposed)
+    kernels = ((1 - chance) * drift + chance * step + 1e-9).astype(np.float32)
     matrices = sliding_window_view(kernels, levels, axis=-1)[:, :, ::-1]
     return np.ascontiguousarray(matrices)[:, :, None]
 
 
-def _normal(values, sd):
-    return np.exp(-0.5 * np.minimum((values / sd) ** 2, 60)) / (
-        sd * math.sqrt(2 * math.pi)
-    )
+def _of_regimes(field: str) -> Array:
+    return np.array([[getattr(regime, field)] for regime in REGIMES], dtype=np.float32)
+
+
+def _batches(rows: Floats) -> Floats:
+    """Return the rows in batches, the last one filled up with spare copies."""
+    return np.resize(rows, (-(-len(rows) // _BATCH), _BATCH, rows.shape[1]))
+
+
+def _normal(values: Array, sd: Array) -> Array:
+    squares = np.minimum((values / sd) ** 2, 60)
+    return np.asarray(np.exp(-squares / 2) / (sd * math.sqrt(2 * math.pi)))
+
+
+def _exponential(values: Array, mean: Array | float) -> Array:
+    return np.asarray(np.exp(-np.abs(values) / mean) / mean)

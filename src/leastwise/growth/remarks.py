@@ -41,7 +41,9 @@ def remedy(verdict: "Verdict") -> tuple[int | None, str]:
     text = f"To tell {' from '.join(names) if len(names) == 2 else 'them apart'}, "
     text += f"{advice}."
     if verdict.series.timed and within_a_log_factor(*names[:2]):
-        text += " Caches can mimic a factor of log n; counting instructions avoids that."
+        text += (
+            " Caches can mimic a factor of log n; counting instructions avoids that."
+        )
     return size, text
 
 

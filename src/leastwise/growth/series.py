@@ -14,7 +14,12 @@ from leastwise.measuring.measurements import Measurements
 FEWEST_SIZES = 3
 #: Beyond this many sizes, neighbours share their errors and add only running time.
 MOST_SIZES = 32
-_UNITS = {"time": "s", "memory": "bytes", "steps": "steps", "instructions": "instructions"}
+_UNITS = {
+    "time": "s",
+    "memory": "bytes",
+    "steps": "steps",
+    "instructions": "instructions",
+}
 #: Small objects come and go with the values at hand, whatever the size of the input.
 _STRAY_BYTES = 512
 _COUNTS = {"memory", "bytes", "steps", "instructions"}

@@ -16,22 +16,10 @@ from leastwise.growth.classes import Floats, GrowthClass, parse_class
 #: Families whose power or base is found from the data.
 POWER, EXPONENTIAL = "n^k", "b^n"
 
-P = dict(
-    oc=1.5,
-    ow=1.0,
-    of=0.2,
-    lc=1.5,
-    lw=1.0,
-    lf=0.25,
-    ln=0.35,
-    dc=0.3,
-    dw=1.2,
-    gc=1.0,
-    gw=0.8,
-    m1=0.3,
-    m2=0.22,
-    late=0.4, hid=0.02,
-)
+#: A hidden term may overtake a little beyond the largest size, by this much in logs.
+_BEYOND = 0.3
+#: The share of overheads, and of lower terms, that may be overtaken at any size.
+_LATE_OVERHEADS, _LATE_TERMS = 0.2, 0.2
 
 #: log(overhead / least cost): dense near 0, where the overhead is plain to see.
 _OVERHEADS = np.concatenate(
@@ -40,6 +28,27 @@ _OVERHEADS = np.concatenate(
 _OVERHEADS = np.append(_OVERHEADS, [0.35, 0.5, 0.7, 1.0])
 #: How much more a free curve rises, in logs, than the series does.
 _RISES = np.concatenate([np.linspace(-2, 1.5, 51), np.geomspace(1.6, 30, 36)])
+#: Bands of free powers: from, to, and their prior mass. Caches alone can give the
+#: powers just above a named class, so timing admits none of those.
+_TIMED_POWERS = (
+    (0.22, 0.36, 0.02),
+    (0.68, 0.8, 0.03),
+    (1.36, 1.47, 0.02),
+    (1.47, 1.65, 0.55),
+    (1.65, 1.78, 0.04),
+    (2.3, 2.82, 0.17),
+    (3.35, 3.7, 0.04),
+    (4.35, 6.5, 0.1),
+    (6.5, 12, 0.03),
+)
+_COUNTED_POWERS = (
+    (0.15, 0.42, 0.1),
+    (0.58, 0.92, 0.1),
+    (1.12, 1.92, 0.8),
+    (2.08, 2.92, 0.4),
+    (3.08, 3.9, 0.1),
+    (4.1, 12, 0.2),
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,7 @@ class Shapes:
     priors: Floats
 
 
-def all_shapes(sizes: Floats, logs: Floats) -> Iterator[Shapes]:
+def all_shapes(sizes: Floats, logs: Floats, timed: bool) -> Iterator[Shapes]:
     """Yield the curves of every class, for a series with these log costs."""
     yield Shapes("1", np.zeros((1, len(sizes))), np.ones(1))
     rise = max(float(logs[-2:].max() - logs.min()), 0.0)
@@ -64,7 +73,7 @@ def all_shapes(sizes: Floats, logs: Floats) -> Iterator[Shapes]:
     rises = (rise + _RISES)[rise + _RISES > 0.05]
 
     powers = rises / math.log(sizes[-1] / sizes[0])
-    priors = np.diff(_power_cdf(_edges(powers)))
+    priors = np.diff(_power_cdf(_edges(powers), timed))
     terms = powers[:, None] * np.log(sizes)
     typical = GrowthClass(power=max(float(powers[np.argmax(rises >= rise)]), 0.5))
     yield _with_overhead(POWER, typical, terms, priors, sizes, rise)
@@ -82,20 +91,20 @@ def _with_lower_term(growth: GrowthClass, sizes: Floats) -> tuple[Floats, Floats
     if growth.power == 1 and growth.logs:
         # n (log n + d): a linear pass beside the sort, or levels too small to count.
         shifts = np.array([-2, -1.5, -1, -0.5, 0, 0.5, 1, 1.6, 2.4, 3.5, 5, 7, 10])
-        priors = np.diff(_logistic(_edges(shifts), P["dc"], P["dw"]))
+        priors = np.diff(_logistic(_edges(shifts), 0.3, 1.0))
         factors = np.maximum(np.log(sizes) + shifts[:, None], 0.4)
         return np.log(sizes * factors), priors / priors.sum()
     if growth.power >= 2:
         # The lower term equals the leading one at n = crossing.
-        top = math.log(max(sizes[-1], 2)) + P["late"]
+        top = math.log(max(sizes[-1], 2)) + _BEYOND
         crossings = np.linspace(min(math.log(sizes[0]) - 3, top - 1), top, 40)
         edges = _edges(crossings)
         edges[0] = -50
-        priors = np.diff(_crossing_cdf(edges, top, P["lc"], P["lw"], P["lf"]))
+        priors = np.diff(_crossing_cdf(edges, top, _LATE_TERMS))
         # Loops over pairs and triples fall short of n^2 and n^3: n (n - 1) / 2.
         short = np.array([0, -0.5, -1]) * growth.power * (growth.power - 1) / 2
         factors = 1 + np.append(short, np.exp(crossings))[:, None] / sizes
-        priors = np.append(np.array([0.6, 0.2, 0.2]) * P["ln"], (1 - P["ln"]) * priors)
+        priors = np.append([0.21, 0.07, 0.07], 0.65 * priors)
         return leading + np.log(np.maximum(factors, 0.1)), priors
     if not growth.polynomial:
         # Work at each node, or pruning, multiplies by a small power of n.
@@ -122,39 +131,36 @@ def _with_overhead(
     ratios = np.log(shares / (1 - shares))
     edges = np.concatenate([[-1e3], _edges(ratios)[1:]])
     if name == "log n":
-        cdf = _logistic(edges + terms[0, -1], P["gc"], P["gw"])
+        cdf = _logistic(edges + terms[0, -1], 0.8, 0.65)
     else:
         # The overhead equals the leading term at n = crossing.
-        top = math.log(max(sizes[-1], 2)) + P["late"]
+        top = math.log(max(sizes[-1], 2)) + _BEYOND
         crossings = np.linspace(min(math.log(sizes[0]), 0) - 8, top + 3, 80)
         plain = GrowthClass(power=growth.power) if growth.polynomial else growth
         heights = plain.log_cost(np.exp(crossings)) - plain.log_cost(sizes[-1:])
         heights = np.maximum.accumulate(heights)
         at = np.interp(edges, heights, crossings)
         at[0] = -50
-        cdf = _crossing_cdf(at, top, P["oc"], P["ow"], P["of"])
+        cdf = _crossing_cdf(at, top, _LATE_OVERHEADS)
         # Now and then a start-up cost hides nearly all of the growth.
-        cdf = cdf + P["hid"] * np.clip(edges / 4, 0, 1)
+        cdf = cdf + 0.02 * np.clip(edges / 4, 0, 1)
     growing = np.exp(terms - terms[:, -1:])
     curves = np.log(growing[:, None, :] + np.exp(ratios)[None, :, None] + 1e-300)
     masses = np.outer(priors, np.diff(cdf)).ravel()
     return Shapes(name, curves.reshape(-1, len(sizes))[masses > 0], masses[masses > 0])
 
 
-def _crossing_cdf(
-    logs: Floats, top: float, centre: float, width: float, anywhere: float
-) -> Floats:
-    """Most terms are overtaken at a small size, but some at any size up to `top`."""
-    early = _logistic(np.minimum(logs, top), centre, width)
-    return (1 - anywhere) * early + anywhere * np.clip(logs / top, 0, 1)
+def _crossing_cdf(logs: Floats, top: float, late: float) -> Floats:
+    """Most terms are overtaken near n = 5, but some at any size up to `top`."""
+    early = _logistic(np.minimum(logs, top), 1.5, 1.0)
+    return (1 - late) * early + late * np.clip(logs / top, 0, 1)
 
 
-def _power_cdf(powers: Floats) -> Floats:
-    """Powers that timing could tell from every named class."""
-    low = [0.22, 0.36, 0.66, 0.8, 1 + P["m1"], 1.45, 1.65, 2 - P["m2"]]
-    high = [2 + P["m2"], 2.82, 3.3, 3.7, 4.35, 6.5, 12]
-    masses = [0, 0.02, 0, 0.03, 0, 0.06, 0.5, 0.05, 0, 0.17, 0, 0.04, 0, 0.1, 0.03]
-    return np.interp(powers, [*low, *high], np.cumsum(masses))
+def _power_cdf(powers: Floats, timed: bool) -> Floats:
+    """Only powers that the measure could tell from every named class are admitted."""
+    bands = _TIMED_POWERS if timed else _COUNTED_POWERS
+    low, high, mass = np.array(bands).T
+    return np.asarray(np.clip((powers[:, None] - low) / (high - low), 0, 1) @ mass)
 
 
 def _logistic(values: Floats, centre: float, width: float) -> Floats:

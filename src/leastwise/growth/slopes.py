@@ -81,7 +81,11 @@ def leading_slopes(series: Series, curve: Curve | None = None) -> tuple[Slope, S
     """Return the power of n, and the log of the base, where the leading term leads."""
     # Counts have no caches to bend them, so the largest sizes tell the most.
     first = 0 if series.timed else len(series.sizes) // 2
-    if curve and curve.terms[0].power >= 2 and curve.terms[1:2] not in ((), (CONSTANT,)):
+    if (
+        curve
+        and curve.terms[0].power >= 2
+        and curve.terms[1:2] not in ((), (CONSTANT,))
+    ):
         lead, lower = (
             Curve(curve.terms[i : i + 1], (abs(curve.coefficients[i]),))(series.sizes)
             for i in (0, 1)
@@ -98,11 +102,15 @@ def free_class(slope: Slope, exponential: bool) -> GrowthClass:
     if exponential:
         base = math.exp(min(max(slope.value, 1e-4), 6))
         whole = max(round(base), 2)
-        close = abs(whole / base - 1) < 0.04 and slope.low <= math.log(whole) <= slope.high
+        close = (
+            abs(whole / base - 1) < 0.04 and slope.low <= math.log(whole) <= slope.high
+        )
         return GrowthClass(base=whole if close else round(base, 4))
     half = max(round(2 * slope.value) / 2, 0.5)
     close = abs(slope.value / half - 1) < 0.02 and slope.low <= half <= slope.high
-    return GrowthClass(power=half if close else round(min(max(slope.value, 0.01), 99), 3))
+    return GrowthClass(
+        power=half if close else round(min(max(slope.value, 0.01), 99), 3)
+    )
 
 
 def rounded_class(growth: GrowthClass) -> GrowthClass:

@@ -91,9 +91,11 @@ class Verdict:
     def fit(self) -> "Fit":
         """The best class's equation as a `Fit`, with x the size and y the cost."""
         from leastwise.fitting.fit import fit
+        from leastwise.solve.jit import single_job
 
         model = self.curves[self.best].model()
-        return fit(self.series.sizes, self.series.costs, model, sigma=self.sigma)
+        with single_job():
+            return fit(self.series.sizes, self.series.costs, model, sigma=self.sigma)
 
     def predict(self, n: ArrayLike) -> Any:
         """Return the cost at size n, or at each of several, by the best equation."""

@@ -7,6 +7,7 @@ from typing import Any
 from leastwise.growth.unjudged import Unjudged
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
+from leastwise.report.layout import printable
 from leastwise.report.terminal_plot import terminal_plot
 from leastwise.report.units import format_size, unit_scale
 from leastwise.report.verdict_text import prediction_text, verdict_table, verdict_text
@@ -54,11 +55,6 @@ def shared_notes(named: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
         who = ", ".join(each) if len(each) <= NAMES_SHOWN else f"{len(each)} series"
         lines.append(printable(note if len(each) == len(named) else f"{who}: {note}"))
     return lines
-
-
-def printable(text: str) -> str:
-    """Keep a name from a file from moving the cursor or colouring the terminal."""
-    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _lines(lines: Sequence[str]) -> str:

@@ -1,14 +1,14 @@
 """Verdicts as plain text for a terminal."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
 
+from leastwise.growth.classes import parse_class
 from leastwise.growth.curves import CONSTANT, Curve
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
+from leastwise.report.layout import aligned, printable, wrapped
 from leastwise.report.units import format_cost, format_number, format_size
 
-_WIDTH = 80
 _INDENT = 14
 
 
@@ -31,7 +31,7 @@ def equation_text(curve: Curve, measurements: Measurements) -> str:
             amount = shape if amount == "1" else f"{amount} × {shape}"
         parts.append(f"{'-' if coefficient < 0 else '+'} {amount}")
     subject = measurements.metric if measurements.unit else "cost"
-    return f"{_printable(subject)} = {' '.join(parts).removeprefix('+ ')}"
+    return f"{printable(subject)} = {' '.join(parts).removeprefix('+ ')}"
 
 
 def prediction_text(verdict: Verdict, size: float) -> str:
@@ -44,12 +44,21 @@ def prediction_text(verdict: Verdict, size: float) -> str:
 
 def verdict_text(verdict: Verdict, predict: Iterable[float] = ()) -> str:
     """Return one verdict in full, with a prediction at each size in `predict`."""
+    title = f"{printable(verdict.name)}: " if verdict.name else ""
+    rows = (_row(*row) for row in verdict_rows(verdict, predict))
+    return "\n".join([title + headline(verdict), *rows])
+
+
+def verdict_rows(
+    verdict: Verdict, predict: Iterable[float] = ()
+) -> list[tuple[str, str]]:
+    """Return the label and the text of each line under the headline."""
     series, unit = verdict.series, verdict.measurements.unit
     shares = (f"{name} {_percent(verdict.belief[name])}" for name in verdict.candidates)
     fitted = verdict.equation + (
         "" if verdict.conclusive else f", if O({verdict.best})"
     )
-    rows = [
+    return [
         ("belief", "exact" if verdict.exact else ", ".join(shares)),
         ("equation", fitted),
         _rate_row(verdict),
@@ -63,8 +72,6 @@ def verdict_text(verdict: Verdict, predict: Iterable[float] = ()) -> str:
         *(("predicted", prediction_text(verdict, size)) for size in predict),
         *(("note", note) for note in verdict.notes),
     ]
-    title = f"{_printable(verdict.name)}: " if verdict.name else ""
-    return "\n".join([title + headline(verdict), *(_row(*row) for row in rows)])
 
 
 def verdict_table(
@@ -73,6 +80,15 @@ def verdict_table(
     predict: Iterable[float] = (),
 ) -> str:
     """Return one row for each verdict, then each skipped (name, reason)."""
+    lines = aligned(verdict_cells(verdicts, predict), left=2) if verdicts else []
+    reasons = [printable(f"{name}: not judged. {why}") for name, why in skipped]
+    return "\n".join(lines + reasons)
+
+
+def verdict_cells(
+    verdicts: Sequence[Verdict], predict: Iterable[float] = ()
+) -> list[list[str]]:
+    """Return a header, then the cells of one row for each verdict."""
     sizes = list(predict)
     header = ["series", "verdict", "belief", "exponent", "sizes", "at largest"]
     rows = [header + [f"at {format_size(size)}" for size in sizes]]
@@ -80,19 +96,18 @@ def verdict_table(
         series, unit = verdict.series, verdict.measurements.unit
         rows.append(
             [
-                _printable(verdict.name) or f"#{number}",
+                printable(verdict.name) or f"#{number}",
                 headline(verdict),
                 "exact" if verdict.exact else _percent(verdict.belief[verdict.best]),
-                "-" if verdict.base else _fixed(verdict.exponent),
+                _fixed(verdict.exponent)
+                if parse_class(verdict.best).polynomial
+                else "-",
                 f"{format_size(series.sizes[0])} to {format_size(series.sizes[-1])}",
                 format_cost(series.costs[-1], unit),
                 *(format_cost(verdict.predict(size), unit) for size in sizes),
             ]
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    reasons = [_printable(f"{name}: not judged. {why}") for name, why in skipped]
-    return "\n".join((lines if verdicts else []) + reasons)
+    return rows
 
 
 def _rate_row(verdict: Verdict) -> tuple[str, str]:
@@ -105,11 +120,10 @@ def _rate_row(verdict: Verdict) -> tuple[str, str]:
 
 def _row(label: str, text: str) -> str:
     # Joining with no-break spaces keeps "n = 1,000" on one line.
-    lines = textwrap.wrap(
-        _printable(text).replace("n = ", "n\xa0=\xa0"), _WIDTH - _INDENT
+    joined = printable(text).replace("n = ", "n\xa0=\xa0")
+    return wrapped(joined, f"  {label}".ljust(_INDENT), " " * _INDENT).replace(
+        "\xa0", " "
     )
-    body = ("\n" + " " * _INDENT).join(lines).replace("\xa0", " ")
-    return f"  {label:<{_INDENT - 2}}{body}"
 
 
 def _fixed(value: float) -> str:
@@ -119,8 +133,3 @@ def _fixed(value: float) -> str:
 def _percent(share: float) -> str:
     # Rounding down keeps an inconclusive 89.6% from reading as 90%.
     return "over 99%" if share > 0.99 else f"{int(100 * share)}%"
-
-
-def _printable(text: str) -> str:
-    """Keep a name from a file from moving the cursor or colouring the terminal."""
-    return "".join(char if char.isprintable() else " " for char in text)
