@@ -82,6 +82,7 @@ def checked_ending(path: PathLike, what: str) -> str:
 
 def _picture(result: Any, options: dict[str, Any]) -> "Picture":
     from leastwise.report.pictures.picture import Picture
+    from leastwise.solve.jit import single_job
 
     if isinstance(result, Picture):
         return result
@@ -93,7 +94,9 @@ def _picture(result: Any, options: dict[str, Any]) -> "Picture":
             f"The picture of a {kind} has no option {name!r}."
             f"{did_you_mean(name, known)} It takes {', '.join(['ax', *known])}."
         )
-    picture: Picture = build(result, **options)
+    # The pass over the rows that a picture takes is not worth loading Numba for.
+    with single_job():
+        picture: Picture = build(result, **options)
     return picture
 
 

@@ -1,6 +1,5 @@
 """The reports of verdicts and comparisons."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
@@ -19,7 +18,7 @@ from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.verdict import flatness_panel
 from leastwise.report.units import format_cost, format_number, format_size
 from leastwise.report.verdict_list import shared_notes
-from leastwise.report.verdict_text import verdict_table, verdict_text
+from leastwise.report.verdict_text import verdict_cells, verdict_rows
 
 MOST_NAMED = 3
 _MEASURED = "How it was measured"
@@ -69,21 +68,6 @@ def comparison_page(comparison: Comparison, picture: Picture) -> Page:
         list(_method(run.measurements for run in runs if run)),
         method_title=_MEASURED,
     )
-
-
-def verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
-    """Return the labelled rows of a verdict's text."""
-    return re.findall(
-        r"(?m)^  (\S+) +(.*)", re.sub(r"\n {3,}", " ", verdict_text(verdict))
-    )
-
-
-def verdict_cells(verdicts: Sequence[Verdict]) -> list[list[str]]:
-    """Return the cells of the table of verdicts, the header first."""
-    header, *lines = verdict_table(verdicts).splitlines()
-    starts = [match.start() for match in re.finditer(r"(?:^|(?<=  ))\S", header)]
-    spans = list(zip(starts, [*starts[1:], None], strict=True))
-    return [[line[a:b].strip() for a, b in spans] for line in (header, *lines)]
 
 
 def _raised_cells(rows: Sequence[Sequence[str]]) -> list[list[str]]:

@@ -74,7 +74,7 @@ def cost_axes(
 def size_axis(ax: Axes, smallest: float, largest: float) -> None:
     """Make the x axis one of sizes."""
     ax.set_xscale("log")
-    ax.set_xlim(*padded_logs(smallest, largest, 1.2))
+    ax.set_xlim(*padded_logs(smallest, largest, 1.001))
     brief = EngFormatter(sep="")
     set_ticks(ax.xaxis, lambda n: brief(n) if 1e4 <= n < 1e15 else number(n, 4))
 

@@ -12,7 +12,7 @@ from leastwise.fitting.curve import Band
 from leastwise.fitting.result import Fit
 from leastwise.report.fit_labels import column_name, fitted_equation, unit_of
 from leastwise.report.pictures import diagnostics, marks
-from leastwise.report.pictures.lettering import number, shortened, typeset
+from leastwise.report.pictures.lettering import abridged, number, shortened
 from leastwise.report.pictures.picture import Panel, Picture, heading
 from leastwise.report.pictures.ruler import rule
 from leastwise.report.pictures.scene import Scene, scene_of
@@ -20,6 +20,7 @@ from leastwise.report.pictures.style import RED
 
 Errors = Literal["lines", "squares"] | None
 MOST_ERRORS = 300
+LONGEST_TITLE = 100
 
 
 def fit_picture(
@@ -47,7 +48,7 @@ def fit_picture(
             "and the outer one a new observation.",
         )
         panels = [main, diagnostics.residual_panel(_with_room(scene, band, errors))]
-    title = typeset(fitted_equation(fit))
+    title = abridged(fitted_equation(fit), LONGEST_TITLE)
     return Picture(title, _summary(scene), panels, not scene.several, scene=scene)
 
 

@@ -1,6 +1,7 @@
 """The cost landscape: the error along each parameter, as contours and as a surface."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,7 @@ from leastwise.report.pictures.lettering import (
 )
 from leastwise.report.pictures.picture import Panel, Picture, heading
 from leastwise.report.pictures.ruler import Ruler, rule, ruler_for
-from leastwise.report.pictures.style import BLUE, FAINT, INK, PAPER, SKY, SMALL
+from leastwise.report.pictures.style import BLUE, FAINT, INK, MUTED, PAPER, SKY, SMALL
 from leastwise.report.pictures.ticks import set_ticks
 from leastwise.solve.jit import Array
 
@@ -46,6 +47,11 @@ def landscape_picture(fit: Fit, pair: Sequence[str] | None = None) -> Picture:
         )
     bowl = bowl_of(fit)
     plane = plane_of(bowl, pair)
+    if (fine := bowl.spans < 1e-12 * np.abs(bowl.best)).any():
+        # Such steps would vanish in rounding if they were added to the best value.
+        names = tuple("Δ" * int(f) + n for f, n in zip(fine, bowl.names, strict=True))
+        bowl = replace(bowl, names=names, best=np.where(fine, 0, bowl.best))
+        plane = plane and replace(plane, bowl=bowl)
     chosen = [plane.across, plane.up] if plane else []
     places = sorted([*dict.fromkeys([*chosen, *range(len(bowl.names))])][:MOST_SLICES])
     panels = [
@@ -57,6 +63,8 @@ def landscape_picture(fit: Fit, pair: Sequence[str] | None = None) -> Picture:
     ]
     title = f"The cost landscape of {typeset(fit.model.text)}"
     remarks = [f"The least {ERROR} is {number(bowl.least, 4)}."]
+    if fine.any():
+        remarks.append("Δ is a parameter's distance from its best value.")
     if len(places) < len(bowl.names):
         remarks.append(f"{len(places)} of the {len(bowl.names)} parameters are drawn.")
     if plane is None:
@@ -115,6 +123,7 @@ def draw_contours(
     digits = max(digits_to_tell(errors[1], errors[1] - errors[0]) + 1, 2)
     bar.set_ticks(levels[:-1:2])
     bar.formatter = FixedFormatter([number(error, digits) for error in errors])
+    bar.set_label("" if path is None else ERROR, size=SMALL, color=MUTED)
     bar.ax.tick_params(length=2, pad=2)
     (star,) = ax.plot(x(plane.centre[0]), y(plane.centre[1]), ls="", zorder=4, **_STAR)
     return x, y, star

@@ -86,6 +86,21 @@ def digits_to_tell(value: float, step: float) -> int:
     return min(max(places + 1, 1), 17)
 
 
+def abridged(equation: str, most: int) -> str:
+    """Typeset an equation, cutting long names and then whole terms to make it fit."""
+    text = typeset(equation)
+    if breadth(text) > most:
+        names = r"(?<=`)[^`]*(?=`)|\[[^\]]*\]|\b[^\W\d]\w*"
+        parts = re.split(r"(`[^`]*`)", equation)
+        text = typeset(
+            "".join(re.sub(names, lambda m: shortened(m[0], 30), p) for p in parts)
+        )
+    if breadth(text) <= most:
+        return text
+    end = max(text.rfind(sign, 0, most) for sign in (" + ", " − "))
+    return f"{text[: end + 3]}…" if end > 0 else text
+
+
 def typeset(equation: str) -> str:
     """Return "y = 2×10⁻⁷·x² − 3" for "y = 2e-07*x^2 - 3"; quoted names stay as is."""
     parts = re.split(r"(`[^`]*`|\[[^\]]*\])", equation)

@@ -9,6 +9,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from leastwise.report.fit_labels import date_text
 from leastwise.report.pictures.lettering import digits_to_tell, number
 from leastwise.report.pictures.picture import inches, name_axes
 from leastwise.report.pictures.ticks import set_ticks
@@ -76,9 +77,11 @@ def date_ruler(label: str, origin: np.datetime64, days: ArrayLike) -> Ruler:
     first, last = start + low, start + high
     # Matplotlib's dates hold neither nanoseconds nor years outside 1 to 9999.
     if high - low < 1 / _DAY:
-        return Ruler(f"{label}, seconds since {origin}", low, high, unit=1 / _DAY)
+        return Ruler(
+            f"{label}, seconds since {date_text(origin)}", low, high, unit=1 / _DAY
+        )
     if first < -700_000 or last > 2_900_000:
-        return Ruler(f"{label}, days since {origin}", low, high)
+        return Ruler(f"{label}, days since {date_text(origin)}", low, high)
     return Ruler(label, low, high, offset=-start, dated=True)
 
 

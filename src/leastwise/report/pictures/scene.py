@@ -63,7 +63,10 @@ class Scene:
         """Return the coordinates of what moves, when the model takes these values."""
         if self.several:
             return self.x.near(values), self.y(self.fixed)
-        return self.x(self.fixed), self.y.near(values)
+        # A leap from one side of the picture to the other is a pole, not a line.
+        sides = np.select([values > self.y.high, values < self.y.low], [1, -1])
+        pole = np.append(False, sides[1:] * sides[:-1] < 0)
+        return self.x(self.fixed), np.where(pole, np.nan, self.y.near(values))
 
     def holding(self, *values: ArrayLike) -> "Scene":
         """Return the scene with room for these values of the model as well."""
@@ -135,7 +138,9 @@ def _with_curve(fit: Fit, points: Points, y: Ruler) -> Scene:
         x = ruler_for(column_label(fit, name), along)
     # Vertices at the rows themselves keep the curve smooth where they crowd.
     shares = np.linspace(0, 1, 400)
-    even = along.min() * (1 - shares) + along.max() * shares
+    first, last = along.min(), along.max()
+    first, last = (first, last) if first < last else (x.low, x.high)
+    even = first * (1 - shares) + last * shares
     grid = np.unique(np.concatenate([even, along[:: len(along) // 200 + 1]]))
     best = fit.band({name: grid}).fitted
     return Scene(fit, points, x, y, along, {name: grid}, grid, best)

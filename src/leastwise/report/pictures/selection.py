@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from leastwise.report.fit_labels import fitted_equation
-from leastwise.report.pictures.lettering import number, shortened, typeset
+from leastwise.report.pictures.lettering import abridged, number, shortened
 from leastwise.report.pictures.picture import Panel, Picture, heading, name_axes
 from leastwise.report.pictures.scene import Scene, scene_of
 from leastwise.report.pictures.style import AMBER, DASHES, FAINT, GREEN, RED, SMALL
@@ -35,7 +35,7 @@ def selection_picture(selection: "Selection", *, data: Any = None) -> Picture:
         "10 is decisive. The percentage is the model's share of the evidence.",
     )
     title = f"Best of {len(fits)} model{'s' * (len(fits) > 1)}: {selection.best_name}"
-    equation = typeset(fitted_equation(selection.best))
+    equation = abridged(fitted_equation(selection.best), 200)
     own = scene if scene.fit is selection.best else None
     return Picture(title, equation, [curves, ranking], scene=own)
 

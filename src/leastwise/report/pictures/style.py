@@ -24,7 +24,7 @@ BLUE, RED, GREEN, PINK, AMBER, SKY = COLOURS = (
 )
 #: Shape and dashes repeat what colour says, for print and for eyes that need it.
 MARKERS = ("o", "s", "^", "D", "v", "P")
-DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)))
+DASHES: tuple[Any, ...] = ("-", "--", "-.", ":") * 2
 SMALL, NORMAL, LARGE = 9, 10, 13
 DPI = 150
 

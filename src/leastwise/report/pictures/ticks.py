@@ -58,7 +58,9 @@ class _Labels(Formatter):
         even = np.abs(np.diff(values)).max() < 1.1 * step
         like = max(map(abs, values)) if even else None
         digits = [min(digits_to_tell(v, step), _needed(v)) for v in values]
-        return [number(v, d, like) for v, d in zip(values, digits, strict=True)]
+        texts = [number(v, d, like) for v, d in zip(values, digits, strict=True)]
+        # Numbers of four digits may be years.
+        return [t.replace(",", "") for t in texts] if like and like < 1e4 else texts
 
 
 def _needed(value: float) -> int:

@@ -17,6 +17,7 @@ from leastwise.report.pictures.style import (
     DASHES,
     FAINT,
     GREEN,
+    INK,
     MUTED,
     PINK,
     RED,
@@ -25,7 +26,7 @@ from leastwise.report.pictures.style import (
 from leastwise.report.pictures.ticks import padded_logs, set_ticks
 from leastwise.report.units import format_cost
 
-_CLASS_COLOURS = (RED, GREEN, PINK, AMBER, SKY)
+_CLASS_COLOURS = (RED, GREEN, PINK, AMBER, SKY, INK, MUTED, BLUE)
 #: Below this multiple of the overhead, what is left without it is mostly noise.
 _BURIED = 1.3
 
@@ -63,7 +64,7 @@ def _reach(verdict: Verdict) -> float:
     sizes = verdict.series.sizes
     if not parse_class(verdict.best).polynomial:
         return 1.1
-    return float(np.clip((sizes[-1] / sizes[0]) ** 0.2, 1.2, 10))
+    return float(np.clip((sizes[-1] / sizes[0]) ** 0.2, 1, 10))
 
 
 def _draw_growth(verdict: Verdict, ax: Axes) -> None:

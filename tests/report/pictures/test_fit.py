@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from matplotlib import dates
+from matplotlib.figure import Figure
+
+import leastwise as lw
+from leastwise.report.pictures.marks import Squares
+from tests.report.gallery import COLUMNS, DAYS, X, Y, lettering, line, words
+
+PEER = sm.OLS(Y, sm.add_constant(X)).fit()
+
+
+def test_curve_bands_and_residuals_are_those_of_statsmodels():
+    upper, lower = line().plot(level=0.9).axes
+    dots, *bands = upper.collections
+    assert dots.get_offsets().data == pytest.approx(np.column_stack([X, Y]))
+    x, y = upper.lines[0].get_data()
+    peer = PEER.get_prediction(sm.add_constant(x))
+    assert y == pytest.approx(peer.predicted_mean)
+    for band, observed in zip(bands, (False, True), strict=True):
+        outline = band.get_paths()[0].vertices
+        ends = [np.unique(outline[outline[:, 0] == at, 1]) for at in x]
+        assert np.array(ends) == pytest.approx(peer.conf_int(observed, alpha=0.1))
+    assert lower.collections[0].get_offsets().data[:, 1] == pytest.approx(PEER.resid)
+
+
+def test_error_lines_join_each_point_to_the_curve():
+    ends = np.array(line().plot(errors="lines").axes[0].collections[-1].get_segments())
+    assert ends[:, 0, 1] == pytest.approx(Y)
+    assert ends[:, 1, 1] == pytest.approx(PEER.fittedvalues)
+
+
+@pytest.mark.parametrize("size", [(7, 6), (12, 4)])
+def test_squares_are_square_on_the_page_at_any_size(size):
+    figure = lw.fit(X * 1e6, Y).plot(errors="squares")
+    figure.set_size_inches(size)
+    lettering(figure)
+    ax = figure.axes[0]
+    (squares,) = [c for c in ax.collections if isinstance(c, Squares)]
+    for path, residual in zip(squares.get_paths(), PEER.resid, strict=True):
+        corners = ax.transData.transform(path.vertices)
+        width, height = np.ptp(corners, axis=0)
+        assert width == pytest.approx(height)
+        assert np.ptp(path.vertices[:, 1]) == pytest.approx(abs(residual))
+        assert ax.bbox.x0 <= corners[:, 0].min() <= corners[:, 0].max() <= ax.bbox.x1
+
+
+def test_several_predictors_get_observed_against_fitted_and_diagnostics():
+    peer = sm.OLS(Y, sm.add_constant(COLUMNS)).fit()
+    observed, residuals, quantiles, leverage = (
+        ax.collections[0].get_offsets().data for ax in lw.fit(COLUMNS, Y).plot().axes
+    )
+    assert observed == pytest.approx(np.column_stack([peer.fittedvalues, Y]))
+    assert residuals[:, 1] == pytest.approx(peer.resid)
+    assert quantiles[:, 1] == pytest.approx(np.sort(peer.resid_pearson))
+    assert leverage[:, 0] == pytest.approx(peer.get_influence().hat_matrix_diag)
+
+
+def test_many_rows_become_a_density_in_which_one_outlier_shows():
+    x = np.random.default_rng(0).normal(size=20_000)
+    y = x.copy()
+    y[7] = 100
+    ax = lw.fit(x, y).plot().axes[0]
+    shades = ax.images[0].get_array()
+    assert np.exp(shades).sum() == pytest.approx(20_000)
+    assert shades[len(shades) // 2 :].count() == 1
+
+
+def test_dates_stand_at_their_own_place_on_a_date_axis():
+    figure = lw.fit({"day": DAYS, "sales": Y}).plot()
+    places = figure.axes[0].collections[0].get_offsets().data[:, 0]
+    assert places == pytest.approx(dates.date2num(DAYS), abs=1e-6)
+    assert "Mar" in words(figure)
+
+
+def test_axes_carry_the_names_and_units_of_a_file(tmp_path):
+    (tmp_path / "t.csv").write_text("load,time\n1,2 ms\n2,4 ms\n3,6 ms\n4,9 ms\n")
+    drawn = words(lw.fit(tmp_path / "t.csv").plot())
+    assert {"load", "time (ms)", "time = 2.3·load − 0.5"} <= set(drawn)
+
+
+def test_given_axes_are_drawn_on_and_no_others_are_made():
+    figure = Figure()
+    left, right = figure.subplots(1, 2)
+    assert line().plot(ax=right) is figure
+    assert figure.axes == [left, right]
+    assert (len(left.lines), len(right.lines)) == (0, 1)
+
+
+def test_a_loaded_fit_is_drawn_with_its_data(tmp_path):
+    line().save(tmp_path / "fit.json")
+    loaded = lw.load(tmp_path / "fit.json")
+    with pytest.raises(lw.LeastwiseError, match="data="):
+        loaded.plot()
+    assert len(loaded.plot(data=(X, Y)).axes[0].collections[0].get_offsets()) == 20
+
+
+def test_a_selection_shows_each_bic_and_the_best_curve():
+    y = Y + X**2
+    selection = lw.select(X, y, ["line", "quadratic", "cubic"])
+    curves, ranking = selection.plot().axes
+    bics = sorted(sm.OLS(y, np.vander(X, k)).fit().bic for k in (2, 3, 4))
+    assert [bar.get_width() for bar in ranking.patches] == pytest.approx(bics - bics[0])
+    x, best = curves.lines[0].get_data()
+    assert best == pytest.approx(np.polyval(np.polyfit(X, y, 2), x))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"errors": "cubes"}, "'lines' or 'squares'"),
+        ({"error": "lines"}, "Did you mean 'errors'"),
+        ({"level": 95}, "level"),
+        ({"ax": "left"}, "Matplotlib axes"),
+    ],
+)
+def test_wrong_options_are_refused(options, message):
+    with pytest.raises(lw.LeastwiseError, match=message):
+        line().plot(**options)
