@@ -3,7 +3,7 @@
 import keyword
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -225,13 +225,15 @@ def _is_number(node: Any) -> bool:
     return not _sign(node) and node.kind.value == "value"
 
 
-def _addends(node: Any) -> Iterator[tuple[str, Any]]:
-    """Yield the parts of a sum, from the left, each with its sign."""
+def _addends(node: Any) -> list[tuple[str, Any]]:
+    """Return the parts of a sum, from the left, each with its sign."""
     parts = []
     while node is not None and _sign(node) in ("+", "-"):
         parts.append((_sign(node), node.args[-1]))
         node = node.args[0] if len(node.args) == 2 else None
-    return reversed(parts if node is None else [*parts, ("+", node)])
+    if node is not None:
+        parts.append(("+", node))
+    return parts[::-1]
 
 
 def _columns(terms: list[Term]) -> set[str]:
