@@ -126,6 +126,12 @@ def test_a_name_written_once_stands_for_the_rows_under_it(series):
     assert points(series("algorithm,n,time\n" + rows)) == BOTH
 
 
+def test_a_name_typed_two_ways_is_one_series_unless_sizes_clash(series):
+    text = long_form("algorithm,n,time", "{},{},{}")
+    assert points(series(text.replace("fast", "Fast.", 1))) == BOTH
+    assert len(series(text.replace("slow", "FAST"))) == 2
+
+
 def test_columns_can_be_chosen_and_the_choice_is_noted(series):
     text = "kind,edges,n,time,peak_kB\na,5,1,2,3\nb,6,1,3,4\n"
     first, _ = series(text, x="EDGES", y=5, by="kind")

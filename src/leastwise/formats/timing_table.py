@@ -1,11 +1,13 @@
 """A table of sizes and costs, in any usual layout, as one series per algorithm."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
+from unicodedata import normalize
 
 from leastwise.errors import LeastwiseError
 from leastwise.formats.timing_columns import metric_of
@@ -78,6 +80,7 @@ def _series(
     grouped: dict[str, list[Point]] = defaultdict(list)
     for point in points:
         grouped[point.series].append(point)
+    _join_misspelled(grouped, notes)
     empty = [name for name, group in grouped.items() if not any(map(_is_whole, group))]
     if len(empty) == len(grouped):
         raise NoTimings(
@@ -90,6 +93,18 @@ def _series(
         for name, group in grouped.items()
         if any(map(_is_whole, group))
     ]
+
+
+def _join_misspelled(grouped: dict[str, list[Point]], notes: list[str]) -> None:
+    """Join `Merge.` to `merge`, unless a shared size shows them to be two series."""
+    usual: dict[str, str] = {}
+    for name in sorted(grouped, key=lambda name: -len(grouped[name])):
+        folded = re.sub(r"[\s_]|\.(?!\d)", "", normalize("NFKC", name).casefold())
+        other = usual.setdefault(folded, name)
+        sizes = {point.size for point in grouped[name]}
+        if other != name and sizes.isdisjoint(point.size for point in grouped[other]):
+            grouped[other] += grouped.pop(name)
+            notes.append(f"Took {name!r} to be {other!r}.")
 
 
 def _is_whole(point: Point) -> bool:

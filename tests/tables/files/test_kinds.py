@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import random
 import subprocess
 import sys
 import zipfile
@@ -16,6 +17,7 @@ import pytest
 from leastwise import LeastwiseError, read_table
 from leastwise.tables.files import parquet, read_tables, workbook
 from tests.tables.files.contents import contents, read, refusal
+from tests.tables.files.test_layouts import SAME
 
 VALUES = {"n": [10, 20, 30], "t": [1.125, None, 3.375], "k": ["a", "b", "a"]}
 FRAME = pd.DataFrame(VALUES)
@@ -75,6 +77,23 @@ def test_a_workbook_with_a_damaged_directory_is_refused(tmp_path, save):
     data = bytearray(book(tmp_path / "a.xlsx", Data=[[1, 2]]).read_bytes())
     data[-5] += 100
     assert "truncated" in refusal(save(data))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_damaged_text_gives_a_table_or_a_refusal(save, seed):
+    rng = random.Random(seed)
+    scraps = [*'0123456789,.;|"#-^%(\t \n\r\0²', "", "", "ms", "Total", "1e999", "NA"]
+    outcomes = set()
+    for _ in range(100):
+        text = rng.choice(list(SAME.values()))
+        for _ in range(4):
+            at = rng.randrange(len(text) + 1)
+            text = text[:at] + rng.choice(scraps) + text[at + rng.randrange(4) :]
+        try:
+            outcomes.add(bool(read(save(text))))
+        except LeastwiseError:
+            outcomes.add("refused")
+    assert outcomes == {True, "refused"}
 
 
 def test_nested_records_and_absent_keys(save):

@@ -136,6 +136,8 @@ def test_totals_amid_the_data_are_left_out(save, rows):
     [
         ("country,2019,2020\nNO,1,2\nSE,3,4\n", ["country", "2019", "2020"]),
         ("0,1,2\n1.5,2.5,3.5\n2.5,3.5,1.5\n", ["0", "1", "2"]),
+        ("n1,n2\n5,6\n7,8\n", ["n1", "n2"]),
+        ("n=10,n=20\n5,6\n7,8\n", ["n=10", "n=20"]),
         (",y\n0,1.5\n1,2.5\n", ["column1", "y"]),
         (",A,B\nn,t,t\n1,2,3\n2,3,4\n", ["n", "A t", "B t"]),
         ("n t\n10 250 ms\n20 1.2 s\n", ["n", "t"]),
@@ -184,6 +186,7 @@ def test_labels_may_begin_with_a_hash(save):
         ('x,y\n1,"a\n2,b\n3,c\n', ["line 2", "quote"]),
         ('x,y\n1,"a\n2,b\n3,"c\n4,d\n', ["line 2", "quote"]),
         ("a,b,c\n1,2,3\n4,5,6\n7,8", ["truncated", "line 4"]),
+        ("x,2020\n1,2\n2,3\n", ["line 1", "--header"]),
         ("x,y\n", ["no rows"]),
         (" \n", ["empty"]),
     ],

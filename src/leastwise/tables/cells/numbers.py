@@ -28,7 +28,7 @@ _SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
 _NUMERAL = re.compile(r"\d|inf|∞", re.IGNORECASE)
 _AFFIXED = re.compile(r"([^\d.,]*+)([0-9]+(?:[.,][0-9]+)*+)([^\d.,]*+)")
 _SPELLED = re.compile(
-    rf"(?:(?i:{SIZE_WORD}) ?[=:_]? ?)?"
+    rf"(?:(?i:{SIZE_WORD})(?: ?[=:] ?| |_?(?=\d\d)))?"
     rf"(?P<sign>[+-]?) ?(?:(?P<currency>{CURRENCY}) ?(?P<late_sign>-?))?"
     r"(?:(?P<base>\d{1,4}) ?(?:\^|\*\*) ?(?P<power>-?\d{1,3})"
     r"|(?P<digits>[.,]?\d+(?:[.,'_ ]\d+)*+\.?)"

@@ -47,7 +47,7 @@ def _in_text(
     is_whole = len(head) <= KEPT_BYTES
     text = source.decode(head, reading.encoding, final=is_whole)
     _check_text(text, source.name)
-    if is_json(text):
+    if is_json(text) and not reading.separator:
         return list(_in_json(source, reading))
     is_markdown = has_markdown_table(text) and not reading.separator
     if is_markdown and (tables := list(_in_markdown(source, reading))):

@@ -102,9 +102,13 @@ class LoadedTable(FileTable):
         try:
             return rule.convert(cells)
         except BadCell as bad:
-            where = self.layout.origin.at(rows[cells.index(bad.cell)].line)
+            row = rows[cells.index(bad.cell)]
+            where = self.layout.origin.at(row.line)
+            may_be_header = self.layout.header is None and row == self._rows[0]
             raise LeastwiseError(
                 f"{shorten(bad.cell)} in column {name!r}, on {where}, {bad.complaint}"
+                + " If that row names the columns, say so with --header."
+                * may_be_header
             ) from None
 
 

@@ -96,11 +96,16 @@ def heads(row: Row, below: Row) -> bool:
         return any(map(is_words, row.cells))
     # A name that begins with a digit, above a number, is more likely a slip: `6.O`.
     named = [
-        is_words(cell) and not re.match(r"[#<>~≈]|\W*\d", str(cell))
+        (is_words(cell) and not re.match(r"[#<>~≈]|\W*\d", str(cell)))
+        or (_names_size(cell) and not _names_size(value))
         for cell, value in zip(row.cells, below.cells, strict=False)
         if is_value(value)
     ]
     return 2 * sum(named) > len(named) or _has_sizes_across(row, below, any(named))
+
+
+def _names_size(cell: Cell) -> bool:
+    return re.match(rf"{SIZE_WORD}[ =:_]*\d", str(cell), re.IGNORECASE) is not None
 
 
 def _has_sizes_across(row: Row, below: Row, has_names: bool) -> bool:
@@ -110,7 +115,7 @@ def _has_sizes_across(row: Row, below: Row, has_names: bool) -> bool:
     sizes = [size for size in map(read_size, values) if size is not None]
     if len(sizes) < max(2, len(values)) or any(a >= b for a, b in pairwise(sizes)):
         return False
-    if has_names or any(re.match(SIZE_WORD, str(v), re.IGNORECASE) for v in values):
+    if has_names or any(map(_names_size, values)):
         return True
     if row.cells[0] == "":
         return sizes[0] == 0 or below.is_labelled or _is_progression(sizes)

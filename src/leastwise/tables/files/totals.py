@@ -59,9 +59,11 @@ def is_totals(row: Row, above: Sequence[Row], can_add: bool) -> bool:
     if cell in column:
         return False
     is_among_values = 2 * sum(map(is_words, column[:100])) < len(column[:100])
-    if is_among_values or _TOTAL.fullmatch(label) or not can_add:
+    if is_among_values or _TOTAL.fullmatch(label):
         return True
-    return _adds_up(row, above)
+    if can_add:
+        return _adds_up(row, above)
+    return label.casefold() in ("sum", "mean", "average")
 
 
 def _adds_up(row: Row, above: Sequence[Row]) -> bool:
