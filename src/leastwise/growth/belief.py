@@ -8,8 +8,8 @@ import numpy as np
 from leastwise.growth.classes import NAMED, Floats, GrowthClass, parse_class
 from leastwise.growth.noise import machine_likelihood, scatter_likelihood
 from leastwise.growth.series import FEWEST_SIZES, Series
-from leastwise.growth.slopes import free_class, leading_slopes, rounded_class
 from leastwise.growth.shapes import EXPONENTIAL, POWER, Shapes, all_shapes
+from leastwise.growth.slopes import free_class, leading_slopes, rounded_class
 
 #: How common each class is, relative to the others.
 PRIORS = {
@@ -82,10 +82,12 @@ def _share_with_neighbours(
 def family_belief(series: Series) -> dict[str, float]:
     """Return the belief in each class, with free powers and bases as one each."""
     mix = np.log(_TIMED_MIX if series.timed else _COUNTED_MIX)
-    scores = {
-        name: float(_log_sum(evidence + mix)) + math.log(PRIORS[name])
-        for name, evidence in _evidence(series).items()
-    }
+    scores = {}
+    for name, evidence in _evidence(series).items():
+        if name == "1":
+            # Constant work outgrows no cache, so it more often shows plain scatter.
+            evidence[0] += math.log(3)
+        scores[name] = float(_log_sum(evidence + mix)) + math.log(PRIORS[name])
     total = float(_log_sum(np.array(list(scores.values()))))
     return {name: math.exp(score - total) for name, score in scores.items()}
 

@@ -114,9 +114,8 @@ def _weighed_verdict(
     plain = fit_curve(best, few.sizes, few.padded, few.padded)
     residuals = np.log(few.padded / plain(few.sizes))
     step = find_step(few.sizes, residuals)
-    step_at = step.size if step else None
     upturn = find_upturn(few.sizes, residuals) if best.polynomial else None
-    sigma = _sigma(series, step_at)
+    sigma = _sigma(series, step)
     curves = {
         name: fit_curve(classes[name], series.sizes, series.costs, sigma)
         for name, share in belief.items()
@@ -132,17 +131,19 @@ def _weighed_verdict(
         series,
         sigma,
         **_rates(best, *leading_slopes(few, plain)),
-        step_at=step_at,
+        step_at=step.size if step else None,
         emerging_at=upturn.size if upturn else None,
     )
     return verdict, step, upturn
 
 
-def _sigma(series: Series, step_at: float | None) -> Floats:
+def _sigma(series: Series, step: Departure | None) -> Floats:
     """Relative errors, but larger at small sizes: predictions go on from the top."""
     logs = np.log(series.sizes / series.sizes[-1])
     sigma = series.padded * 5 ** (logs / logs[0])
-    return np.where(series.sizes < (step_at or 0), 10 * sigma, sigma)
+    if step:
+        sigma[series.sizes < step.size] *= 10 * step.factor
+    return np.asarray(sigma)
 
 
 def _rates(growth: GrowthClass, exponent: Slope, rate: Slope) -> dict[str, Any]:

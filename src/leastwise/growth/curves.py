@@ -77,11 +77,12 @@ def fit_curve(
     lower = lower_terms(growth)
     lower = lower[:1] + lower[1:][-1:]
     best, least = solve_terms((growth,), sizes, costs, sigma)
+    chance = 1 + 2 / len(sizes)
     for count in range(1, min(len(lower), len(sizes) - 2) + 1):
         for extra in combinations(lower, count):
             curve, squares = solve_terms((growth, *extra), sizes, costs, sigma)
-            # The overhead is expected; any other term has to halve the error.
-            squares *= 2.0 ** sum(term != CONSTANT for term in extra)
+            # An overhead need only beat chance; any other term has to halve the error.
+            squares *= math.prod(chance if term == CONSTANT else 2 for term in extra)
             if min(curve.coefficients) > 0 and squares < least - 1e-20:
                 best, least = curve, squares
     return best

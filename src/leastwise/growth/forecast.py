@@ -11,7 +11,11 @@ from leastwise.growth.curves import Curve
 if TYPE_CHECKING:
     from leastwise.growth.verdict import Verdict
 
-P = dict(base=0.03, drift=0.04, chance=0.2, up=0.35, upsd=0.3, own=1.0)
+#: The least deviation of a log time, and its drift for each e-fold beyond the data.
+_NOISE, _DRIFT = 0.03, 0.04
+#: Steps up in cost: their rate for each e-fold of n, and their log height's mean and
+#: deviation.
+_STEPS, _HEIGHT, _HEIGHT_SD = 0.2, 0.35, 0.3
 
 
 def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, Floats]:
@@ -36,32 +40,35 @@ def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, F
         low, high = np.where(short, middle, low), np.where(short, high, middle)
     with np.errstate(over="ignore"):
         ends = np.exp(high).reshape(2, *sizes.shape)
+    ends = np.maximum(ends - verdict.series.slack, 0)
     return np.minimum(ends[0], centre), np.maximum(ends[1], centre)
 
 
 def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...]:
     """Return the weight, mean and deviation of the log cost: as usual, and slowed."""
     series, curve = verdict.series, verdict.curves[name]
-    least = series.costs[series.costs > 0].min(initial=1e100) * 1e-3
+    least = series.slack + 1e-6 * series.padded.min()
     logs, at = np.log(series.sizes), np.log(sizes)
     residuals = np.log((series.costs + least) / (curve(series.sizes) + least))
     # Errors persist from size to size, so the nearest ones say the most.
     distance = np.abs(np.clip(at, logs[0], logs[-1]) - logs[:, None])
-    near = np.exp(-(distance - distance.min(axis=0)) / (0.15 * np.ptp(logs)))
+    near = np.exp(-(distance - distance.min(axis=0)) / (0.1 * np.ptp(logs)))
     near /= near.sum(axis=0)
     shift = residuals @ near
     spare = max(len(logs) - len(curve.terms), 1)
-    variance = (near * (residuals[:, None] - shift) ** 2).sum(axis=0)
-    variance = (variance + np.mean(np.diff(residuals) ** 2) / 2) * (0.5 + 2 / spare)
+    # A single large step has been allowed for, and says little about the next size.
+    changes = np.minimum(np.abs(np.diff(residuals)), 0.6)
+    variance = (near * np.minimum((residuals[:, None] - shift) ** 2, 0.5)).sum(axis=0)
+    variance = (variance + np.mean(changes**2) / 2) * (0.5 + 2 / spare)
     beyond = np.maximum(np.maximum(at - logs[-1], logs[0] - at), 0)
-    variance *= P["own"] * (1 + beyond / np.ptp(logs))
+    variance *= 1 + beyond / np.ptp(logs)
     variance += _slope_doubt(verdict, name, sizes, beyond) ** 2
     with np.errstate(over="ignore"):
         mean = np.clip(np.log(curve(sizes) + least) + shift, -750, 750)
     chance = np.zeros_like(at)
     if series.timed:
-        variance += P["base"] ** 2 + P["drift"] ** 2 * beyond
-        chance = 1 - 0.9 * np.exp(-P["chance"] * beyond)
+        variance += _NOISE**2 + _DRIFT**2 * beyond
+        chance = 1 - 0.9 * np.exp(-_STEPS * beyond)
     typical = float(
         np.mean(np.log(series.medians + least) - np.log(series.costs + least))
     )
@@ -69,8 +76,8 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
     reach = np.sqrt(1 + beyond / 2)
     return (
         verdict.belief[name] * np.stack([1 - chance, chance]),
-        np.stack([mean, mean + P["up"] * reach]) + typical / 2,
-        np.sqrt(np.stack([variance, variance + (P["upsd"] * reach) ** 2])),
+        np.stack([mean, mean + _HEIGHT * reach]) + typical / 2,
+        np.sqrt(np.stack([variance, variance + (_HEIGHT_SD * reach) ** 2])),
     )
 
 
@@ -83,8 +90,10 @@ def _slope_doubt(
         low, high = np.log(verdict.base_interval)
         further = np.clip(sizes - verdict.series.sizes[-1], 0, 1e4)
         return np.asarray((high - low) / 4 * further)
+    if not growth.polynomial:
+        return 0.5 * beyond
     low, high = verdict.exponent_interval
-    return beyond * (0 if name in NAMED else (high - low) / 4)
+    return beyond * (0 if name in NAMED else min((high - low) / 4, 0.5))
 
 
 def largest_within(curve: Curve, limit: float) -> float:

@@ -30,7 +30,9 @@ def remedy(verdict: "Verdict") -> tuple[int | None, str]:
     parting = _parting_size(verdict)
     size = _round_up(parting or 10 * sizes[-1])
     advice = f"measure up to n = {format_size(size)}"
-    if parting is None and sizes[0] >= 4 * _SMALLEST:
+    one_log = within_a_log_factor(*names[:2])
+    hidden = "log n" not in names and verdict.series.costs[0] < 2 * _fixed_cost(verdict)
+    if one_log and not hidden and sizes[0] >= 4 * _SMALLEST:
         # A logarithm changes fastest at small sizes, which also cost the least.
         size = _round_up(max(_SMALLEST, sizes[0] / 1000))
         advice += f" and down to n = {format_size(size)}"
@@ -40,7 +42,7 @@ def remedy(verdict: "Verdict") -> tuple[int | None, str]:
         advice += ", with 5 repeats taken in rounds over all the sizes"
     text = f"To tell {' from '.join(names) if len(names) == 2 else 'them apart'}, "
     text += f"{advice}."
-    if verdict.series.timed and within_a_log_factor(*names[:2]):
+    if verdict.series.timed and one_log:
         text += (
             " Caches can mimic a factor of log n; counting instructions avoids that."
         )
@@ -48,7 +50,7 @@ def remedy(verdict: "Verdict") -> tuple[int | None, str]:
 
 
 def _parting_size(verdict: "Verdict") -> float | None:
-    """Return the size at which the two likeliest classes clearly part, if it is near."""
+    """Return the size at which the two likeliest classes clearly part, if near."""
     top = verdict.series.sizes[-1]
     sizes = top * np.geomspace(1, 300, 200)
     first, second = (verdict.curves[name](sizes) for name in verdict.candidates[:2])
@@ -121,10 +123,14 @@ def _on_the_data(verdict: "Verdict") -> Iterator[str]:
         )
 
 
+def _fixed_cost(verdict: "Verdict") -> float:
+    curve = verdict.curves[verdict.best]
+    return curve.coefficients[-1] if curve.terms[-1] == CONSTANT else 0
+
+
 def _on_fixed_cost(verdict: "Verdict") -> Iterator[str]:
     series, unit = verdict.series, verdict.measurements.unit
-    curve = verdict.curves[verdict.best]
-    floor = curve.coefficients[-1] if curve.terms[-1] == CONSTANT else 0
+    floor = _fixed_cost(verdict)
     if verdict.best == "1":
         # Anything as slow as starting a process may be hiding the real work.
         if unit == "s" and floor >= 1e-3:
@@ -149,12 +155,22 @@ def _on_the_class(verdict: "Verdict") -> Iterator[str]:
         above = [name for name in NAMED if parse_class(name) > growth][:1]
         place = f"between {below} and {above[0]}" if above else f"beyond {below}"
         yield f"This is none of the usual classes: it lies {place}."
+    elif growth.polynomial and growth.power and verdict.series.timed:
+        top = verdict.series.sizes[-1]
+        expected = growth.power + 1.5 * growth.logs / math.log(max(top, 3))
+        if verdict.exponent_interval[0] > expected + 0.1:
+            yield (
+                f"Over these sizes the cost grows as n^{verdict.exponent:.2f}, "
+                f"somewhat faster than {verdict.best}. Caches often add as much; "
+                "counting instructions would show whether the work itself does."
+            )
     if growth.power >= 2 and len(curve.terms) > 1 and curve.terms[1] != CONSTANT:
         crossing = _crossing(curve)
         if crossing > max(verdict.series.sizes[-1] / 30, 4 * verdict.series.sizes[0]):
+            near = format_size(float(f"{crossing:.2g}"))
             yield (
                 f"The steeper {verdict.best} term is only emerging: it overtakes the "
-                f"{curve.terms[1]} term near n = {format_size(float(f'{crossing:.2g}'))}."
+                f"{curve.terms[1]} term near n = {near}."
             )
 
 

@@ -111,6 +111,8 @@ def reduce_repeats(measurements: Measurements) -> Series:
     sizes, table = _sorted_repeats(measurements)
     timed = not ({measurements.metric, measurements.unit} & _COUNTS)
     counts = np.isfinite(table).sum(axis=1)
+    if timed and measurements.unit is None:
+        timed = not _look_counted(sizes, table)
     rows = np.arange(len(sizes))
     # Among many repeats the very fastest is a fluke, so take the first decile.
     low = counts // 10
@@ -158,6 +160,17 @@ def _sorted_repeats(measurements: Measurements) -> tuple[Floats, Floats]:
             )
     keep = (sizes > 0) & np.isfinite(table).any(axis=1)
     return sizes[keep], np.sort(table[keep], axis=1)
+
+
+def _look_counted(sizes: Floats, table: Floats) -> bool:
+    """Whether values without a unit are whole and smoother than any timing."""
+    if len(sizes) < 7 or (np.nanmax(table, axis=1) != table[:, 0].round()).any():
+        return False
+    logs = np.log(table[:, 0] + 1)
+    place = np.log(sizes / sizes[0]) / np.log(sizes[-1] / sizes[0])
+    design = np.vander(place, 4)
+    errors = logs - design @ np.linalg.lstsq(design, logs)[0]
+    return bool(np.ptp(logs) > 1 and errors.std() < 0.006)
 
 
 def _tick(table: Floats, costs: Floats) -> float:

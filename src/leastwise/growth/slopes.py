@@ -9,6 +9,9 @@ from leastwise.growth.classes import Floats, GrowthClass
 from leastwise.growth.curves import CONSTANT, Curve
 from leastwise.growth.series import Series
 
+#: An interval this wide on either side already says that nothing is known.
+_NO_IDEA = 10.0
+
 
 @dataclass(frozen=True)
 class Slope:
@@ -19,18 +22,17 @@ class Slope:
     high: float
 
 
-def free_slope(x: Floats, costs: Floats, drift: float) -> Slope:
+def free_slope(x: Floats, costs: Floats, drift: float, grows: bool = True) -> Slope:
     """Estimate k in cost = overhead + a exp(k x); x is log n for a power of n.
 
     `drift` is how far, in logs, the cost per step may move unseen over the series.
+    Unless the cost `grows`, no overhead is fitted: it could not be told from the rest.
     """
     logs, count = np.log(costs), len(x)
     x = x - x[-1]
     if np.ptp(logs) < 1e-12:
         return Slope(0.0, drift * 2 / x[0], -drift * 2 / x[0])
-    slope, height = np.polyfit(x, logs, 1)
-    # A curve that barely rises cannot show an overhead apart from its slope.
-    free = 3 if count > 3 and slope * -x[0] > 1 else 2
+    free = 3 if grows and count > 3 else 2
     weights = np.ones(count)
     shares = [0.0, 0.3, 0.6, 0.9, 0.99] if free == 3 else [0.0]
     starts = []
@@ -74,6 +76,7 @@ def free_slope(x: Floats, costs: Floats, drift: float) -> Slope:
     # Drift is a slow bend, which more sizes over the same range do not average away.
     visible = -x[np.argmax(design[:, 1] >= min(0.3, design[-2, 1]))] or -x[0]
     half = math.hypot(student * math.sqrt(variance) * lever, 2 * drift / visible)
+    half = min(half, _NO_IDEA)
     return Slope(float(point[0]), float(point[0] - half), float(point[0] + half))
 
 
@@ -94,7 +97,10 @@ def leading_slopes(series: Series, curve: Curve | None = None) -> tuple[Slope, S
     rows = slice(max(min(first, len(series.sizes) - 5), 0), None)
     sizes, costs = series.sizes[rows], series.padded[rows]
     drift = 0.1 if series.timed else 0.02
-    return free_slope(np.log(sizes), costs, drift), free_slope(sizes, costs, drift)
+    grows = curve is None or curve.terms[0] >= GrowthClass(power=0.1)
+    exponent = free_slope(np.log(sizes), costs, drift, grows)
+    wanted = curve is None or curve.terms[0].base > 1
+    return exponent, free_slope(sizes, costs, drift) if wanted else Slope(0, 0, 0)
 
 
 def free_class(slope: Slope, exponential: bool) -> GrowthClass:
@@ -108,9 +114,9 @@ def free_class(slope: Slope, exponential: bool) -> GrowthClass:
         return GrowthClass(base=whole if close else round(base, 4))
     half = max(round(2 * slope.value) / 2, 0.5)
     close = abs(slope.value / half - 1) < 0.02 and slope.low <= half <= slope.high
-    return GrowthClass(
-        power=half if close else round(min(max(slope.value, 0.01), 99), 3)
-    )
+    if close or (half in (0.5, 1, 2, 3, 4) and abs(slope.value - half) < 0.08):
+        return GrowthClass(power=half)
+    return GrowthClass(power=round(min(max(slope.value, 0.1), 12), 3))
 
 
 def rounded_class(growth: GrowthClass) -> GrowthClass:
