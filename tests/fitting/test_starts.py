@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
+from tests import nist
 
 U = np.linspace(0, 1, 60)
 SHAPES = {
@@ -68,3 +69,15 @@ def test_a_peak_narrower_than_the_sample_is_found():
 def test_a_wave_has_a_positive_amplitude_and_a_small_phase():
     fit = lw.fit(U, 2 * np.cos(25 * U - 2.5), "y = a*cos(w*x + p)")
     assert fit.params == pytest.approx({"a": 2, "w": 25, "p": -2.5})
+
+
+def test_evenly_spaced_rows_give_the_slowest_wave_not_an_alias(public_data):
+    problem = nist.nonlinear_problem(public_data, "ENSO")
+    found = lw.fit(problem.table, problem.equation).params
+    periods = [problem.certified[name] for name in ("b7", "b4")]
+    assert [found["b4"], found["b7"]] == pytest.approx(periods, rel=1e-8)
+
+
+def test_repeated_rows_give_no_alias():
+    x = np.repeat(np.arange(20.0), 10)
+    assert lw.fit(x, np.sin(x), "y = a*sin(w*x)").params["w"] == pytest.approx(1)

@@ -32,7 +32,7 @@ class Block(NamedTuple):
         levels = [numbers.values[name][0].astype(np.intp) for name in self.categories]
         if len(levels) > 1:
             levels = [np.ravel_multi_index(levels, self.features.shape, mode="clip")]
-        return self.features.take(levels[0], mode="clip")
+        return np.asarray(self.features.take(levels[0], mode="clip"))
 
 
 class Blocked(NamedTuple):
@@ -127,7 +127,8 @@ def _blocked(design: Design) -> Blocked | None:
             names, levels = zip(*tests, strict=True)
             value = tree.multiply(*(f for f in factors if not _level_test(f)))
             cells[names, value].setdefault(levels, place)
-    blocks, taken = [], []
+    blocks: list[Block] = []
+    taken: list[int] = []
     for (names, value), places in cells.items():
         if len(places) >= FEWEST:
             table = np.full(np.max(list(places), axis=0) + 2, -1, dtype=np.int64)

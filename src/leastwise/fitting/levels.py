@@ -65,7 +65,9 @@ def _levels(rows: Rows, names: list[str]) -> tuple[Levels, ...]:
         raise no_rows(rows)
     levels = []
     for name, values in zip(names, seen, strict=True):
-        ordered = [value for value in orders.get(name, ()) if value in values]
+        ordered: list[Any] = [
+            value for value in orders.get(name, ()) if value in values
+        ]
         if len(ordered) < len(values):
             ordered = sorted(values)
         numeric = rows.table.kind(name) == "number"

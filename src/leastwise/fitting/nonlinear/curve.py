@@ -15,7 +15,7 @@ from leastwise.models.expression import (
     Parameter,
     Variable,
 )
-from leastwise.models.linearity import linear_terms
+from leastwise.models.linearity import Terms, linear_terms
 from leastwise.models.model import Model
 from leastwise.models.program import Program
 
@@ -59,9 +59,11 @@ class Curve:
             for node in operations
             if node.operator == "^" and not tree.names(Parameter, node.operands[0])
         ]
-        slopes = {name: derivative(prediction, name) for name in model.parameters}
+        slopes: Terms = {
+            name: derivative(prediction, name) for name in model.parameters
+        }
         #: The linearised problem, with the parameters still as names.
-        self.design = lay_out({**slopes}, model.response)
+        self.design = lay_out(slopes, model.response)
         self.basis = Program(self.terms, self.nonlinear)
         self.slopes = Program([slopes[name] for name in self.nonlinear], self.names)
         self.features = Program([*self.design.variables[:-1], prediction], self.names)

@@ -106,7 +106,7 @@ class Guesser:
             known = goal.level is not None and goal.change is None
             return Goal(LOGARITHM_BASES[function] ** goal.level if known else None)
         if function in WAVES:
-            most = min(np.pi * self.sample.n_rows, MOST_RADIANS)
+            most = min(most_radians(self.curve, self.sample), MOST_RADIANS)
             evenly = self.random.uniform(1, most, self.size)
             radians = self._either(0.5, evenly, self._between(1, most))
             return Goal(self.random.uniform(-np.pi, np.pi, self.size), radians, True)
@@ -220,10 +220,19 @@ class Guesser:
         return np.asarray(low * (high / low) ** self.random.random(self.size))
 
     def _either(self, chance: float, first: Any, second: Any) -> Array:
-        return np.where(self.random.random(self.size) < chance, first, second)
+        chosen: Array = np.where(self.random.random(self.size) < chance, first, second)
+        return chosen
 
     def _signs(self, positive: float) -> Array:
         return self._either(positive, 1.0, -1.0)
+
+
+def most_radians(curve: Curve, sample: Sample) -> float:
+    """Return the sweep of angle past which evenly spaced rows show only an alias."""
+    columns = [sample.numbers.values[name][0] for name in curve.model.predictors]
+    places = max((len(np.unique(column)) for column in columns), default=1)
+    all_seen = sample.complete or 2 * places < len(sample.response)
+    return np.pi * (places if all_seen else sample.n_rows)
 
 
 @lru_cache(maxsize=64)

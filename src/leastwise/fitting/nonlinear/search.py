@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 
 from leastwise.fitting.nonlinear.curve import Curve
-from leastwise.fitting.nonlinear.guesses import WAVES, Guesser, repeated
+from leastwise.fitting.nonlinear.guesses import WAVES, Guesser, most_radians, repeated
 from leastwise.fitting.nonlinear.landscape import SAME, Landscape, Minimum
 from leastwise.models import expression as tree
-from leastwise.models.expression import Operation, Parameter
+from leastwise.models.expression import Expression, Operation, Parameter
+from leastwise.models.program import Program
 from leastwise.solve.jit import Array
 
 MOST_ROUNDS = 8
@@ -88,15 +89,20 @@ def is_simple(curve: Curve) -> bool:
     return len(curve.nonlinear) == 1 and not has_waves(curve)
 
 
-@lru_cache(maxsize=64)
 def has_waves(curve: Curve) -> bool:
     """Whether a parameter sets a frequency or phase, which makes many minima."""
-    return any(
-        isinstance(node, Operation)
+    return bool(_angles(curve))
+
+
+@lru_cache(maxsize=64)
+def _angles(curve: Curve) -> list[Expression]:
+    return [
+        node.operands[0]
+        for node in tree.walk(curve.model.prediction)
+        if isinstance(node, Operation)
         and node.operator in WAVES
         and tree.names(Parameter, node)
-        for node in tree.walk(curve.model.prediction)
-    )
+    ]
 
 
 def _descents(
@@ -112,7 +118,18 @@ def _descents(
         squares = _valley_floors(shapes[:, 0], squares)
     trials = 30 + 15 * shapes.shape[1]
     best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
-    return filter(None, (landscape.descend(shapes[place], trials) for place in best))
+    minima = filter(None, (landscape.descend(shapes[place], trials) for place in best))
+    return (minimum for minimum in minima if not _is_alias(landscape, minimum, held))
+
+
+def _is_alias(landscape: Landscape, found: Minimum, held: Mapping[str, float]) -> bool:
+    """Whether a descent has leapt to a wave too quick for the rows to show."""
+    curve, sample = landscape.curve, landscape.sample
+    free = [a for a in _angles(curve) if set(tree.names(Parameter, a)) - held.keys()]
+    if not free:
+        return False
+    angles = Program(free, curve.names).bind(sample.numbers.values)(list(found.point))
+    return bool(max(map(np.ptp, angles)) > most_radians(curve, sample))
 
 
 def _guesses(
