@@ -54,7 +54,7 @@ def test_random_text_is_refused_or_spelled_in_a_way_that_reads_back():
 
 def test_classes_are_ordered_by_growth():
     order = [*NAMED[:5], "n^1.01", "n^2", "n^2 log n", "n^9", "1.1^n", "2^n", "n!"]
-    assert sorted(reversed(order), key=parse_class) == order
+    assert sorted(set(order), key=parse_class) == order
     assert exceeds("n^1.58", "n log n")
     assert not exceeds("linear", "O(n)")
 

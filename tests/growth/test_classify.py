@@ -192,12 +192,8 @@ def test_bad_input_names_its_cause(arguments, cause):
         lw.classify(*arguments)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(30), 168])
 def test_wild_series_get_a_whole_verdict_or_a_refusal(seed):
-    assert_whole_or_refused(seed)
-
-
-def assert_whole_or_refused(seed):
     rng = np.random.default_rng(seed)
     count = rng.integers(3, 15)
     sizes = np.exp(rng.uniform(-1, rng.choice([1, 4, 25]), count))

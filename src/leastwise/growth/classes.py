@@ -69,7 +69,7 @@ class GrowthClass:
     def log_cost(self, sizes: Floats) -> Floats:
         """Return log f(n), which stays finite where f(n) itself would overflow."""
         if self.factorial:
-            return np.vectorize(math.lgamma, otypes=[float])(sizes + 1)
+            return np.asarray(np.vectorize(math.lgamma, otypes=[float])(sizes + 1))
         cost: Floats = self.power * np.log(sizes) + math.log(self.base) * sizes
         if self.logs:
             cost = cost + self.logs * np.log(np.maximum(np.log(sizes), 1e-300))

@@ -66,7 +66,7 @@ def solve_terms(
     design = np.exp(logs - scales)
     solution = np.linalg.lstsq(design, costs / sigma)[0]
     squares = float(np.sum((design @ solution - costs / sigma) ** 2))
-    coefficients = solution * np.exp(np.minimum(-scales, 700))
+    coefficients = solution * np.exp(np.minimum(-scales, 600))
     return Curve(terms, tuple(coefficients.tolist())), squares
 
 
