@@ -34,7 +34,7 @@ def sheets(data: bytes, file: str) -> Iterator[tuple[str, bool, list[Row]]]:
             _check_size(data, file)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in workbook.sheets_metadata:
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             if sheet.height * sheet.width > MAX_LOADED_CELLS:
                 raise _too_large(file, f"{MAX_LOADED_CELLS:,} cells on a sheet")
             top = sheet.start[0] + 1 if sheet.start else 1
