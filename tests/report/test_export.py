@@ -40,11 +40,14 @@ def test_what_is_no_result_is_refused():
 
 
 def test_a_figure_shows_in_a_notebook_without_pyplot_or_numba():
-    script = (
-        "import sys, numpy, leastwise as lw;"
-        "png = lw.fit(x := numpy.arange(1e6), x + numpy.sin(x)).plot()._repr_png_();"
-        "print(png[1:4], {'matplotlib.pyplot', 'numba', 'pandas'} & set(sys.modules))"
-    )
+    script = """
+import sys, numpy, leastwise as lw
+from leastwise.solve.jit import single_job
+with single_job():
+    fit = lw.fit(*numpy.random.default_rng(0).normal(size=(2, 10**6)))
+png = fit.plot()._repr_png_()
+print(png[1:4], {"matplotlib.pyplot", "numba", "pandas"} & set(sys.modules))
+"""
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True
     )

@@ -1,10 +1,6 @@
 """Moving pictures: a descent settling, and a parameter swept through its range."""
 
-import base64
-import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from html import escape
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +17,7 @@ from leastwise.report.pictures.descent import (
     followed,
     some_epochs,
 )
+from leastwise.report.pictures.gif import Animation, encoded
 from leastwise.report.pictures.landscape import ERROR, draw_slice
 from leastwise.report.pictures.lettering import (
     digits_to_tell,
@@ -32,36 +29,15 @@ from leastwise.report.pictures.picture import titled_figure
 from leastwise.report.pictures.scene import Scene, scene_of
 from leastwise.report.pictures.style import FAINT, MUTED, PAPER, RED, styled
 from leastwise.solve.jit import Array
-from leastwise.storage import PathLike, write_atomically
+from leastwise.storage import PathLike
 
 if TYPE_CHECKING:
     from leastwise.fitting.descent import Descent
 
 FRAMES, MOST_FRAMES = 48, 400
 MOST_SWEPT = 3
-_FRAME_MS, _PAUSE_MS = 80, 1200
 #: Moves the artists of the right-hand panel to a frame, and returns its first words.
 Advance = Callable[[int], str]
-
-
-@dataclass(frozen=True, repr=False)
-class Animation:
-    """An animated GIF, which plays when it is the value of a notebook's cell."""
-
-    gif: bytes
-    description: str
-
-    def save(self, path: PathLike) -> None:
-        """Write it to a .gif file."""
-        checked_ending(path, "animation")
-        write_atomically(path, self.gif)
-
-    def __repr__(self) -> str:
-        return f"Animation({self.description!r}, {len(self.gif):,} bytes)"
-
-    def _repr_html_(self) -> str:
-        source = f"data:image/gif;base64,{base64.b64encode(self.gif).decode()}"
-        return f'<img src="{source}" alt="{escape(self.description)}">'
 
 
 def animate_descent(
@@ -100,7 +76,7 @@ def animate_descent(
 
         return [trail, head], advance
 
-    return _encoded(_frames(title, scene, params, errors, beside), title, path)
+    return encoded(_frames(title, scene, params, errors, beside), title, path)
 
 
 def _times(run: "Descent", bowl: Bowl, frames: int) -> Array:
@@ -138,7 +114,7 @@ def animate_sweep(
     names = bowl.names[:MOST_SWEPT] if parameter is None else [parameter]
     places = list(map(bowl.place, names))
     images = (i for at in places for i in _sweep(scene, bowl, at, frames, data))
-    return _encoded(images, f"The effect of {', '.join(names)} on the fit", path)
+    return encoded(images, f"The effect of {', '.join(names)} on the fit", path)
 
 
 def _sweep(
@@ -222,38 +198,3 @@ def _check(path: PathLike | None, frames: int) -> None:
         raise LeastwiseError(
             f"frames must be a whole number from 2 to {MOST_FRAMES}, not {frames!r}."
         )
-
-
-def _encoded(
-    images: Iterable[Image.Image], description: str, path: PathLike | None
-) -> Animation:
-    frames: list[Image.Image] = []
-    for image in images:
-        # With one palette for all frames, the file holds only what changes.
-        palette = (
-            frames[0] if frames else image.quantize(255, Image.Quantize.MAXCOVERAGE)
-        )
-        if frames and image.size != palette.size:
-            image = image.resize(palette.size)
-        frames.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
-    # Pillow matches colours only roughly, which would leave the paper off-white.
-    colours, paper = (
-        frames[0].getpalette() or [],
-        3 * np.asarray(frames[0])[0, 0].item(),
-    )
-    colours[paper : paper + 3] = 255, 255, 255
-    for frame in frames:
-        frame.putpalette(colours)
-    buffer = io.BytesIO()
-    frames[0].save(
-        buffer,
-        "GIF",
-        save_all=True,
-        append_images=frames[1:],
-        duration=[_FRAME_MS] * (len(frames) - 1) + [_PAUSE_MS],
-        loop=0,
-    )
-    animation = Animation(buffer.getvalue(), description)
-    if path is not None:
-        animation.save(path)
-    return animation

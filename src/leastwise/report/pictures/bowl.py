@@ -107,7 +107,7 @@ class Plane:
     def radii(self, du: Array, dv: Array) -> Array:
         """Return the root of the error's excess, at steps from the minimum."""
         (a, b), (_, d) = self.triangle
-        return np.hypot(a * dv + b * du, d * du)
+        return np.asarray(np.hypot(a * dv + b * du, d * du))
 
     def reach(self, radius: float) -> Array:
         """Return how far the contour at a radius reaches along each axis."""
