@@ -128,7 +128,8 @@ def _origin(record: Measurements) -> Iterator[str]:
     else:
         setting = ", ".join(filter(None, [record.interpreter, record.machine]))
         what = method.get("y", record.metric)
-        yield f"Measured by {method['tool']}{' on ' * bool(setting)}{setting}: {what}."
+        where = f" on {setting}" if setting else ""
+        yield f"The {what} was measured by {method['tool']}{where}."
     if method.get("interleaved"):
         where = "a process of its own" if method.get("isolated") else "the same process"
         yield (
