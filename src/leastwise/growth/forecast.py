@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _NOISE, _DRIFT = 0.03, 0.04
 #: Steps up in cost: their rate for each e-fold of n, and their log height's mean and
 #: deviation.
-_STEPS, _HEIGHT, _HEIGHT_SD = 0.14, 0.3, 0.27
+_STEPS, _HEIGHT, _HEIGHT_SD = 0.2, 0.35, 0.3
 
 
 def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, Floats]:
