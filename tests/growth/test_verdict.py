@@ -90,3 +90,10 @@ def test_the_document_is_plain_data_with_every_raw_value(quadratic):
 def test_senseless_questions_are_refused(quadratic, call):
     with pytest.raises(lw.LeastwiseError, match="must"):
         call(quadratic)
+
+
+def test_stalls_among_the_repeats_leave_room_for_a_slower_long_call():
+    calm = noisy(1e-8 * SIZES, repeats=5)
+    stalled = calm * [1, 1, 1, 1, 6]
+    highs = [lw.classify(SIZES, s).predict_interval(1e7)[1] for s in (calm, stalled)]
+    assert highs[1] > 1.7 * highs[0]

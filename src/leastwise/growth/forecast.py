@@ -65,10 +65,11 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
     variance += _slope_doubt(verdict, name, sizes, beyond) ** 2
     with np.errstate(over="ignore"):
         mean = np.clip(np.log(curve(sizes) + least) + shift, -750, 750)
-    chance = np.zeros_like(at)
+    chance, crowding = np.zeros_like(at), 0.0
     if series.timed:
         variance += _NOISE**2 + _DRIFT**2 * beyond
         chance = 1 - 0.9 * np.exp(-_STEPS * beyond)
+        crowding = _crowding(verdict)
     typical = float(
         np.mean(np.log(series.medians + least) - np.log(series.costs + least))
     )
@@ -76,9 +77,22 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
     reach = np.sqrt(1 + beyond / 2)
     return (
         verdict.belief[name] * np.stack([1 - chance, chance]),
-        np.stack([mean, mean + _HEIGHT * reach]) + typical / 2,
+        np.stack([mean, mean + crowding + _HEIGHT * reach]) + typical / 2,
         np.sqrt(np.stack([variance, variance + (_HEIGHT_SD * reach) ** 2])),
     )
+
+
+def _crowding(verdict: "Verdict") -> float:
+    """Return the log of the factor by which other processes would slow a long call.
+
+    A short call mostly slips between their turns, and shows them only as rare stalls.
+    A long call cannot, so it pays the mean.
+    """
+    # The first size is left out, since a cold start looks like a stall.
+    rows = (np.array(row, dtype=float) for row in verdict.measurements.values[1:])
+    ratios = [kept / kept.min() for row in rows if (kept := row[row > 0]).size]
+    stalls = np.concatenate([[1.0], *ratios])
+    return math.log(np.where(stalls > 2, np.minimum(stalls, 30), 1).mean())
 
 
 def _slope_doubt(
