@@ -29,6 +29,8 @@ PRIORS = {
 #: How common each kind of disturbance is: plain scatter, then each of the regimes.
 _TIMED_MIX = np.array([0.07, 0.19, 0.05, 0.16, 0.17, 0.06, 0.3])
 _COUNTED_MIX = np.array([0.9, 0.08, 0.01, 0.001, 0.005, 0.001, 0.003])
+#: Constant work seldom outgrows a cache: more often scatter, less often steps.
+_IF_CONSTANT = np.array([10, 1, 1, 1, 1, 0.4, 0.3])
 _LEAST_ERROR = 0.006
 #: How many curves stand for a class, and how far behind, in logs, one is given up.
 _DRAWS, _HOPELESS = 20, 12
@@ -85,8 +87,7 @@ def family_belief(series: Series) -> dict[str, float]:
     scores = {}
     for name, evidence in _evidence(series).items():
         if name == "1":
-            # Constant work outgrows no cache, so it more often shows plain scatter.
-            evidence[0] += math.log(3)
+            evidence += np.log(_IF_CONSTANT)
         scores[name] = float(_log_sum(evidence + mix)) + math.log(PRIORS[name])
     total = float(_log_sum(np.array(list(scores.values()))))
     return {name: math.exp(score - total) for name, score in scores.items()}
