@@ -1,0 +1,25 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import leastwise as lw
+
+
+def test_type_checkers_see_every_public_name():
+    source = ast.parse(Path(lw.__file__).read_text("utf-8"))
+    declared = {node.asname for node in ast.walk(source) if isinstance(node, ast.alias)}
+    assert declared - {None} == set(lw.__all__)
+    assert [getattr(lw, name).__name__ for name in lw.__all__] == lw.__all__
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8")
+    assert [name for name in lw.__all__ if f"lw.{name}" not in reference] == []
+
+
+def test_help_needs_no_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "leastwise", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "classify" in result.stdout
+    assert "numpy" not in result.stderr
