@@ -60,3 +60,11 @@ def test_bad_input_gets_one_message_and_status_2(arguments):
     result = run(*arguments)
     assert (result.exit_code, result.stdout) == (2, "")
     assert result.stderr.count("Error: ") == 1
+
+
+@pytest.mark.parametrize("command", ["select", "classify"])
+def test_saving_over_the_data_is_refused(command, tmp_path):
+    (table := tmp_path / "costs.csv").write_text(CSV)
+    result = run(command, str(table), "--save", str(table))
+    assert "would overwrite the data" in result.stderr
+    assert table.read_text() == CSV

@@ -109,3 +109,9 @@ def test_an_automatic_run_starts_at_zero_and_never_climbs():
 def test_the_solver_raises_where_it_cannot_arrive(model, solver, words):
     with pytest.raises(lw.LeastwiseError, match=words):
         lw.fit(SIZES, SECONDS, model, solver=solver)
+
+
+def test_six_digits_that_leave_a_large_error_are_explained():
+    run = lw.descend(np.arange(2000.0, 2025), SECONDS, "poly7")
+    assert run.mse > 2 * run.exact.mse
+    assert "terms cancel" in run.summary().replace("\n", " ")

@@ -7,6 +7,7 @@ from leastwise.cli.output import (
     json_option,
     picture_options,
     print_json,
+    protect,
     write_pictures,
 )
 from leastwise.cli.pictures import descent_picture_options, write_descent_pictures
@@ -52,6 +53,7 @@ def command(
     from leastwise.report.descent_text import descent_plot
     from leastwise.solve.jit import single_job
 
+    protect(data.file, plot, report, plot_rates, animate)
     with single_job():
         table, chosen, keywords = data.open(model)
         run = descend(

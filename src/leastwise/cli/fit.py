@@ -11,6 +11,7 @@ from leastwise.cli.output import (
     note,
     picture_options,
     print_json,
+    protect,
     save_option,
     write_pictures,
 )
@@ -118,7 +119,7 @@ def command(
     descent = GradientDescent(learning_rate, epochs) if solver == "descent" else None
     if descent is None and (learning_rate, epochs) != (None, None):
         raise click.UsageError("--learning-rate and --epochs need --solver descent.")
-    data.protect(save, plot, report)
+    protect(data.file, save, plot, report)
     with single_job():
         if by or as_csv:
             show_groups(data, model, by, as_json, as_csv, solver=descent, **options)

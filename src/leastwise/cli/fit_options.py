@@ -1,8 +1,6 @@
 """The options with which `fit`, `select` and `descend` choose their data."""
 
-import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
@@ -69,15 +67,6 @@ class DataChoice:
         """Return the table, the names of x and y, and any `weights` or `sigma`."""
         table, keywords = self._contents
         return table, *self._pair(table, (*aside, *keywords.values())), keywords
-
-    def protect(self, *outputs: str | None) -> None:
-        """Refuse to write any of these files over the data."""
-        for path in filter(None, outputs):
-            with suppress(OSError):
-                if os.path.samefile(*map(os.path.expanduser, (path, self.file))):
-                    raise LeastwiseError(
-                        f"Writing {path} would overwrite the data. Choose another name."
-                    )
 
     @cached_property
     def _contents(self) -> tuple["Table", dict[str, Any]]:

@@ -2,10 +2,14 @@
 
 import json
 import math
+import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
+
+from leastwise.errors import LeastwiseError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,6 +58,16 @@ def write_pictures(
 
         write_report(result, report, hc3=hc3, **options)
         note(f"Wrote {report}")
+
+
+def protect(data: str, *outputs: str | None) -> None:
+    """Refuse to write any of these files over the data."""
+    for path in filter(None, outputs):
+        with suppress(OSError):
+            if os.path.samefile(*map(os.path.expanduser, (path, data))):
+                raise LeastwiseError(
+                    f"Writing {path} would overwrite the data. Choose another name."
+                )
 
 
 def note(text: str) -> None:

@@ -10,6 +10,7 @@ from leastwise.cli.output import (
     note,
     picture_options,
     print_json,
+    protect,
     write_pictures,
 )
 
@@ -53,6 +54,7 @@ def command(
     from leastwise.solve.jit import single_job
 
     names = [name.strip() for text in models for name in SEPARATE.findall(text)]
+    protect(data.file, save, plot, report)
     with single_job():
 
         def pose_model(text: str) -> Problem:

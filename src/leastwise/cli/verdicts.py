@@ -110,7 +110,7 @@ def show_verdicts(
             note("\n".join(["", *notes]))
     if (plot or report) and not verdicts:
         raise LeastwiseError("No series could be judged, so there is nothing to draw.")
-    write_pictures(verdicts[0] if len(verdicts) == 1 else verdicts, plot, report)
+    write_pictures(every[0] if len(every) == 1 else every, plot, report)
     outcomes = {bound["outcome"] for bound in bounds}
     if outcomes & {"exceeded", "undecided"}:
         sys.exit(EXCEEDED if "exceeded" in outcomes else UNDECIDED)

@@ -87,7 +87,7 @@ def pose_on(
             dates.append(name)
         elif kind == "text" and name not in model.levels:
             raise LeastwiseError(
-                f"The column {name!r} holds text, not numbers. Convert it to numbers, "
+                f"The column {name!r} holds text or nothing. Give it numbers, "
                 f"or use it as a category in a formula: y ~ x + C({name})."
             )
     origins = earliest_dates(table, dates) if dates else {}

@@ -17,22 +17,24 @@ WORDS = {"worse": "WORSE", "unclear": "cannot tell"}
 
 def comparison_text(comparison: Comparison) -> str:
     """Return the table, its notes and its conclusion as plain text."""
-    rows = _rows(comparison)
+    rows = comparison_cells(comparison)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, "", *_notes(comparison), conclusion(comparison)])
+    return "\n".join(
+        [*lines, "", *comparison_notes(comparison), conclusion(comparison)]
+    )
 
 
 def comparison_markdown(comparison: Comparison) -> str:
     """Return the conclusion and the table as GitHub-flavoured Markdown."""
-    header, *rows = _rows(comparison)
+    header, *rows = comparison_cells(comparison)
     table = [header, ["---"] * len(header)]
     for name, old, new, status, *rest in rows:
         stressed = f"**{status}**" if status == WORDS["worse"] else status
         table.append([_code(name), old, new, stressed, *rest])
     lines = [f"**{conclusion(comparison)}**", ""]
     lines += [f"| {' | '.join(row)} |" for row in table]
-    notes = [f"- {_escaped(note)}" for note in _notes(comparison)]
+    notes = [f"- {_escaped(note)}" for note in comparison_notes(comparison)]
     return "\n".join([*lines, "", *notes]).rstrip()
 
 
@@ -46,7 +48,7 @@ def conclusion(comparison: Comparison) -> str:
     return "No class has conclusively worsened." + (doubt if counts["unclear"] else "")
 
 
-def _rows(comparison: Comparison) -> list[list[str]]:
+def comparison_cells(comparison: Comparison) -> list[list[str]]:
     rows = [list(HEADER)] + [
         [
             printable(change.name) or f"#{place}",
@@ -86,7 +88,7 @@ def _crossover(change: Change) -> str:
     return f"new costs {side} above n ≈ {size}" + (" (predicted)" if beyond else "")
 
 
-def _notes(comparison: Comparison) -> list[str]:
+def comparison_notes(comparison: Comparison) -> list[str]:
     named = []
     for change in comparison.series:
         sides = (change.old, change.new)

@@ -38,7 +38,12 @@ def descent_advice(run: Descent) -> str:
     limit = f"On the raw data, the largest stable learning rate is {stable:.3g}."
     automatic = "Leave out the learning rate to have the steps chosen."
     if run.status == "converged":
-        return limit
+        if run.mse - run.exact.mse <= 1e-3 * run.exact.mse + 1e-12 * run.loss[0]:
+            return limit
+        return (
+            "Each parameter is right to six digits, but the terms cancel so nearly that "
+            f"the error is still above the least. Centre the data, or use fit. {limit}"
+        )
     if run.status == "diverged":
         return f"Each step overshoots by more than the last. {limit} {automatic}"
     if rate is None:

@@ -8,9 +8,11 @@ from leastwise.growth.compare import Comparison
 from leastwise.growth.unjudged import Unjudged
 from leastwise.growth.verdict import CONCLUSIVE, Verdict
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.comparison_text import _notes as comparison_notes
-from leastwise.report.comparison_text import _rows as comparison_cells
-from leastwise.report.comparison_text import conclusion
+from leastwise.report.comparison_text import (
+    comparison_cells,
+    comparison_notes,
+    conclusion,
+)
 from leastwise.report.pages.page import Page, Table
 from leastwise.report.pictures.costs import cost_name
 from leastwise.report.pictures.lettering import raised, shortened
