@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from leastwise.cli.output import F, note, save_option
+from leastwise.cli.output import F, note, protect, save_option
 from leastwise.cli.reading import reading_options
 from leastwise.cli.verdicts import show_verdicts, verdict_options
 
@@ -63,6 +63,7 @@ def command(
     from leastwise.measuring.measurements import save_series
     from leastwise.report.verdict_list import origin_text
 
+    protect(file, save)
     series = read_measurements(file, x=x, y=y or None, by=by or None, **reading)
     if origin := origin_text(series):
         note(origin)

@@ -41,8 +41,9 @@ def descent_advice(run: Descent) -> str:
         if run.mse - run.exact.mse <= 1e-3 * run.exact.mse + 1e-12 * run.loss[0]:
             return limit
         return (
-            "Each parameter is right to six digits, but the terms cancel so nearly that "
-            f"the error is still above the least. Centre the data, or use fit. {limit}"
+            "Each parameter is right to six digits, but the terms cancel so "
+            "nearly that the error is still above the least. Centre the data, or use "
+            f"fit. {limit}"
         )
     if run.status == "diverged":
         return f"Each step overshoots by more than the last. {limit} {automatic}"
