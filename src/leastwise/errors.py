@@ -2,6 +2,16 @@
 
 from collections.abc import Iterable
 
+#: What reading a document of the wrong shape may raise.
+MALFORMED = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
+
 
 class LeastwiseError(ValueError):
     """A refusal whose message names the cause and the remedy."""

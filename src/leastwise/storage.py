@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from leastwise.errors import LeastwiseError
+from leastwise.errors import MALFORMED, LeastwiseError
 
 PathLike = str | os.PathLike[str]
 
@@ -91,14 +91,7 @@ def decoding(
         if type(version) is not int or version < 1:
             raise ValueError("it has no format version")
         yield
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except MALFORMED as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise LeastwiseError(f"{path} is damaged ({cause}). Save it again.") from None
 

@@ -83,7 +83,7 @@ class Descent:
         return "diverged" if unstable else "too slow"
 
     def epochs_needed(self, learning_rate: float) -> float:
-        """Estimate how many epochs in all the textbook update needs at a stable rate."""
+        """Estimate how many epochs the textbook update needs at a stable rate."""
         solution = self.exact.solution
         unit = solution.exponent + solution.root_exponent
         with np.errstate(all="ignore"):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from leastwise.errors import LeastwiseError
+from leastwise.errors import MALFORMED, LeastwiseError
 from leastwise.formats import (
     asv,
     benchmarkdotnet,
@@ -110,14 +110,7 @@ def _reading(name: str, tool: str) -> Iterator[None]:
         yield
     except LeastwiseError:
         raise
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except MALFORMED as error:
         cause = f"{error} is missing or unknown" if type(error) is KeyError else error
         raise LeastwiseError(
             f"{name} looks like results of {tool}, but cannot be read "
