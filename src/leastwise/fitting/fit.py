@@ -34,7 +34,16 @@ def fit(
 
 @overload
 def fit(
-    x: Any, y: Any = None, model: str | None = None, *, by: Any, **options: Any
+    x: Any,
+    y: Any = None,
+    model: str | None = None,
+    *,
+    weights: Any = None,
+    sigma: Any = None,
+    solver: GradientDescent | None = None,
+    start: Any = None,
+    loss: str = "squares",
+    by: Any,
 ) -> Any: ...
 
 

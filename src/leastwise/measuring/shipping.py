@@ -62,7 +62,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(obj, CodeType):
             # Cloudpickle drops the file's name, which tracebacks need.
             return marshal.loads, (marshal.dumps(obj),)
-        if type(obj) is LRU_CACHE and isinstance(obj.__wrapped__, FunctionType):  # type: ignore[attr-defined]
+        if type(obj) is LRU_CACHE and isinstance(obj.__wrapped__, FunctionType):
             cache: Any = obj
             by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
             home = sys.modules.get(cache.__module__)

@@ -61,11 +61,11 @@ def serve() -> None:
 def _load(shipped: bytes, path: list[str], folder: Path) -> Probe:
     sys.path[:] = path
     try:
-        job: Job
-        job, patches = pickle.loads(shipped)
+        loaded, patches = pickle.loads(shipped)
     except (Exception, SystemExit) as error:
         raise Unloadable(user_traceback(error)) from None
     apply_patches(patches)
+    job: Job = loaded
     return job.open(folder)
 
 

@@ -90,7 +90,9 @@ def _compute(
         return *reduce(lambda a, b: TWOFOLD[operator](*a, *b), pairs), False
     if whole_power and highs[1] == 2:
         return highs[0] * highs[0], None, not arithmetic
-    ufunc = quick_log if quick and operator == "log" else UFUNCS[operator]
+    if quick and operator == "log":
+        return quick_log(highs[0]), None, True
+    ufunc = UFUNCS[operator]
     value = ufunc(highs[0]) if len(highs) == 1 else reduce(ufunc, highs)
     return value, None, not arithmetic
 

@@ -1,6 +1,6 @@
 """Separates the parameters that an expression is linear in from their terms."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Operation, Parameter
@@ -30,7 +30,7 @@ def linear_terms(expression: Expression, parameters: Container[str]) -> Terms | 
         return None
     if (terms := linear_terms(operands[place], parameters)) is None:
         return None
-    join = tree.multiply if operator == "*" else tree.divide
+    join: Callable[..., Expression] = tree.multiply if operator == "*" else tree.divide
     before, after = operands[:place], operands[place + 1 :]
     return {name: join(*before, term, *after) for name, term in terms.items()}
 

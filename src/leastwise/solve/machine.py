@@ -5,7 +5,7 @@ which would optimise compensated arithmetic away.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -33,13 +33,12 @@ def compile_kernel(
         extend.register_jitable(error_model="numpy")(callee)
         _registered.add(callee)
     options = {"nogil": True, "error_model": "numpy"}
-    compiled: Callable[..., R]
     try:
         compiled = nb.njit(cache=True, **options)(function)
     except RuntimeError:
         # Numba found no folder that it may write to.
         compiled = nb.njit(**options)(function)
-    return compiled
+    return cast(Callable[..., R], compiled)
 
 
 def addresses(columns: Columns) -> Integers:
