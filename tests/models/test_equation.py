@@ -112,3 +112,32 @@ def test_linearity_in_the_parameters_is_recognised(text, linear):
 def test_a_faulty_equation_is_refused_with_its_cause(text, words):
     with pytest.raises(lw.LeastwiseError, match=words):
         lw.fit({"temperature": [1, 2, 3], "sales": [2, 4, 7]}, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("y = mx", "m*x"),
+        ("y = mx + b", "m*x"),
+        ("y = ax^2 + bx + c", "a*x"),
+        ("y = a*x^2 + bx", "b*x"),
+        ("y = a*exp(kx)", "k*x"),
+    ],
+)
+def test_a_product_without_its_sign_is_not_fitted_as_a_constant(text, remedy):
+    with pytest.raises(lw.LeastwiseError) as refusal:
+        lw.fit([1, 2, 3, 4, 5], [2, 4, 7, 8, 11], text)
+    assert f"Write {remedy} to multiply" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "text", ["y = kx*x + dy", "y = a*(x - cx)^2 + max", "y = b1*x + b0"]
+)
+def test_a_parameter_may_end_in_the_name_of_a_column(text):
+    assert set(read_equation(text, ("x", "y", "0")).columns) == {"x", "y"}
+
+
+@pytest.mark.parametrize("text", ["y = 0,5*x + b", "y = x/1,000 + b"])
+def test_a_comma_in_a_number_is_explained(text):
+    with pytest.raises(lw.LeastwiseError, match=r"written like 1234\.5"):
+        read_equation(text, ("x", "y"))

@@ -42,6 +42,7 @@ def read_equation(text: str, columns: tuple[str, ...]) -> Model:
             f"Every name in {text!r} is a column, so there is nothing to fit. Give "
             "the parameters names that are not columns, or write a formula: y ~ x."
         )
+    _check_products(model, columns)
     _check_spelling(model, columns)
     return model
 
@@ -56,6 +57,20 @@ def unknown_column(name: str, columns: Sequence[str]) -> LeastwiseError:
 def _listing(columns: Sequence[str]) -> str:
     more = ", ..." if len(columns) > LISTED else "."
     return f"The columns are {', '.join(map(repr, columns[:LISTED]))}{more}"
+
+
+def _check_products(model: Model, columns: tuple[str, ...]) -> None:
+    """Refuse a term such as mx, which textbooks write for m*x but would be constant."""
+    predictors = set(columns).difference(tree.names(Variable, model.response))
+    for term in tree.parts(model.prediction, "+"):
+        if tree.names(Variable, term):
+            continue
+        for name in tree.names(Parameter, term):
+            if name[1:] in predictors and name[1:].isidentifier():
+                raise LeastwiseError(
+                    f"{name!r} is read as one name. Write {name[0]}*{name[1:]} to "
+                    "multiply, or give the parameter a name less like a product."
+                )
 
 
 def _check_spelling(model: Model, columns: tuple[str, ...]) -> None:

@@ -17,6 +17,7 @@ MAX_DEGREE = 30
 ALIASES = {"ln": "log", "arctan": "atan"}
 TYPOGRAPHY = {"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3"}
 SIGNS = ("+", "-", "*", "/", "**", "(", ")", "**2", "**3")
+DECIMAL_COMMA = re.compile(r"(?<=[0-9]),[0-9]")
 TOKEN = re.compile(
     r"`(?P<quoted>[^`]+)`"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
@@ -46,6 +47,8 @@ def parse(text: str, columns: Container[str]) -> Expression:
             words.append(token)
         elif (sign := TYPOGRAPHY.get(token[0], token[0])) in SIGNS:
             source.append(sign)
+        elif DECIMAL_COMMA.match(text, token.start()):
+            raise _unreadable(text, "numbers here are written like 1234.5")
         else:
             raise _unreadable(text, f"{sign!r} has no meaning here")
     try:
