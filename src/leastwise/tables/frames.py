@@ -1,6 +1,7 @@
 """Columns of pandas, Polars, Arrow and other dataframes, through Narwhals."""
 
 import sys
+from collections.abc import Sequence
 from functools import partial
 from operator import getitem
 from typing import Any
@@ -50,6 +51,15 @@ def frame_columns(frame: Any) -> dict[str, Any] | None:
             return None
         wrapped = nw.from_arrow(frame, backend="pyarrow")
     return {name: partial(getitem, wrapped, name) for name in wrapped.columns}
+
+
+def labelled_row(value: Any, names: Sequence[str]) -> dict[str, Any] | None:
+    """Return these columns of one row of a pandas dataframe; None for other things."""
+    if not (_is_pandas(value, "Series") and value.index.inferred_type == "string"):
+        return None
+    if not (value.index.is_unique and all(name in value.index for name in names)):
+        return None
+    return {name: [value[name]] for name in names}
 
 
 def check_distinct(names: list[str]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.arrays import as_array
-from leastwise.tables.frames import check_distinct, frame_columns, is_dask
+from leastwise.tables.frames import check_distinct, frame_columns, is_dask, labelled_row
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Table
 
@@ -21,8 +21,8 @@ def named_table(data: Any) -> Table | None:
         from leastwise.tables.files import read_table
 
         return read_table(data)
-    columns = data.values() if isinstance(data, Mapping) else ()
-    if any(map(is_dask, columns)) or (is_dask(data) and hasattr(type(data), "assign")):
+    values = data.values() if isinstance(data, Mapping) else ()
+    if any(map(is_dask, values)) or (is_dask(data) and hasattr(type(data), "assign")):
         from leastwise.tables.partitioned import PartitionedTable, named_origins
 
         return PartitionedTable(named_origins(data))
@@ -43,6 +43,8 @@ def named_table(data: Any) -> Table | None:
 
 def array_columns(data: Any, names: Sequence[str] | None = None) -> dict[str, Any]:
     """Name one sequence x, and the columns of a 2-D array x1, x2, ... or `names`."""
+    if names and (row := labelled_row(data, names)):
+        return row
     if getattr(data, "ndim", None) != 1 and not hasattr(data, "null_count"):
         data = _sequence(as_array(data, "x"))
     if getattr(data, "ndim", 1) > 2:
@@ -67,6 +69,11 @@ def array_columns(data: Any, names: Sequence[str] | None = None) -> dict[str, An
 
 def paired_table(x: Any, y: Any) -> Table:
     """Return predictors and a response as one table, whose last column is y."""
+    if isinstance(x, str) and (isinstance(y, Mapping) or hasattr(y, "columns")):
+        raise LeastwiseError(
+            "The table comes first and the model second, as in "
+            "fit(table, 'sales ~ temperature')."
+        )
     table = named_table(x)
     if table is not None and "y" in table.names:
         raise LeastwiseError(

@@ -1,0 +1,33 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import leastwise as lw
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    made = pd.DataFrame({"price": rng.uniform(1, 9, 30), "count": rng.normal(size=30)})
+    return made.assign(sales=3 * made["price"] - 2 * made["count"] + 1)
+
+
+def test_a_row_of_a_dataframe_is_taken_by_its_labels(frame):
+    fit = lw.fit(frame[["price", "count"]], frame["sales"])
+    assert fit.predict(pd.Series({"count": 1.0, "price": 5.0})) == pytest.approx([14])
+
+
+def test_a_row_gives_one_prediction_whatever_else_it_holds(frame):
+    line = np.polyfit(frame["price"], frame["sales"], 1)
+    predicted = lw.fit(frame, "sales ~ price").predict(frame.iloc[4])
+    assert predicted == pytest.approx([np.polyval(line, frame["price"][4])])
+
+
+def test_a_column_with_text_labels_is_still_a_column():
+    fit = lw.fit([1, 2, 3], [2, 4, 6])
+    assert fit.predict(pd.Series({"Oslo": 4, "Rome": 5})) == pytest.approx([8, 10])
+
+
+def test_a_formula_before_the_table_is_not_taken_for_a_path(frame):
+    with pytest.raises(lw.LeastwiseError, match="table comes first"):
+        lw.fit("sales ~ price", frame)
