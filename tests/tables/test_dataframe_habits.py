@@ -31,3 +31,16 @@ def test_a_column_with_text_labels_is_still_a_column():
 def test_a_formula_before_the_table_is_not_taken_for_a_path(frame):
     with pytest.raises(lw.LeastwiseError, match="table comes first"):
         lw.fit("sales ~ price", frame)
+
+
+def test_true_or_false_is_a_category_in_parquet_too(frame, tmp_path):
+    frame["promo"] = pd.array([True, False, None] * 10, dtype="boolean")
+    frame.to_parquet(path := tmp_path / "sales.parquet")
+    means = frame.groupby("promo")["sales"].mean()
+    wanted = {"promo[False]": means[False], "promo[True]": means[True]}
+    assert lw.fit(path, "sales ~ 0 + promo").params == pytest.approx(wanted)
+    groups = lw.fit(path, "sales ~ 1", by="promo")
+    assert list(groups["promo"][:2]) == [False, True]
+    assert groups["Intercept"][:2] == pytest.approx(means.to_numpy())
+    line = lw.fit(path, "sales = m*promo + b")
+    assert line.params["m"] == pytest.approx(means[True] - means[False])

@@ -134,7 +134,8 @@ def _column(array: Any, kind: Kind) -> Column:
     elif pa.types.is_date(array.type):
         array = array.cast(pa.timestamp("s"))
     elif pa.types.is_boolean(array.type):
-        array = array.cast(pa.int8())
+        flags = fixed_width(array.cast(pa.int8()))
+        return flags._replace(values=flags.values.astype(bool))
     column = fixed_width(array)
     if column.values.dtype == np.float16:
         return Column(column.values.astype(np.float32))
