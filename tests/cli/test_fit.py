@@ -151,3 +151,10 @@ def test_the_ice_cream_example_predicts_and_draws(tmp_path, monkeypatch, capsys)
     expected = np.polyval(np.polyfit(x, y, 1), 60)
     assert f"expect sales of ${expected:.0f}." in capsys.readouterr().out
     assert Path("ice_cream.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("model", ["y = mx", "y = mx + b", "y = a*x^2 + mx"])
+def test_a_product_with_x_needs_its_sign_whatever_the_column_is_called(run, model):
+    result = run(LINE, model)
+    assert result.exit_code == 2
+    assert "Write m*x to multiply" in result.stderr

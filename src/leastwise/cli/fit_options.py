@@ -101,6 +101,8 @@ class DataChoice:
 
     def _on_columns(self, text: str, table: "Table", aside: tuple[str, ...]) -> str:
         """Let x and y in an equation or formula stand for the chosen columns."""
+        from leastwise.models.equation import check_products, parse_equation
+        from leastwise.models.named import is_formula
         from leastwise.models.parsing import TOKEN, check_length
         from leastwise.models.spelling import quoted
         from leastwise.tables.columns import find_column
@@ -118,6 +120,10 @@ class DataChoice:
         unknown = ({"x", "y"} & words) - set(table.names) - set(columns)
         if unknown and not (words - {"x", "y"}) & set(table.names):
             columns = dict(zip("xy", self._pair(table, aside), strict=True))
+        if columns and not is_formula(text):
+            # Once x has its column's name, mx no longer looks like a product.
+            names = (*table.names, *columns)
+            check_products(parse_equation(text, frozenset(names)), names)
         return TOKEN.sub(
             lambda t: quoted(columns[t["name"]]) if t["name"] in columns else t[0], text
         )

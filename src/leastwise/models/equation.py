@@ -19,16 +19,8 @@ LISTED = 12
 @lru_cache(maxsize=256)
 def read_equation(text: str, columns: tuple[str, ...]) -> Model:
     """Return the model that an equation states about these columns."""
-    check_length(text)
-    signs = [match.start() for match in EQUALS.finditer(text) if match[1]]
-    if len(signs) != 1:
-        raise LeastwiseError(
-            f"An equation has one '=', but {text[:200]!r} has {len(signs)}. "
-            "Write it like y = m*x + b."
-        )
-    known = frozenset(columns)
-    response = parse(text[: signs[0]], known)
-    model = Model(text.strip(), response, parse(text[signs[0] + 1 :], known))
+    model = parse_equation(text, known := frozenset(columns))
+    response = model.response
     for name in (*tree.names(Parameter, response), *model.columns):
         if name not in known:
             raise unknown_column(name, columns)
@@ -42,9 +34,22 @@ def read_equation(text: str, columns: tuple[str, ...]) -> Model:
             f"Every name in {text!r} is a column, so there is nothing to fit. Give "
             "the parameters names that are not columns, or write a formula: y ~ x."
         )
-    _check_products(model, columns)
+    check_products(model, columns)
     _check_spelling(model, columns)
     return model
+
+
+def parse_equation(text: str, known: frozenset[str]) -> Model:
+    """Read both sides, checking only their syntax."""
+    check_length(text)
+    signs = [match.start() for match in EQUALS.finditer(text) if match[1]]
+    if len(signs) != 1:
+        raise LeastwiseError(
+            f"An equation has one '=', but {text[:200]!r} has {len(signs)}. "
+            "Write it like y = m*x + b."
+        )
+    response = parse(text[: signs[0]], known)
+    return Model(text.strip(), response, parse(text[signs[0] + 1 :], known))
 
 
 def unknown_column(name: str, columns: Sequence[str]) -> LeastwiseError:
@@ -59,7 +64,7 @@ def _listing(columns: Sequence[str]) -> str:
     return f"The columns are {', '.join(map(repr, columns[:LISTED]))}{more}"
 
 
-def _check_products(model: Model, columns: tuple[str, ...]) -> None:
+def check_products(model: Model, columns: tuple[str, ...]) -> None:
     """Refuse a term such as mx, which textbooks write for m*x but would be constant."""
     predictors = set(columns).difference(tree.names(Variable, model.response))
     for term in tree.parts(model.prediction, "+"):
