@@ -139,3 +139,9 @@ def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['sklearn'] = None; import leastwise.sklearn"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[sklearn]"' in run.stderr
+
+
+def test_dates_are_refused_rather_than_fitted_per_storage_tick():
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=4)})
+    with pytest.raises(lw.LeastwiseError, match="dates or durations"):
+        LeastSquares().fit(days, [1.0, 2.0, 4.0, 5.0])

@@ -130,6 +130,11 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
     def _columns(self, X: Any) -> list[Any]:
         if hasattr(X, "iloc") and X.ndim == 2 and X.size:
             dtypes = set(X.dtypes)
+            if any(dtype.kind in "mM" for dtype in dtypes):
+                raise LeastwiseError(
+                    "X has a column of dates or durations, whose unit would depend on "
+                    "how it is stored. Convert it to numbers, or use leastwise.fit."
+                )
             if all(isinstance(d, np.dtype) and d.kind in "fiub" for d in dtypes):
                 # One array would be a copy, and would round large integers.
                 mixed = len(dtypes) > 1 or len(X) > 100_000

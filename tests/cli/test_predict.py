@@ -97,7 +97,7 @@ def test_a_file_gives_csv_with_a_line_for_every_row(fitted):
         (["5"], "town=LEVEL x=NUMBER"),
         (["x=5"], "No value is given for town"),
         (["x=5", "twon=Oslo"], "Did you mean 'town'"),
-        (["x=5", "town=Bonn"], "has not seen"),
+        (["x=5", "town=Bonn"], "'Bonn', that the fit has not seen"),
         (["x=5kg", "town=Oslo"], "given for x"),
         (["x=1", "x=2", "x=3", "town=Oslo", "town=Oslo"], "one for every row"),
         (["absent.csv"], "absent.csv"),
@@ -114,3 +114,9 @@ def test_bad_values_get_one_message(fitted, arguments, message):
 def test_measurements_are_sent_to_classify(fitted):
     lw.Measurements((1, 2), ((1.0,), (2.0,))).save("fit.json")
     assert "leastwise classify" in predict("5").stderr
+
+
+def test_a_boolean_level_may_be_typed_in_any_usual_way(fitted):
+    table = {"promo": [False, False, True, True], "y": [1, 3, 10, 12]}
+    lw.fit(table, "y ~ promo").save("fit.json")
+    assert found("promo=true", "promo=1", "promo=FALSE") == pytest.approx([11, 11, 2])

@@ -206,3 +206,9 @@ def test_a_bad_row_far_into_a_large_input_is_named():
 def test_bad_input_is_refused_with_its_cause(arguments, options, words):
     with pytest.raises(lw.LeastwiseError, match=words):
         lw.fit(*arguments, **options)
+
+
+def test_one_row_of_a_dataframe_is_predicted_by_its_labels():
+    frame = pd.DataFrame({"y": Y, "v": np.sin(X), "u": X})
+    fit = lw.fit(frame, "y = a*u + c*v + b")
+    assert fit.predict(frame.iloc[2]) == pytest.approx(fit.fitted()[2:3])

@@ -17,6 +17,7 @@ from leastwise.models import expression as tree
 from leastwise.solve.features import SCALE
 from leastwise.solve.jit import Array, compiler
 from leastwise.solve.solution import Solution
+from leastwise.tables.frames import labelled_row
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.renamed import with_aliases
 from leastwise.tables.sources import array_columns, named_table
@@ -30,7 +31,7 @@ def new_rows(problem: Problem, new: Any) -> Rows:
     names, old = problem.model.predictors, problem.rows
     spelled = len(names) == 1 and (names[0] in old.origins or names[0] in old.levels)
     is_value = spelled and isinstance(new, str) and not os.path.exists(new)
-    table = None if is_value else named_table(new)
+    table = None if is_value else named_table(labelled_row(new, names) or new)
     if table is None:
         positions = problem.positions or (names if len(names) < 2 else None)
         if positions is None:

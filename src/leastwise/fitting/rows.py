@@ -116,10 +116,13 @@ class Rows(NamedTuple):
             self._refuse(numbers, infinite, f"{name} is infinite", "make it nan")
         for name in self.levels.keys() & values.keys():
             unknown = numbers.values[name][0] == numeric.UNKNOWN_LEVEL
-            cause = f"{name} has a level that the fit has not seen"
-            self._refuse(
-                numbers, unknown, cause, f"use one of {self.levels[name]}"[:200]
-            )
+            if unknown.any():
+                codes, _, labels = batch.columns[name]
+                code = codes[numbers.row(int(np.argmax(unknown))) - batch.start]
+                level = f"{labels[code]!r:.60}" if labels else code
+                cause = f"{name} has a level, {level}, that the fit has not seen"
+                remedy = f"use one of {self.levels[name]}"[:200]
+                self._refuse(numbers, unknown, cause, remedy)
         if self.weighting and numbers.root is not None:
             absolute = self.weighting.kind == "sigma"
             return numbers._replace(

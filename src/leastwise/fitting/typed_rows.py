@@ -17,6 +17,7 @@ from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Column
 
 FILE_NAME = re.compile(r"\.[A-Za-z]{2,8}$")
+TRUTHS = {"true": "True", "1": "True", "false": "False", "0": "False"}
 
 
 class TypedTable(MemoryTable):
@@ -73,6 +74,8 @@ def typed_table(problem: Problem, words: Sequence[str], **reading: Any) -> Typed
                 f"{name} has {len(values)} values, but another name has {length}. "
                 "Give each name one value, or one for every row."
             )
+        if set(problem.rows.levels.get(name, ())) == set(TRUTHS.values()):
+            values = [TRUTHS.get(value.lower(), value) for value in values]
         rule = _rule(problem, name, values, chosen.decimal, chosen.date_order)
         try:
             columns[name] = rule.convert(values * (length // len(values)))
