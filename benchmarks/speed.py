@@ -224,8 +224,8 @@ def descent():
     return Race(lambda: lw.fit(X, y, solver=lw.GradientDescent()).params, peers, 10)
 
 
-def nonlinear():
-    x = rng.uniform(0, 10, 1_000_000)
+def nonlinear(count, target=None):
+    x = rng.uniform(0, 10, count)
     y = 5 * np.exp(-0.7 * x) + 2 + rng.normal(0, 0.1, len(x))
 
     def peer():
@@ -233,7 +233,7 @@ def nonlinear():
         return scipy.optimize.curve_fit(shape, x, y, [4, 1, 1])
 
     ours = lambda: lw.fit(x, y, "y = a*exp(-k*x) + c").params  # noqa: E731
-    return Race(ours, {"curve_fit": peer}, 2)
+    return Race(ours, {"curve_fit": peer}, target)
 
 
 def prediction():
@@ -284,7 +284,9 @@ RACES = {
     "line, 10^5 points": lambda: line(100_000, 2),
     "line, 10^7 points": lambda: line(10_000_000, 10),
     "line, 10^7 points, regression libraries only": line_beside_libraries,
-    **{f"degree {k}, 5×10^6 points": lambda k=k: polynomial(k) for k in (2, 3, 5, 8)},
+    **{
+        f"degree {k}, 5×10^6 points": lambda k=k: polynomial(k) for k in (2, 3, 4, 5, 8)
+    },
     "x log x, 5×10^6 points": x_log_x,
     **{
         f"10^6 × {width}, {form}": lambda w=width, f=form: columns(1_000_000, w, f)
@@ -302,7 +304,8 @@ RACES = {
     "estimator, 100 × 5": lambda: estimator(100, 5, target=1),
     "select, orders 0 to 8, 10^6 points": selection,
     "gradient descent, 10^6 × 20": descent,
-    "nonlinear, 10^6 points": nonlinear,
+    "nonlinear, 10^6 points": lambda: nonlinear(1_000_000, 2),
+    "nonlinear, 100 points": lambda: nonlinear(100),
     "predict, degree 5, 10^7 points": prediction,
     "line, 5×10^6, weights": weighted_line,
     "line, 5×10^6, 1% missing": lambda: line(5_000_000, change=with_gaps),

@@ -212,3 +212,15 @@ def test_one_row_of_a_dataframe_is_predicted_by_its_labels():
     frame = pd.DataFrame({"y": Y, "v": np.sin(X), "u": X})
     fit = lw.fit(frame, "y = a*u + c*v + b")
     assert fit.predict(frame.iloc[2]) == pytest.approx(fit.fitted()[2:3])
+
+
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize("term", ["x*log(x)", "1/x", "exp(-x)", "atan(x)"])
+def test_no_term_hides_a_bad_value_in_many_rows(term):
+    x = np.linspace(1, 9, 20_000)
+    y, equation = np.sin(x), f"y = a*{term} + b"
+    x[12_345] = np.nan
+    assert lw.fit(x, y, equation).n_dropped == 1
+    x[12_345] = np.inf
+    with pytest.raises(lw.LeastwiseError, match="x is infinite at row 12346"):
+        lw.fit(x, y, equation)

@@ -86,3 +86,11 @@ def test_few_rows_do_not_earn_a_high_order():
 def test_a_comparison_without_meaning_is_refused(x, models, words):
     with pytest.raises(lw.LeastwiseError, match=words):
         lw.select(x, [2.0, 3.5, 7.0, 8.0][: len(x)], models=models)
+
+
+@pytest.mark.usefixtures("each_engine")
+def test_a_nan_in_one_models_column_drops_the_row_from_the_others():
+    u = np.r_[np.nan, np.arange(5000.0)]
+    table = {"u": u, "v": np.sin(np.arange(5001)), "y": np.cos(np.arange(5001))}
+    selection = lw.select(table, models=["y = a*u + b", "y = a*v + b", "y = a*v^2"])
+    assert {candidate.fit.n_obs for candidate in selection.candidates} == {5000}

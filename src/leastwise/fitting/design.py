@@ -42,6 +42,16 @@ class Design:
         return not all(isinstance(variable, Variable) for variable in self.variables)
 
     @cached_property
+    def exposed(self) -> frozenset[str]:
+        """The columns in which a nan or an infinity is sure to reach the sums."""
+        return frozenset(
+            name
+            for variable in self.variables
+            if _operators(variable) <= {"+", "*", "log", "log2", "log10", "sqrt", "abs"}
+            for name in tree.names(Variable, variable)
+        )
+
+    @cached_property
     def _places(self) -> list[tuple[str, int, float]]:
         columns = self.parameters, self.slots.tolist(), self.multipliers.tolist()
         return list(zip(*columns, strict=True))
@@ -121,6 +131,9 @@ def _grain(variable: Expression, grains: Mapping[str, float]) -> float:
     if isinstance(variable, Variable):
         return grains[variable.name]
     inputs = [grains[name] for name in tree.names(Variable, variable)]
-    operators = {n.operator for n in tree.walk(variable) if isinstance(n, Operation)}
-    rounds = not operators <= {"+", "*", "=="}
+    rounds = not _operators(variable) <= {"+", "*", "=="}
     return max([DOUBLE_GRAIN if rounds else 0.0, *inputs])
+
+
+def _operators(expression: Expression) -> set[str]:
+    return {n.operator for n in tree.walk(expression) if isinstance(n, Operation)}

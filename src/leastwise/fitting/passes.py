@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 
 import numpy as np
@@ -56,16 +57,16 @@ def reduce_batch(
             sums, numbers.length, numbers.n_dropped, log_weight(numbers.root)
         )
 
-    # A bad value in a bare column shows as a sum that is not finite, so the rows are
-    # searched only then, in parts whose copies stay in the cache.
-    if not (design.computed or _has_gaps(batch)):
-        moments = summed(batch, trusting=True)
-        if math.isfinite(moments.gram[HIGH].trace()):
-            return moments
-    starts = range(0, max(batch.length, 1), COPIED_ROWS)
-    return reduce(
-        merge, (summed(batch.take(slice(s, s + COPIED_ROWS))) for s in starts)
-    )
+    # A bad value shows as a sum that is not finite, so the rows are searched only
+    # then, in parts whose copies stay in the cache.
+    if design.exposed.issuperset(rows.columns) and not _has_gaps(batch):
+        with suppress(LeastwiseError):
+            moments = summed(batch, trusting=True)
+            if math.isfinite(moments.gram[HIGH].trace()):
+                return moments
+    step = batch.length // max(round(batch.length / COPIED_ROWS), 1) + 1
+    starts = range(0, max(batch.length, 1), step)
+    return reduce(merge, (summed(batch.take(slice(s, s + step))) for s in starts))
 
 
 def gram_of(
