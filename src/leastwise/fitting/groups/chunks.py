@@ -127,5 +127,5 @@ def _earliest(dates: Column, codes: Integers, count: int) -> Column:
         least, codes, ticks if missing is None else np.where(missing, LATEST, ticks)
     )
     values = least.view(dates.values.dtype)
-    values[least == LATEST] = np.datetime64("NaT")
+    values[least == LATEST] = np.datetime64("NaT", "D")
     return Column(values)
