@@ -224,3 +224,9 @@ def test_no_term_hides_a_bad_value_in_many_rows(term):
     x[12_345] = np.inf
     with pytest.raises(lw.LeastwiseError, match="x is infinite at row 12346"):
         lw.fit(x, y, equation)
+
+
+def test_a_matrix_of_one_column_may_be_called_x():
+    fit = lw.fit(np.array(X)[:, None], Y, "y = m*x + b")
+    assert_fit(fit, LINE)
+    assert fit.predict([[10]]) == pytest.approx(LINE.at(m=[10], b=[1]))

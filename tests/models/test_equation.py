@@ -97,6 +97,8 @@ def test_linearity_in_the_parameters_is_recognised(text, linear):
         ("sales = m*(temperature", "brackets"),
         ("sales = a*lgo(temperature)", "Did you mean 'log'"),
         ("sales = temperature", "nothing to fit"),
+        ("sales = a*e^temperature", "Write exp"),
+        ("sales = a + b", "a constant adds nothing to another"),
         ("sales == a", "one '='"),
         ("sales = __import__('os').system('true')", "has no meaning"),
         ("sales = a*temperature.real", "not a column"),

@@ -190,6 +190,8 @@ def _dependence(solution: Solution, design: Design) -> str:
         )
     partners = _listed([names[place] for place in others])
     start = f"The data cannot tell {name} apart from {partners}, because {term}"
+    if not tree.names(Variable, terms[first]):
+        return f"{start} adds nothing to another. Remove one of them."
     if [design.slots[place] for place in others] == [0]:
         return (
             f"{start} is the same in every row. Remove that term, or add rows where "

@@ -11,7 +11,14 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.rows import Rows, Weighting
 from leastwise.models.equation import read_equation, unknown_column
 from leastwise.models.model import Model
-from leastwise.models.named import equation_of, is_formula, is_name, named_model, plane
+from leastwise.models.named import (
+    equation_of,
+    is_formula,
+    is_name,
+    named_model,
+    on_column,
+    plane,
+)
 from leastwise.tables.frames import read_column
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.numeric import earliest_dates
@@ -115,6 +122,8 @@ def read_model(
 
         return formula_model(table, text, aside, weighting)
     if text is not None and not is_name(text):
+        if data.paired and table.names == ("x1", "y") and "x1" not in text:
+            return on_column(read_equation(text, ("x", "y")), "x1")
         return read_equation(text, tuple(table.names))
     name = "line" if text is None else text
     equation_of(name)

@@ -35,6 +35,12 @@ def read_equation(text: str, columns: tuple[str, ...]) -> Model:
             "the parameters names that are not columns, or write a formula: y ~ x."
         )
     check_products(model, columns)
+    for node in tree.walk(model.prediction):
+        if tree.parts(node, "^")[:-1] == (Parameter("e"),):
+            raise LeastwiseError(
+                "e would be fitted as a parameter. Write exp(...) for Euler's number "
+                "to a power, or give the parameter another name."
+            )
     _check_spelling(model, columns)
     return model
 

@@ -61,7 +61,14 @@ def check_degree(degree: int) -> None:
 def named_model(name: str, x: str = "x", y: str = "y") -> Model:
     """Return a named model of one column against another."""
     plain = read_equation(equation_of(name), ("x", "y"))
-    return _model(y, tree.substitute(plain.prediction, {Variable("x"): Variable(x)}))
+    return _model(y, on_column(plain, x).prediction)
+
+
+def on_column(model: Model, x: str) -> Model:
+    """Return a model in x with another column in its place."""
+    sides = model.response, model.prediction
+    left, right = (tree.substitute(s, {Variable("x"): Variable(x)}) for s in sides)
+    return Model(f"{spell(left)} = {spell(right)}", left, right)
 
 
 @lru_cache(maxsize=32)
