@@ -54,3 +54,10 @@ def test_a_rise_that_is_still_climbing_stays_in_doubt():
 )
 def test_a_rise_too_large_for_caches_is_a_higher_power(step, onset):
     assert verdict([step * (1 + n / onset) for n in SIZES], limit=2**12).best == "n^2"
+
+
+def test_a_climb_at_every_scale_is_a_log_factor_beside_a_large_linear_term():
+    # A quicksort in Python, whose calls cost as much as five levels of comparisons.
+    climb = "605 607 773 963 1134 1230 1203 1255 1404 1473 1507 1684 1691 1799 2004"
+    found = verdict([*map(int, climb.split()), 2143, 2551, 2800, 3100])
+    assert (found.best, found.conclusive) == ("n log n", True)

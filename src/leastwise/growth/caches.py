@@ -19,6 +19,10 @@ MOST_ADDED = 600e-9
 UNSETTLED = 0.2
 #: The most belief left to n log n after none, one and two signs against it.
 MOST_FOR_A_LOG = (1.0, 0.8, 0.4)
+#: A steady climb is looked for from the first size, up to the second or the third.
+CLIMB_SIZES = (16, 8_192, 65_536)
+#: The powers of log n at which it begins to count and counts in full, and for how much.
+STEADY_POWERS, STEADY_ODDS = (0.15, 0.33), 40
 
 Weighed = tuple[dict[str, float], dict[str, GrowthClass]]
 
@@ -36,7 +40,26 @@ def weigh_allowing_for_caches(series: Series, whole: Weighed, limit: float) -> W
     most = MOST_FOR_A_LOG[_signs_against_a_log(series.take(series.sizes <= limit))]
     if (spare := belief.get("n log n", 0) - most) > 0:
         belief = {**belief, "n log n": most, "n": belief.get("n", 0) + spare}
+    if (odds := _odds_from_a_steady_climb(series)) > 1 and belief.get("n log n"):
+        linear, logged = belief.get("n", 0), belief["n log n"]
+        lowered = linear * (linear + logged) / (linear + odds * logged)
+        belief = {**belief, "n": lowered, "n log n": linear + logged - lowered}
     return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
+
+
+def _odds_from_a_steady_climb(series: Series) -> float:
+    """Return how much more likely n log n is than n, for its slowest stretch of climb.
+
+    Caches cannot lift the cost per item at every scale, from a few items upward.
+    """
+    smallest, enough, largest = CLIMB_SIZES
+    if series.sizes[0] > smallest or series.sizes[-1] < enough:
+        return 1.0
+    marks = np.log(np.geomspace(smallest, min(series.sizes[-1], largest), 5))
+    per_item = np.log(series.padded / series.sizes)
+    rises = np.diff(np.interp(marks, np.log(series.sizes), per_item))
+    least_power = np.min(rises / np.diff(np.log(marks)))
+    return float(STEADY_ODDS ** np.interp(least_power, STEADY_POWERS, (0, 1)))
 
 
 def _signs_against_a_log(series: Series) -> int:
