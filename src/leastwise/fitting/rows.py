@@ -83,10 +83,6 @@ class Rows(NamedTuple):
             return self.columns
         return (*self.columns, weighting.name)
 
-    def __call__(self) -> Iterator[Numbers]:
-        """Yield the usable rows of each batch."""
-        return map(self.read, self.table.batches(self.needed))
-
     def read(self, batch: Batch, *, trusting: bool = False) -> Numbers:
         """Return the usable rows; with `trusting`, nan and inf may be among them."""
         values = {

@@ -7,7 +7,7 @@ from leastwise.growth.change import Change
 from leastwise.growth.compare import Comparison
 from leastwise.growth.unjudged import Unjudged
 from leastwise.growth.verdict import Verdict
-from leastwise.report.layout import printable
+from leastwise.report.layout import aligned, printable
 from leastwise.report.units import format_number, format_size
 from leastwise.report.verdict_list import shared_notes
 
@@ -18,8 +18,7 @@ WORDS = {"worse": "WORSE", "unclear": "cannot tell"}
 def comparison_text(comparison: Comparison) -> str:
     """Return the table, its notes and its conclusion as plain text."""
     rows = comparison_cells(comparison)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = aligned(rows, left=len(rows[0]))
     return "\n".join(
         [*lines, "", *comparison_notes(comparison), conclusion(comparison)]
     )
