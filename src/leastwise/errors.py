@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from leastwise.wording import printable_lines
+
 #: What reading a document of the wrong shape may raise.
 MALFORMED = (
     ArithmeticError,
@@ -15,6 +17,9 @@ MALFORMED = (
 
 class LeastwiseError(ValueError):
     """A refusal whose message names the cause and the remedy."""
+
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())
 
 
 class Undecided(AssertionError):

@@ -36,7 +36,7 @@ def test_google_keeps_repeats_and_drops_aggregates_and_failures(tmp_path):
     )
     series = read(tmp_path, report)["BM_Sort<int>"]
     assert_holds(series, {8: [1e-3, 3e-3], 16: [5e-9]})
-    assert "BM_Sort<int>/32; BM_Sort<int>/64" in series.notes[0]
+    assert "BM_Sort<int>/32, BM_Sort<int>/64" in series.notes[0]
     cpu = read(tmp_path, report, y="cpu_time")["BM_Sort<int>"]
     assert_holds(cpu, {8: [0.5e-3, 1.5e-3], 16: [2.5e-9]})
 

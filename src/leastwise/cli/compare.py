@@ -10,6 +10,7 @@ from leastwise.cli.output import (
     json_option,
     picture_options,
     print_json,
+    show,
     write_pictures,
 )
 from leastwise.cli.reading import reading_options
@@ -57,7 +58,7 @@ def command(
     if as_json:
         print_json(comparison.to_dict())
     else:
-        click.echo(comparison.markdown() if markdown else comparison.summary())
+        show(comparison.markdown() if markdown else comparison.summary())
     write_pictures(comparison, plot, report)
     if comparison.worsened:
         sys.exit(EXCEEDED)

@@ -1,21 +1,26 @@
 """The `leastwise` command: finds the subcommand and turns refusals into statuses."""
 
+import errno
 import io
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 from click.exceptions import Exit
 
 from leastwise import __version__
+from leastwise.cli.output import cannot_print, discard, note
 from leastwise.errors import LeastwiseError
 
 COMMANDS = ("fit", "select", "descend", "predict", "measure", "classify", "compare")
 BAD_INPUT = 2
 FAULT = 70
 INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 class Commands(click.Group):
@@ -30,27 +35,48 @@ class Commands(click.Group):
         command: click.Command = import_module(f"leastwise.cli.{cmd_name}").command
         return command
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="replace")
+        # Patterns are ours to expand, and the * of an equation is none.
+        return super().main(*arguments, **options, windows_expand_args=False)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _statuses():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        # A pipe on Windows cannot carry every sign that a summary uses.
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")
-        try:
+        with _statuses():
             return super().invoke(ctx)
-        except LeastwiseError as error:
-            click.echo(f"Error: {error}", err=True)
-            sys.exit(BAD_INPUT)
-        except KeyboardInterrupt:
-            # Click's own status for this is 1, which here means a bound exceeded.
-            click.echo("Interrupted.", err=True)
-            sys.exit(INTERRUPTED)
-        except (click.ClickException, click.Abort, Exit, BrokenPipeError):
-            raise
-        except Exception:
-            traceback.print_exc()
-            click.echo(
-                "This is a fault in leastwise itself. Please report it.", err=True
-            )
-            sys.exit(FAULT)
+
+
+@contextmanager
+def _statuses() -> Iterator[None]:
+    """End with a status of our own wherever Click's would be 1: a bound exceeded."""
+    try:
+        yield
+    except LeastwiseError as error:
+        _end(BAD_INPUT, f"Error: {error}")
+    except KeyboardInterrupt:
+        _end(INTERRUPTED, "Interrupted.")
+    except BrokenPipeError:
+        discard(sys.stdout)
+        sys.exit(CLOSED_PIPE)
+    except (click.ClickException, click.Abort, Exit):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            discard(sys.stdout)
+            _end(BAD_INPUT, f"Error: {cannot_print(error)}")
+        fault = "This is a fault in leastwise itself. Please report it."
+        _end(FAULT, traceback.format_exc() + fault)
+
+
+def _end(status: int, message: str) -> NoReturn:
+    note(message)
+    sys.exit(status)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,15 +1,17 @@
 """The output options that commands share, and where each kind of output goes."""
 
+import errno
 import json
-import math
 import os
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import click
 
 from leastwise.errors import LeastwiseError
+from leastwise.wording import printable_lines
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -70,23 +72,45 @@ def protect(data: str, *outputs: str | None) -> None:
                 )
 
 
+def show(text: str, end: str = "\n") -> bool:
+    """Print to standard output, and return whether anything is still reading it.
+
+    A reader that has left, as `head` does, is no reason to stop: the command may have
+    files to write, and its status must still say whether a bound held.
+    """
+    try:
+        click.echo(text + end, nl=False)
+    except OSError as error:
+        discard(sys.stdout)
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno in (errno.EPIPE, errno.EINVAL):
+            return False
+        raise cannot_print(error) from None
+    return True
+
+
 def note(text: str) -> None:
     """Tell the user something without disturbing standard output."""
-    click.echo(text, err=True)
+    try:
+        click.echo(printable_lines(text), err=True)
+    except OSError:
+        discard(sys.stderr)
 
 
 def print_json(document: Mapping[str, Any]) -> None:
     """Print strict JSON, with null for nan and infinities."""
-    click.echo(json.dumps(_plain(document), indent=2, allow_nan=False))
+    from leastwise.report.summary import strict_json
+
+    show(json.dumps(strict_json(document), indent=2, allow_nan=False))
 
 
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value
+def discard(stream: TextIO) -> None:
+    """Send the rest of a failed stream nowhere, or Python would fail on it at exit."""
+    with suppress(OSError), open(os.devnull, "wb") as void:
+        os.dup2(void.fileno(), stream.fileno())
+
+
+def cannot_print(error: OSError) -> LeastwiseError:
+    return LeastwiseError(
+        f"Cannot write the output: {error.strerror}. Make room, or send it elsewhere."
+    )

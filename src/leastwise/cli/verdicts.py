@@ -13,8 +13,10 @@ from leastwise.cli.output import (
     note,
     picture_options,
     print_json,
+    show,
     write_pictures,
 )
+from leastwise.sizes import plain, whole_size
 
 if TYPE_CHECKING:
     from leastwise.growth.bound import Judgement
@@ -48,19 +50,14 @@ def verdict_options(command: F) -> F:
 
 
 def read_sizes(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> Any:
-    if not texts:
-        return ()
-    from leastwise.formats.names import numbers_in
-
     sizes = []
-    for text in map(str.strip, texts):
-        found = numbers_in(text)
-        whole = len(found) == 1 and found[0][:2] == (0, len(text))
-        if not whole or not (size := found[0].size(1000)):
+    for text in texts:
+        if not (size := whole_size(text)) or not size.digits:
             raise click.BadParameter(
                 f"{text!r} is no size. Give one such as 1e6 or 10k."
             )
-        sizes.append(int(size) if size.is_integer() and size < 2**53 else size)
+        # Each stands alone, so that one option never changes the meaning of another.
+        sizes.append(plain(size.value(1024 if size.byte else 1000)))
     return tuple(sizes)
 
 
@@ -105,7 +102,7 @@ def show_verdicts(
         from leastwise.report.verdict_list import verdicts_text
 
         text, notes = verdicts_text(every, predict, crossovers, bounds)
-        click.echo(text)
+        show(text)
         if notes:
             note("\n".join(["", *notes]))
     if (plot or report) and not verdicts:

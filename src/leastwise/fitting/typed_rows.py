@@ -11,10 +11,10 @@ from leastwise.fitting.problem import Problem
 from leastwise.tables.cells.evidence import Evidence
 from leastwise.tables.cells.numbers import PLAIN
 from leastwise.tables.cells.rule import BadCell, Rule, decide
-from leastwise.tables.cells.units import without_unit
 from leastwise.tables.files.reading import Reading
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Column
+from leastwise.units import without_unit
 
 FILE_NAME = re.compile(r"\.[A-Za-z]{2,8}$")
 TRUTHS = {"true": "True", "1": "True", "false": "False", "0": "False"}

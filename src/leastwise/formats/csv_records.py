@@ -9,9 +9,9 @@ from leastwise.errors import LeastwiseError
 from leastwise.formats.content import Content, Record
 from leastwise.tables.cells.evidence import Evidence
 from leastwise.tables.cells.rule import BadCell, decide
-from leastwise.tables.cells.units import SECONDS, unit_in_name
 from leastwise.tables.files.delimited import split_rows
 from leastwise.tables.files.layout import Origin
+from leastwise.units import SECONDS, unit_in_name
 
 #: A tool may describe the machine above its header.
 LINES_SEARCHED = 500

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from leastwise.formats.names import (
-    Number,
     Part,
     Slot,
     parts_of,
@@ -15,6 +14,7 @@ from leastwise.formats.names import (
     without,
 )
 from leastwise.formats.run import Run
+from leastwise.sizes import Size
 
 LONGEST_NAME = 10_000
 MOST_NUMBERS = 100
@@ -28,7 +28,7 @@ class Family:
     machine: str
     parts: list[list[Part]] = field(default_factory=list)
     repeats: list[list[float]] = field(default_factory=list)
-    columns: dict[Slot, list[Number]] = field(default_factory=dict)
+    columns: dict[Slot, list[Size]] = field(default_factory=dict)
 
     @property
     def benchmark(self) -> str:

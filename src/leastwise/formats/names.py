@@ -1,6 +1,5 @@
 """The numbers in a benchmark's name and parameters, any of which may be its size."""
 
-import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
@@ -8,22 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from leastwise.formats.run import Run
+from leastwise.sizes import Size, find_sizes
 
-_NUMBER = re.compile(
-    r"""
-    (?<![\d.])
-    (?: (?P<base>2|10)(?:\^|\*\*)(?P<power>\d{1,2}) | 1\ ?<<\ ?(?P<shift>\d{1,2})
-      | (?P<digits>
-          \d{1,3}(?:,\d{3}){1,6}
-          # 10_000 and 65_536 are one number each, but 10_100 is two.
-        | \d{1,3}(?!_[1-9]\d0(?!_\d)|_(?:128|256|512)(?!_\d))(?:_\d{3}){1,6}
-        | \d{1,20}(?:\.\d{1,20})?(?:[eE][+-]?\d{1,2})? ) )
-    (?!\d|\.\d)
-    (?: (?P<prefix>[kKmMGT]|\ [kKMGT](?=i?B))(?P<byte>i?[Bb]|i)?(?![a-z])
-      | B(?![a-z]) )?
-    """,
-    re.VERBOSE,
-)
 _KEY = re.compile(r"(\w{1,64}(?:=|:(?!:)))(.*)", re.DOTALL)
 _WORD_BEFORE = re.compile(r"([A-Z]?[a-z]+|[A-Z]+)[ _=:-]{0,3}$")
 # The digits of these names are part of the name.
@@ -39,20 +24,6 @@ class Standing(IntEnum):
     WHOLE_VALUE = 0
     IN_A_VALUE = 1
     IN_A_WORD = 2
-
-
-class Number(NamedTuple):
-    """A number in a text, such as 10K, whose K may mean 1000 or 1024."""
-
-    start: int
-    end: int
-    digits: float
-    prefix: str
-    byte: str
-
-    def size(self, thousand: int) -> float:
-        power = "KMGT".index(self.prefix.upper()) + 1 if self.prefix else 0
-        return float(self.digits * (1024 if "i" in self.byte else thousand) ** power)
 
 
 class Part(NamedTuple):
@@ -84,20 +55,14 @@ def parts_of(run: Run) -> list[Part]:
 
 
 @lru_cache(maxsize=4096)
-def numbers_in(text: str) -> tuple[Number, ...]:
-    """Find 1000, 1e6, 10K, 4KiB, 2^10, 1<<20 and 10_000."""
+def numbers_in(text: str) -> tuple[Size, ...]:
+    """Find the numbers that are neither negative nor part of a name such as utf8."""
     return tuple(
-        Number(*m.span(), _digits(m), (m["prefix"] or "").strip(), m["byte"] or "")
-        for m in _NUMBER.finditer(text)
-        if not _is_name(text[max(0, m.start() - 8) : m.start()])
-        and (m.start(), text[0]) != (1, "-")
+        size
+        for size in find_sizes(text)
+        if not _is_name(text[max(0, size.start - 8) : size.start])
+        and (size.start, text[0]) != (1, "-")
     )
-
-
-def _digits(match: re.Match[str]) -> float:
-    if match["digits"]:
-        return float(match["digits"].replace(",", ""))
-    return math.pow(int(match["base"] or 2), int(match["power"] or match["shift"]))
 
 
 def _is_name(before: str) -> bool:
@@ -107,7 +72,7 @@ def _is_name(before: str) -> bool:
     return bool(word and before[-1].isalpha() and _PROPER_NAME.fullmatch(word[1]))
 
 
-def slots_of(parts: Sequence[Part]) -> Iterator[tuple[Slot, Number]]:
+def slots_of(parts: Sequence[Part]) -> Iterator[tuple[Slot, Size]]:
     """Yield each number that could be a size."""
     for index, part in enumerate(parts):
         numbers = () if part.is_setting else numbers_in(part.text)
@@ -148,15 +113,3 @@ def without(part: Part, orders: Collection[int]) -> Part:
 def spell(parts: Sequence[Part]) -> str:
     """Join parts back into one name."""
     return "".join(part.joint + part.key + part.text for part in parts if part.text)
-
-
-def thousand_in(numbers: Collection[Number]) -> int:
-    """Decide from one series' sizes whether its K is 1000 or 1024."""
-    prefixed = [number for number in numbers if number.prefix]
-    if any(number.byte for number in prefixed):
-        return 1024
-    if not prefixed or any(math.frexp(n.digits)[0] != 0.5 for n in numbers):
-        return 1000
-    # 256, 512, 1k and 1M, 2M, 4M go on doubling, while 1k, 2k, 4k are counted items.
-    doubling = any(n.digits >= (4 if n.prefix.isupper() else 64) for n in numbers)
-    return 1024 if doubling else 1000

@@ -89,7 +89,7 @@ def _text(value: Any) -> str | None:
 def _spells(piece: str, values: Collection[str]) -> bool:
     """Whether a piece of an id is one of these values, as n=1000 or 1k."""
     return any(
-        f"{number.size(thousand):.15g}" in values
+        f"{number.value(thousand):.15g}" in values
         for number in numbers_in(piece)
         for thousand in (1000, 1024)
     )

@@ -7,10 +7,12 @@ from dataclasses import replace
 
 from leastwise.errors import LeastwiseError
 from leastwise.formats.families import Family, constant_keys, emptied, families_of
-from leastwise.formats.names import Part, Slot, parts_of, spell, thousand_in
+from leastwise.formats.names import Part, Slot, parts_of, spell
 from leastwise.formats.run import Run
 from leastwise.formats.size_choice import choose_sizes
 from leastwise.measuring.measurements import Measurements
+from leastwise.sizes import plain, values_of
+from leastwise.wording import listed
 
 #: The metric and unit of each cost that readers know; any other is kept as counted.
 COSTS = {
@@ -84,26 +86,17 @@ def _split(
     cost: str,
 ) -> Iterator[Measurements]:
     """Yield a series for each name that is left when the slots are emptied."""
-    numbers = family.columns[slots[0]]
-    thousand = thousand_in(numbers)
-    prefixed = next((n for n in numbers if n.prefix and "i" not in n.byte), None)
-    assumed = []
-    if prefixed and thousand == 1024:
-        assumed.append(f"Read {prefixed.prefix}{prefixed.byte} in powers of 1024.")
+    values, assumed = values_of(family.columns[slots[0]])
     groups: dict[tuple[Part, ...], dict[float, list[float]]] = defaultdict(dict)
-    for parts, number, repeats in zip(
-        family.parts, numbers, family.repeats, strict=True
-    ):
-        groups[emptied(parts, slots)].setdefault(number.size(thousand), []).extend(
-            repeats
-        )
+    for parts, size, repeats in zip(family.parts, values, family.repeats, strict=True):
+        groups[emptied(parts, slots)].setdefault(size, []).extend(repeats)
     metric, unit = COSTS.get(cost, (cost, None))
     x = (slots[0].part and slots[0].label) or "the number in the name"
     for rest, by_size in groups.items():
         zero = ["Left out: the runs at size 0."] if by_size.pop(0.0, None) else []
         if sizes := sorted(by_size):
             yield Measurements(
-                sizes=tuple(int(n) if n.is_integer() else n for n in sizes),
+                sizes=tuple(map(plain, sizes)),
                 values=tuple(tuple(by_size[n]) for n in sizes),
                 metric=metric,
                 unit=unit,
@@ -116,5 +109,4 @@ def _split(
 
 def _listed(runs: Iterable[Sequence[Part]]) -> str:
     names = dict.fromkeys(spell([p for p in run if not p.is_setting]) for run in runs)
-    more = [f"{len(names) - NAMES_SHOWN} more"] if len(names) > NAMES_SHOWN else []
-    return "; ".join([*list(names)[:NAMES_SHOWN], *more])
+    return listed(names, "", NAMES_SHOWN)

@@ -55,7 +55,7 @@ class Sizes:
         self.name, self.benchmark = family.title, family.benchmark
         columns = family.columns
         self.values = {
-            slot: [number.size(1024) for number in numbers]
+            slot: [number.value(1024) for number in numbers]
             for slot, numbers in columns.items()
         }
         self.spread = {slot: len(set(self.values[slot]) - {0}) for slot in columns}

@@ -4,8 +4,8 @@ import re
 
 from leastwise.formats.timing_cells import holds_counts
 from leastwise.tables.cells.numbers import SIZE_WORD
-from leastwise.tables.cells.units import BYTES, SECONDS, is_rate, without_unit, words_of
 from leastwise.tables.files import FileTable
+from leastwise.units import BYTES, SECONDS, is_rate, without_unit, words_of
 
 
 def _vocabulary(words: str) -> frozenset[str]:

@@ -16,16 +16,16 @@ from leastwise.formats.timing_columns import (
     size_likeness,
 )
 from leastwise.tables.cells.numbers import read_quantity
-from leastwise.tables.cells.units import (
+from leastwise.tables.columns import find_column, listed
+from leastwise.tables.files import FileTable
+from leastwise.tables.files.rows import read_size
+from leastwise.units import (
     BYTES,
     SECONDS,
     known_unit,
     unit_in_name,
     without_unit,
 )
-from leastwise.tables.columns import find_column, listed
-from leastwise.tables.files import FileTable
-from leastwise.tables.files.rows import read_size
 
 
 class Point(NamedTuple):

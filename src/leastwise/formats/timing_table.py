@@ -20,9 +20,9 @@ from leastwise.formats.timing_layouts import (
 )
 from leastwise.measuring.measurements import Measurements
 from leastwise.storage import PathLike
-from leastwise.tables.cells.units import BYTES, SECONDS, scaled
 from leastwise.tables.columns import find_column, listed
 from leastwise.tables.files import FileTable, Source, read_tables
+from leastwise.units import BYTES, SECONDS, scaled
 
 Names = str | int | Sequence[str | int] | None
 

@@ -9,7 +9,8 @@ import numpy as np
 from leastwise.growth.classes import NAMED, parse_class, within_a_log_factor
 from leastwise.growth.curves import CONSTANT, Curve
 from leastwise.growth.departures import Departure
-from leastwise.report.units import format_cost, format_size
+from leastwise.units import format_cost
+from leastwise.wording import format_size
 
 if TYPE_CHECKING:
     from leastwise.growth.verdict import Verdict

@@ -18,10 +18,10 @@ from leastwise.measuring.isolation import IsolatedMeter, worker_environment
 from leastwise.measuring.jobs import Builder, Function, FunctionJob
 from leastwise.measuring.measurements import Measurements
 from leastwise.measuring.profiling import ProfileJob
-from leastwise.measuring.progress import progress_bar
 from leastwise.measuring.reading import Meter, Stop
 from leastwise.measuring.settings import Options, Settings, check_options
 from leastwise.measuring.valgrind import require_valgrind
+from leastwise.progress import progress
 
 #: The largest size takes about this share of the budget, each time it is measured.
 REACH = 1 / 40
@@ -133,8 +133,12 @@ class Experiment:
     def campaign(self) -> Iterator[Campaign]:
         with (
             closing(self.meter()) as meter,
-            progress_bar(self.name, self.settings.budget, self.progress) as report,
+            progress(self.name, self.settings.budget, self.progress) as bar,
         ):
+
+            def report(size: int, spent: float) -> None:
+                bar(spent, f"{self.name[:30]}  n = {size:<11,}")
+
             yield Campaign(meter, self.settings, self.name, report, self.clock)
 
     def meter(self, profiling: bool = False) -> Meter:

@@ -7,9 +7,9 @@ from leastwise.growth.change import Change
 from leastwise.growth.compare import Comparison
 from leastwise.growth.unjudged import Unjudged
 from leastwise.growth.verdict import Verdict
-from leastwise.report.layout import aligned, printable
-from leastwise.report.units import format_number, format_size
+from leastwise.report.layout import aligned
 from leastwise.report.verdict_list import shared_notes
+from leastwise.wording import format_number, format_size, printable
 
 HEADER = ("series", "old", "new", "class", "new / old (95%)", "at n", "crossover")
 WORDS = {"worse": "WORSE", "unclear": "cannot tell"}

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from leastwise.fitting.descent import Descent
-from leastwise.report.layout import aligned, printable, wrapped
+from leastwise.report.layout import aligned, wrapped
 from leastwise.report.terminal_plot import terminal_plot
+from leastwise.wording import printable
 
 
 def descent_text(run: Descent) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.storage import PathLike, write_atomically
+from leastwise.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,9 +71,9 @@ def write_report(
 
 def checked_ending(path: PathLike, what: str) -> str:
     """Return a file's ending, if a "picture", "report" or "animation" can have it."""
-    ending, (*others, last) = Path(path).suffix.lower(), ENDINGS[what]
+    ending = Path(path).suffix.lower()
     if ending not in ENDINGS[what]:
-        choices = f"{', '.join(others)} or {last}" if others else last
+        choices = listed(ENDINGS[what], "or")
         raise LeastwiseError(
             f"Cannot write the {what} to {str(path)!r}: its name must end in "
             f"{choices}. Try {(Path(path).stem or what) + ENDINGS[what][0]!r}."

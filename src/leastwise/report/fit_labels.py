@@ -11,7 +11,7 @@ from leastwise.fitting.surface import mean_square
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Number, Operation, Variable
 from leastwise.models.spelling import spell
-from leastwise.report.layout import printable
+from leastwise.wording import printable
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit

@@ -9,7 +9,7 @@ from leastwise.fitting.source import row_count
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
 from leastwise.report.fit_labels import column_name, response_label, unit_of
-from leastwise.report.layout import printable
+from leastwise.wording import printable
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit

@@ -14,7 +14,8 @@ from leastwise.report.fit_labels import (
     unit_of,
 )
 from leastwise.report.fit_notes import counted
-from leastwise.report.layout import WIDTH, Cells, aligned, printable, wrapped
+from leastwise.report.layout import WIDTH, Cells, aligned, wrapped
+from leastwise.wording import printable
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit

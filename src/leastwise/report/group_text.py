@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from leastwise.report.fit_notes import counted
 from leastwise.report.fit_text import resolved
-from leastwise.report.layout import aligned, printable, wrapped
+from leastwise.report.layout import aligned, wrapped
 from leastwise.report.predictions import cells_of, shown
 from leastwise.tables.table import Column
 from leastwise.tables.writing import csv_text
+from leastwise.wording import printable
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.table import Groups

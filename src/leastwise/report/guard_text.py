@@ -5,7 +5,7 @@ from dataclasses import replace
 from leastwise.growth.bound import Judgement
 from leastwise.growth.settling import excess
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.units import format_cost
+from leastwise.units import format_cost
 
 ROWS = 10
 

@@ -8,10 +8,11 @@ import numpy as np
 from leastwise.fitting.forecast import bands
 from leastwise.report.fit_labels import column_name, response_label
 from leastwise.report.fit_text import percent, resolved
-from leastwise.report.layout import aligned, printable
+from leastwise.report.layout import aligned
 from leastwise.solve.jit import Array
 from leastwise.tables.table import Column, Table
 from leastwise.tables.writing import csv_text
+from leastwise.wording import printable
 
 if TYPE_CHECKING:
     from leastwise.fitting.result import Fit

@@ -4,7 +4,8 @@ from leastwise.fitting.selection import ORDERS, Selection
 from leastwise.report.fit_labels import fitted_equation
 from leastwise.report.fit_notes import counted
 from leastwise.report.fit_text import resolved
-from leastwise.report.layout import aligned, printable, wrapped
+from leastwise.report.layout import aligned, wrapped
+from leastwise.wording import printable
 
 #: A rival with this share of the best model's weight is still in the running.
 CLOSE = 1 / 3

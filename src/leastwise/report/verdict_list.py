@@ -7,10 +7,10 @@ from typing import Any
 from leastwise.growth.unjudged import Unjudged
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.layout import printable
 from leastwise.report.terminal_plot import terminal_plot
-from leastwise.report.units import format_size, unit_scale
 from leastwise.report.verdict_text import prediction_text, verdict_table, verdict_text
+from leastwise.units import unit_scale
+from leastwise.wording import format_size, printable
 
 NAMES_SHOWN = 3
 

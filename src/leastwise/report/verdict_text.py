@@ -6,8 +6,9 @@ from leastwise.growth.classes import parse_class
 from leastwise.growth.curves import CONSTANT, Curve
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.layout import aligned, printable, wrapped
-from leastwise.report.units import format_cost, format_number, format_size
+from leastwise.report.layout import aligned, wrapped
+from leastwise.units import format_cost
+from leastwise.wording import format_number, format_size, printable
 
 _INDENT = 14
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.tables.cells.numbers import tidy
-from leastwise.tables.cells.units import without_unit, words_of
 from leastwise.tables.table import Table
+from leastwise.units import without_unit, words_of
 
 _MOST_LISTED = 20
 _LIKENESSES: tuple[Callable[[str], object], ...] = (

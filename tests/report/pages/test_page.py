@@ -7,8 +7,9 @@ import pytest
 import leastwise as lw
 from leastwise.growth.unjudged import try_classify
 from leastwise.report.export import write_report
-from leastwise.report.pages.page import Page, Table, html_of
+from leastwise.report.pages.page import Page, html_of
 from leastwise.report.pictures.picture import Panel
+from leastwise.report.summary import Table
 from tests.report.gallery import X, Y, timed
 
 SHORT = lw.Measurements((1, 2), ((1.0,), (2.0,)), name="short")

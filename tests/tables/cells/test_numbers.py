@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from leastwise.tables.cells.numbers import is_missing, read_quantity
-from leastwise.tables.cells.units import unit_in_name
+from leastwise.units import unit_in_name
 
 
 @pytest.mark.parametrize(

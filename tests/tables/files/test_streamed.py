@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from leastwise import LeastwiseError, read_table
-from leastwise.tables.files import kinds, progress
+from leastwise import LeastwiseError, progress, read_table
+from leastwise.tables.files import kinds
 from leastwise.tables.files.streamed import StreamedTable
 from tests.tables.files.contents import contents, read, refusal
 

@@ -11,7 +11,7 @@ from leastwise.fitting.result import Fit
 from leastwise.report.descent_text import descent_advice, descent_headline
 from leastwise.report.fit_labels import fitted_equation
 from leastwise.report.fit_text import summarise
-from leastwise.report.pages.page import Page, Table
+from leastwise.report.pages.page import Page
 from leastwise.report.pages.sliders import MOST_SLIDERS, sliders_for
 from leastwise.report.pictures.bowl import bowl_of
 from leastwise.report.pictures.descent import judged_rate
@@ -24,6 +24,7 @@ from leastwise.report.selection_text import (
     selection_headline,
     selection_notes,
 )
+from leastwise.report.summary import Table
 
 if TYPE_CHECKING:
     from leastwise.fitting.descent import Descent

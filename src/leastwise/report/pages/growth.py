@@ -13,14 +13,16 @@ from leastwise.report.comparison_text import (
     comparison_notes,
     conclusion,
 )
-from leastwise.report.pages.page import Page, Table
+from leastwise.report.pages.page import Page
 from leastwise.report.pictures.costs import cost_name
 from leastwise.report.pictures.lettering import raised, shortened
 from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.verdict import flatness_panel
-from leastwise.report.units import format_cost, format_number, format_size
+from leastwise.report.summary import Table
 from leastwise.report.verdict_list import shared_notes
 from leastwise.report.verdict_text import verdict_cells, verdict_rows
+from leastwise.units import format_cost
+from leastwise.wording import format_number, format_size
 
 MOST_NAMED = 3
 _MEASURED = "How it was measured"

@@ -8,21 +8,14 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from leastwise import __version__
-from leastwise.report.layout import printable
 from leastwise.report.pages.svg import card_figure, svg_element, svg_text
 from leastwise.report.pictures.lettering import shortened
 from leastwise.report.pictures.picture import Panel
+from leastwise.report.summary import Table
+from leastwise.wording import printable
 
 MOST_BYTES = 990_000
 MOST_ROWS, MOST_NOTES = 200, 60
-
-
-class Table(NamedTuple):
-    """Rows of text, each led by its name; with `header`, the first is one."""
-
-    title: str
-    rows: Sequence[Sequence[str]]
-    header: bool = True
 
 
 class Sliders(NamedTuple):

@@ -16,8 +16,8 @@ from leastwise.report.pictures.lettering import number, raised
 from leastwise.report.pictures.marks import MOST_VECTOR_MARKS
 from leastwise.report.pictures.picture import name_axes
 from leastwise.report.pictures.ticks import padded_logs, set_ticks
-from leastwise.report.units import format_cost
 from leastwise.report.verdict_text import headline
+from leastwise.units import format_cost
 
 
 def repeats(measurements: Measurements) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import re
 import textwrap
 import unicodedata
 
-from leastwise.report.layout import printable
+from leastwise.wording import printable
 
 _RAISED = str.maketrans("0123456789-n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ")
 #: The width of an average letter, as a share of the font's size.

@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from leastwise.errors import LeastwiseError
-from leastwise.report.layout import printable
 from leastwise.report.pictures.lettering import (
     breadth,
     letters_in,
@@ -26,6 +25,7 @@ from leastwise.report.pictures.style import (
     StyledFigure,
     styled,
 )
+from leastwise.wording import printable
 
 if TYPE_CHECKING:
     from leastwise.report.pictures.scene import Scene

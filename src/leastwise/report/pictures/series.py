@@ -22,7 +22,7 @@ from leastwise.report.pictures.lettering import (
 )
 from leastwise.report.pictures.picture import Panel, Picture, heading, inches
 from leastwise.report.pictures.style import BLUE, COLOURS, MARKERS, RED, SMALL
-from leastwise.report.units import format_size
+from leastwise.wording import format_size
 
 MOST_PANELS = 12
 _URGENCY = ("worse", "unclear", "better", "same", "added", "removed")

@@ -24,7 +24,7 @@ from leastwise.report.pictures.style import (
     SKY,
 )
 from leastwise.report.pictures.ticks import padded_logs, set_ticks
-from leastwise.report.units import format_cost
+from leastwise.units import format_cost
 
 _CLASS_COLOURS = (RED, GREEN, PINK, AMBER, SKY, INK, MUTED, BLUE)
 #: Below this multiple of the overhead, what is left without it is mostly noise.

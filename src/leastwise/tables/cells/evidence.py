@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments, split_clock
 from leastwise.tables.cells.numbers import Cell, Quantity, is_missing, read_quantity
-from leastwise.tables.cells.units import known_unit
 from leastwise.tables.table import Kind
+from leastwise.units import known_unit
 
 
 class Evidence:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from leastwise.tables.cells.units import CURRENCY, SECONDS, known_unit
+from leastwise.units import CURRENCY, SECONDS, known_unit
 
 #: Workbooks and JSON hold real numbers, to which no decimal mark applies.
 Cell = str | int | float

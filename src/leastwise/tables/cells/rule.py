@@ -17,8 +17,8 @@ from leastwise.tables.cells.numbers import (
     read_quantity,
     tidy,
 )
-from leastwise.tables.cells.units import BYTES, SECONDS, ratio, scaled
 from leastwise.tables.table import Column, Kind
+from leastwise.units import BYTES, SECONDS, ratio, scaled
 
 _NOT_A_TIME = np.iinfo(np.int64).min
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from leastwise.tables.cells.numbers import Cell, is_missing, read_quantity, tidy
-from leastwise.tables.cells.units import known_unit
 from leastwise.tables.files.blocks import Block
 from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.rows import Row, is_value
+from leastwise.units import known_unit
 
 
 def find_header(

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 
 from leastwise.errors import LeastwiseError
+from leastwise.progress import progress
 from leastwise.tables.cells.rule import Rule
 from leastwise.tables.files.loaded import FileTable
-from leastwise.tables.files.progress import progress
 from leastwise.tables.files.source import Source, stamp_of
 from leastwise.tables.table import Batch, Column, Kind
 
@@ -41,7 +41,7 @@ class JoinedTable(FileTable):
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         start, starts = 0, []
-        with progress(self.label, len(self._files)) as advance:
+        with progress(f"Reading {self.label}", len(self._files)) as advance:
             for number in range(len(self._files)):
                 starts.append(start)
                 self._starts = max(self._starts, starts, key=len)

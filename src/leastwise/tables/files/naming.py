@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import tidy
-from leastwise.tables.cells.units import known_unit, unit_in_name
 from leastwise.tables.files.blocks import Block
 from leastwise.tables.files.header import (
     commented_header,
@@ -19,6 +18,7 @@ from leastwise.tables.files.layout import Layout, Origin, note_skipped
 from leastwise.tables.files.reading import MAX_COLUMNS, MAX_LOADED_CELLS
 from leastwise.tables.files.rows import Row, is_value, is_words
 from leastwise.tables.files.totals import has_group_totals
+from leastwise.units import known_unit, unit_in_name
 
 _ROWS_LOOKED_AT = 1000
 

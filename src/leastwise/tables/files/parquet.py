@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from leastwise.errors import LeastwiseError
-from leastwise.tables.cells.units import known_unit, unit_in_name
+from leastwise.progress import progress
 from leastwise.tables.files.arrow import distinct, fixed_width
 from leastwise.tables.files.loaded import FileTable
-from leastwise.tables.files.progress import progress
 from leastwise.tables.files.source import Source
 from leastwise.tables.table import Batch, Column, Kind
+from leastwise.units import known_unit, unit_in_name
 
 BATCH_ROWS = 2**18
 _BATCH_CELLS = 2**22
@@ -72,7 +72,10 @@ class ParquetTable(FileTable):
             yield from (Batch({}, s, min(rows, self._length - s)) for s in starts)
             return
         start = 0
-        with self._open() as file, progress(self.label, self._length) as advance:
+        with (
+            self._open() as file,
+            progress(f"Reading {self.label}", self._length) as advance,
+        ):
             for part in _even(file, rows, list(kinds)):
                 columns = {
                     n: _column(part[n].chunk(0), kind) for n, kind in kinds.items()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from leastwise.progress import progress
 from leastwise.tables.cells.rule import Rule
 from leastwise.tables.files.ahead import ahead
 from leastwise.tables.files.blocks import Block
@@ -14,7 +15,6 @@ from leastwise.tables.files.footer import check_last_row, without_footer
 from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.loaded import LoadedTable
 from leastwise.tables.files.naming import lay_out
-from leastwise.tables.files.progress import progress
 from leastwise.tables.files.reading import Reading
 from leastwise.tables.files.rows import Row
 from leastwise.tables.files.source import Source
@@ -66,7 +66,7 @@ class StreamedTable(LoadedTable):
         for name in names:
             self.rule(name)
         start = 0
-        with progress(self.label, self._source.size) as advance:
+        with progress(f"Reading {self.label}", self._source.size) as advance:
             for chunk, parsed in ahead(in_bulk, self._chunks()):
                 columns, length = parsed or self._with_care(chunk, names)
                 advance(chunk.done)

@@ -1,0 +1,129 @@
+"""What a result says, as one record that text, HTML and JSON are all made from.
+
+Its text is plain, and may hold whatever the user's labels do. Each way of showing it
+makes that inert.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, NamedTuple
+
+from leastwise.report.layout import Cells, aligned, wrapped
+from leastwise.wording import printable
+
+_INDENT = 14
+
+
+class Table(NamedTuple):
+    """Rows of cells, each led by its name; with `header`, the first row is one.
+
+    Without a header, each row is a fact: a label and its text.
+    """
+
+    title: str
+    rows: Cells
+    header: bool = True
+    #: How many columns hold words, and so are set flush left.
+    left: int = 1
+
+
+class Figures(NamedTuple):
+    """Short facts, several to a line of text: "R² = 0.98, AIC = 12.5"."""
+
+    title: str
+    lines: Sequence[Sequence[tuple[str, str]]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The parts of a summary, in the order that they are read."""
+
+    title: str
+    #: Sentences under the title.
+    about: Sequence[str] = ()
+    blocks: Sequence[Table | Figures] = ()
+    notes: Sequence[str] = ()
+    #: The same findings as numbers and names, under the keys that JSON gives them.
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> list[Table]:
+        """Every block as a table, which is how HTML shows it."""
+        return [
+            block
+            if isinstance(block, Table)
+            else Table(block.title, [f for line in block.lines for f in line], False)
+            for block in self.blocks
+        ]
+
+    def text(self) -> str:
+        """Return lines for a terminal."""
+        heading = [line for line in (self.title, *self.about) if line]
+        parts = [[wrapped(line, "", "  ") for line in heading]]
+        for block in self.blocks:
+            is_facts = isinstance(block, Table) and not block.header
+            # Facts are indented, so they need no blank line under the heading.
+            if is_facts and len(parts) == 1:
+                parts[0] += _lines(block)
+            else:
+                parts.append(list(_lines(block)))
+        parts.append([wrapped(note, "- ", "  ") for note in self.notes])
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+    def html(self) -> str:
+        """Return a fragment for a notebook."""
+        heading = [_each("strong", [self.title]), *map(_inert, self.about)]
+        tables = "".join(map(_html_table, self.tables))
+        notes = f"<ul>{_each('li', self.notes)}</ul>" if self.notes else ""
+        # Without these classes, a notebook takes two dollar signs for mathematics.
+        return (
+            '<div class="leastwise tex2jax_ignore mathjax_ignore">'
+            f"<p>{'<br>'.join(heading)}</p>{tables}{notes}</div>"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the values and the notes, for JSON."""
+        return {"notes": list(self.notes), **self.values}
+
+
+def strict_json(value: Any) -> Any:
+    """Return plain lists, dicts and numbers, with None for nan and infinities."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: strict_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+def _lines(block: Table | Figures) -> Iterator[str]:
+    if isinstance(block, Figures):
+        for line in filter(None, block.lines):
+            yield printable(", ".join(f"{label} = {text}" for label, text in line))
+    elif block.header:
+        yield from aligned(block.rows, block.left)
+    else:
+        for label, text in block.rows:
+            yield wrapped(text, f"  {printable(label)} ".ljust(_INDENT), " " * _INDENT)
+
+
+def _html_table(table: Table) -> str:
+    rows = table.rows[1:] if table.header else table.rows
+    head = (
+        f"<thead><tr>{_each('th', table.rows[0])}</tr></thead>" if table.header else ""
+    )
+    body = "".join(f"<tr>{_each('th', r[:1])}{_each('td', r[1:])}</tr>" for r in rows)
+    return f"<table>{head}<tbody>{body}</tbody></table>"
+
+
+def _each(tag: str, texts: Sequence[str]) -> str:
+    return "".join(f"<{tag}>{_inert(text)}</{tag}>" for text in texts)
+
+
+def _inert(text: str) -> str:
+    return escape(printable(text))
