@@ -55,7 +55,7 @@ def test_joined_runs_are_repeats(tmp_path, text):
         ('{"benchmarks": ' + "[" * 100_000, "damaged JSON"),
         (go_lines("BenchmarkA/" + "1_" * 6000), "longer than"),
         ('{"leastwise": "fit", "version": 1}', "saved fit, not measurements"),
-        ("goos: linux\n--- FAIL: BenchmarkA/10\nFAIL\n", "failed or skipped"),
+        ("goos: linux\n--- FAIL: BenchmarkA/10\nFAIL\n", "failed\\): BenchmarkA"),
     ],
     ids=range(8),
 )

@@ -36,7 +36,10 @@ def test_google_keeps_repeats_and_drops_aggregates_and_failures(tmp_path):
     )
     series = read(tmp_path, report)["BM_Sort<int>"]
     assert_holds(series, {8: [1e-3, 3e-3], 16: [5e-9]})
-    assert "BM_Sort<int>/32, BM_Sort<int>/64" in series.notes[0]
+    assert series.notes == (
+        "Left out (skipped): BM_Sort<int>/32.",
+        "Left out (failed): BM_Sort<int>/64.",
+    )
     cpu = read(tmp_path, report, y="cpu_time")["BM_Sort<int>"]
     assert_holds(cpu, {8: [0.5e-3, 1.5e-3], 16: [2.5e-9]})
 
@@ -208,7 +211,10 @@ def test_go_survives_printing_and_failure(tmp_path):
     )
     series = read(tmp_path, text)["BenchmarkA"]
     assert_holds(series, LINEAR)
-    assert series.notes == ("Left out (failed or skipped): BenchmarkA/5000.",)
+    assert series.notes == (
+        "Left out (failed): BenchmarkA/5000.",
+        "The run failed: 'FAIL'.",
+    )
     memory = read(tmp_path, text, y="B/op")["BenchmarkA"]
     assert (memory.unit, memory.values) == ("bytes", ((5,), (5,), (5,)))
 

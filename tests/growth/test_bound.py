@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import pytest
 
 from leastwise.growth.bound import judge
-from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.measurements import Measurements, Provenance
 
 
 def verdict(*candidates, **method):
-    measurements = Measurements((10, 5000), ((1,), (2,)), method=method)
+    measurements = Measurements((10, 5000), ((1,), (2,)), method=Provenance(**method))
     return SimpleNamespace(
         candidates=list(candidates), measurements=measurements, remedy="Measure more."
     )
@@ -38,3 +38,10 @@ def test_every_remaining_class_is_held_to_the_bound(candidates, bound, outcome):
 def test_a_lower_bound_can_exceed_but_never_pass():
     assert judge(verdict("n", lower_bound=True), "n").outcome == "undecided"
     assert judge(verdict("n^2", lower_bound=True), "n").outcome == "exceeded"
+
+
+def test_an_incomplete_run_can_exceed_but_never_pass():
+    unseen = ("It crashed.",)
+    assert "It crashed." in judge(verdict("n", unseen=unseen), "n").message
+    assert judge(verdict("n", unseen=unseen), "n").outcome == "undecided"
+    assert judge(verdict("n^2", unseen=unseen), "n").outcome == "exceeded"

@@ -1,6 +1,7 @@
 import pytest
 
 import leastwise as lw
+from leastwise.measuring.measurements import Provenance
 
 SIZES = tuple(2**k for k in range(2, 21))
 #: Nanoseconds per item of following a random cycle through a list, which is linear.
@@ -29,7 +30,9 @@ RANDOM_ACCESS = [
 
 def verdict(nanoseconds, limit=2**16):
     values = tuple((n * t * 1e-9,) * 3 for n, t in zip(SIZES, nanoseconds, strict=True))
-    return lw.classify(lw.Measurements(SIZES, values, method={"in_cache_up_to": limit}))
+    return lw.classify(
+        lw.Measurements(SIZES, values, method=Provenance(in_cache_up_to=limit))
+    )
 
 
 def test_a_rise_that_levels_off_beyond_the_caches_is_no_higher_power():

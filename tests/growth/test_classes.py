@@ -13,9 +13,10 @@ SPELLINGS = {
     "sqrt n": ["O(√n)", "sqrt(n)", "n^0.5", "n^(1/2)"],
     "n": ["linear", "O(N)", "Θ(n)", "n^1"],
     "n log n": ["nlogn", "O(n*log(n))", "n·log₂ n", "NlgN", "log-linear"],
-    "n^2": ["O(n²)", "n**2", "quadratic", "n2", " O (n^2) "],
-    "n^1.5": ["n^1.50", "n^(3/2)"],
+    "n^2": ["O(n²)", "n**2", "quadratic", "n2", " O (n^2) ", "n*n"],
+    "n^1.5": ["n^1.50", "n^(3/2)", "n·sqrt n", "n√n", "O(n*sqrt(n))"],
     "n^2 log n": ["O(n² log n)"],
+    "n log^2 n": ["n (log n)^2", "n log n log n"],
     "2^n": ["O(2ⁿ)", "2**n", "exponential"],
     "1.6^n": ["O(1.6^N)"],
     "n!": ["O(n!)", "factorial"],
@@ -27,7 +28,30 @@ def test_every_spelling_gives_the_same_class(name):
     assert {str(parse_class(text)) for text in [name, *SPELLINGS[name]]} == {name}
 
 
-@pytest.mark.parametrize("text", ["", "O()", "n^-1", "n^", "0.5^n", "n+m", "2", None])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "O()",
+        "n^-1",
+        "n^",
+        "0.5^n",
+        "n+m",
+        "2",
+        None,
+        "n*2",
+        "n × 2",
+        "n 2",
+        "n(2)",
+        "n^1*5",
+        "2*2^n",
+        "n^3/2",
+        "n^(2 log n)",
+        "sqrt(n log n)",
+        "n*",
+        "n 2^n",
+    ],
+)
 def test_anything_else_is_refused(text):
     with pytest.raises(LeastwiseError, match="not a complexity class"):
         parse_class(text)

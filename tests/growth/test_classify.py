@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
+from leastwise.measuring.measurements import Provenance
 from tests.growth.synthetic import SIZES, noisy
 
 N = SIZES
@@ -147,7 +148,12 @@ def test_zeros_from_a_coarse_clock_are_left_out_and_explained():
 def test_a_lower_bound_leaves_steeper_classes_open():
     counts = tuple((3.0 * n,) for n in N)
     record = lw.Measurements(
-        tuple(N), counts, "steps", "steps", method={"lower_bound": True}, notes=("C",)
+        tuple(N),
+        counts,
+        "steps",
+        "steps",
+        method=Provenance(lower_bound=True),
+        notes=("C",),
     )
     verdict = lw.classify(record)
     assert (verdict.best, verdict.conclusive, verdict.notes[0]) == ("n", False, "C")

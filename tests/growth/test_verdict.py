@@ -97,3 +97,13 @@ def test_stalls_among_the_repeats_leave_room_for_a_slower_long_call():
     stalled = calm * [1, 1, 1, 1, 6]
     highs = [lw.classify(SIZES, s).predict_interval(1e7)[1] for s in (calm, stalled)]
     assert highs[1] > 1.7 * highs[0]
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.05])
+def test_the_fits_standard_error_is_the_scatter_of_its_coefficient(noise):
+    fits = [
+        lw.classify(SIZES, noisy(3e-8 * SIZES**2, noise, 1, seed)).fit
+        for seed in range(30)
+    ]
+    scatter = np.std([fit.params["a"] for fit in fits])
+    assert 0.4 < np.median([fit.stderr["a"] for fit in fits]) / scatter < 2

@@ -35,7 +35,7 @@ def test_sizes_are_found_without_options_or_a_time_out(name):
     machine = Machine(COSTS[name])
     found = surveyed(machine)
     assert len(found.sizes) >= 6
-    assert "stopped" not in found.method
+    assert not found.method.stopped
     assert machine.now <= 10
 
 
@@ -75,7 +75,7 @@ def test_a_failure_ends_the_growth_and_keeps_the_rest(stop):
     found = surveyed(Machine(failing_from(3000, stop, linear)))
     assert found.sizes[-1] == 2048
     assert len(found.values[-1]) >= 5
-    assert found.method["stopped"] == stop.value
+    assert found.method.stopped == stop.value
     assert "It broke at n = 4,096" in found.notes[-1]
 
 
@@ -118,7 +118,7 @@ def test_code_that_needs_a_few_items_starts_higher():
 def test_code_that_needs_powers_of_two_gets_them():
     found = surveyed(Machine(needing(lambda n: n.bit_count() == 1)))
     assert found.sizes == tuple(2**k for k in range(2, 11))
-    assert "stopped" not in found.method
+    assert not found.method.stopped
 
 
 def test_values_from_before_a_habit_was_noticed_are_taken_again():
@@ -141,7 +141,7 @@ def test_ctrl_c_keeps_the_measurements():
     machine = Machine(cost)
     found = surveyed(machine)
     assert found.sizes[-1] == 512
-    assert found.method["interrupted"]
+    assert found.method.interrupted
     assert not machine.running
 
 
@@ -149,4 +149,4 @@ def test_ctrl_c_keeps_the_measurements():
 def test_steps_are_flagged_when_time_outgrows_them(power, hidden):
     machine = Machine(lambda n: 1e-7 * n**power, count=lambda n: n)
     found = surveyed(machine, metric="steps")
-    assert found.method.get("lower_bound", False) is hidden
+    assert found.method.lower_bound is hidden

@@ -7,17 +7,23 @@ from pathlib import Path
 import pytest
 
 import leastwise as lw
-from leastwise.measuring.measurements import Measurements, save_series
+from leastwise.measuring.measurements import (
+    LineCosts,
+    Measurements,
+    Place,
+    Provenance,
+    save_series,
+)
 from leastwise.storage import read_document
 
-SAMPLE = Path(__file__).with_name("measurements-v1.json")
+SAMPLE = Path(__file__).with_name("measurements-v2.json")
 EXPECTED = Measurements(
     (4, 8),
     ((1.5e-07, 1.25e-07), (3e-07,)),
     name="sum",
     machine="Linux x86_64",
     interpreter="CPython 3.11.7",
-    method={"tool": "leastwise", "interleaved": True, "seed": 0},
+    method=Provenance("leastwise", interleaved=True, seed=0),
     notes=("A note.",),
 )
 
@@ -26,9 +32,36 @@ def load(path):
     return Measurements.from_document(read_document(path), path)
 
 
-def test_version_one_is_still_read_and_written(tmp_path):
-    assert load(SAMPLE) == EXPECTED
-    EXPECTED.save(tmp_path / "saved.json")
+TRACED = replace(
+    EXPECTED,
+    collecting=((0.0, 0.0), (1e-08,)),
+    lines=(
+        LineCosts(
+            Place("lib.py", 7, "add"),
+            Place("own.py", 2, "f"),
+            (4, 8),
+            (4, 8),
+            (1e-7, 2e-7),
+        ),
+    ),
+)
+
+
+def test_version_one_is_still_read():
+    assert load(SAMPLE.with_name("measurements-v1.json")) == EXPECTED
+
+
+def test_version_one_keeps_unknown_keys_and_an_early_end():
+    document = read_document(SAMPLE.with_name("measurements-v1.json"))
+    document["series"][0]["method"] |= {"stopped": "crash", "rig": "B"}
+    found = Measurements.from_document(document, "saved.json")
+    assert (found.method.stopped, found.notes[-1]) == ("crash", "rig: B")
+    assert found.method.unseen
+
+
+def test_version_two_is_read_and_written(tmp_path):
+    assert load(SAMPLE) == TRACED
+    TRACED.save(tmp_path / "saved.json")
     assert read_document(tmp_path / "saved.json") == read_document(SAMPLE)
 
 
@@ -49,6 +82,9 @@ def test_several_series_share_a_file(tmp_path):
         ("values", [[1], [float("nan")]]),
         ("values", [[1], ["2"]]),
         ("method", []),
+        ("method", {"lower_bound": "no"}),
+        ("collecting", [[0], [0]]),
+        ("lines", [{}]),
         ("notes", "text"),
         ("name", None),
     ],

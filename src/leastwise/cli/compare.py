@@ -14,7 +14,7 @@ from leastwise.cli.output import (
     write_pictures,
 )
 from leastwise.cli.reading import reading_options
-from leastwise.cli.verdicts import EXCEEDED
+from leastwise.cli.verdicts import EXCEEDED, UNDECIDED
 
 
 @click.command()
@@ -41,7 +41,8 @@ def command(
 
     OLD and NEW are any files that `classify` reads. For each series this gives the
     change of class, the ratio of costs at the largest common size, and any crossover.
-    The exit status is 1 only when a class has conclusively worsened.
+    The exit status is 1 only when a class has conclusively worsened, and otherwise 3
+    if a part of the new run failed.
 
     \b
     Examples:
@@ -62,3 +63,5 @@ def command(
     write_pictures(comparison, plot, report)
     if comparison.worsened:
         sys.exit(EXCEEDED)
+    if comparison.unseen:
+        sys.exit(UNDECIDED)

@@ -153,7 +153,7 @@ def _run(
                 finding = check_bound(experiment, at_most)
                 series.append(finding.measurements)
                 judgements.append(with_costs(finding.measurements, finding.judgement))
-            if series[-1].method.get("interrupted"):
+            if series[-1].method.interrupted:
                 raise KeyboardInterrupt
     except (KeyboardInterrupt, LeastwiseError) as trouble:
         if not series:

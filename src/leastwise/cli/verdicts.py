@@ -145,7 +145,7 @@ def _crossovers(verdicts: Sequence["Verdict"]) -> Iterator[dict[str, Any]]:
     for first, second in permutations(verdicts, 2):
         one, other = first.measurements, second.measurements
         # A tool's file may hold unrelated benchmarks; rivals are run at the same sizes.
-        unrelated = "id" in one.method and one.sizes[0] != other.sizes[0]
+        unrelated = one.method.id and one.sizes[0] != other.sizes[0]
         if unrelated or (one.metric, one.unit) != (other.metric, other.unit):
             continue
         size = first.overtakes(second)

@@ -1,1 +1,1 @@
-"""One reader per benchmark tool, each ending in Measurements."""
+"""Benchmark tools' results and tables of timings, each ending in Measurements."""

@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from leastwise.errors import MALFORMED, LeastwiseError
-from leastwise.formats import (
+from leastwise.formats.content import Content
+from leastwise.formats.splitting import series_of
+from leastwise.formats.timing_table import read_timing_table
+from leastwise.formats.tools import (
     asv,
     benchmarkdotnet,
     criterion,
@@ -17,9 +20,6 @@ from leastwise.formats import (
     jmh,
     pytest_benchmark,
 )
-from leastwise.formats.content import Content
-from leastwise.formats.series import series_of
-from leastwise.formats.timing_table import read_timing_table
 from leastwise.measuring.measurements import KIND, Measurements, series_from_document
 from leastwise.storage import PathLike
 from leastwise.tables.files.reading import Reading
@@ -66,7 +66,7 @@ def read_measurements(
         files = _files_under(Path(place))
         if folders := criterion.sample_folders(files):
             with _reading(place, criterion.TOOL):
-                runs = [run for one in folders for run in criterion.read_folder(one)]
+                runs = list(criterion.read_folders(folders))
                 return series_of(runs, criterion.TOOL, *_choices(x, y, by))
         path = _only_result(place, files)
     elif place != "-" and not os.path.exists(place):

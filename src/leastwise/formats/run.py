@@ -3,16 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-SECONDS_PER = {
-    "ps": 1e-12,
-    "ns": 1e-9,
-    "us": 1e-6,
-    "ms": 1e-3,
-    "s": 1.0,
-    "min": 60.0,
-    "hr": 3600.0,
-    "day": 86400.0,
-}
+from leastwise.units import known_unit, ratio
+
+SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)
@@ -22,9 +15,28 @@ class Run:
     #: The benchmark's name, then the parts that its tool joins on with slashes.
     path: Sequence[str]
     #: Repeats of "time" and "cpu_time" in seconds, "memory" in bytes, "allocations"
-    #: or anything else. A run that failed or was skipped has none.
+    #: or anything else. A run with none has failed, unless it has an `excuse`.
     costs: Mapping[str, Sequence[float]]
     parameters: Mapping[str, str] = field(default_factory=dict)
     #: What tells runs apart but is never their size, such as a package or a runtime.
     settings: Mapping[str, str] = field(default_factory=dict)
     machine: str = ""
+    #: Why it is left out through no fault of the code, such as `SKIPPED`.
+    excuse: str = ""
+    #: For any cost that was recorded but does not measure this run, the reason.
+    unsound: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """A sign that the results leave out something that should have been measured."""
+
+    sentence: str
+
+
+def seconds_per(unit: str) -> float:
+    """Return the length of a tool's unit of time."""
+    factor = 86_400 if unit == "day" else ratio(known_unit(unit) or unit, "s")
+    if factor is None:
+        raise KeyError(unit)
+    return float(factor)

@@ -21,9 +21,14 @@ _NEVER_SIZE = re.compile(
 )
 
 
+def names_a_size(label: str) -> bool:
+    """Whether a parameter is called `n`, `size`, `row_count` or the like."""
+    return bool(_SIZE.fullmatch(label))
+
+
 def choose_sizes(families: Sequence[Family], x: str | None) -> list[list[Slot]]:
     """Give each family's size, then what goes along with it; nothing if it has none."""
-    every = [Sizes(family) for family in families]
+    every = [SizeCandidates(family) for family in families]
     asked = [name.strip() for name in x.split(",")] if x else []
     for name in asked:
         if not any(sizes.named(name) for sizes in every):
@@ -48,7 +53,7 @@ def choose_sizes(families: Sequence[Family], x: str | None) -> list[list[Slot]]:
     return chosen
 
 
-class Sizes:
+class SizeCandidates:
     """The numbers of one family, as candidates for its size."""
 
     def __init__(self, family: Family) -> None:
@@ -75,7 +80,7 @@ class Sizes:
         slots = [
             slot
             for slot in self._possible()
-            if self.spread[slot] >= (2 if _SIZE.fullmatch(slot.label) else SWEEP)
+            if self.spread[slot] >= (2 if names_a_size(slot.label) else SWEEP)
         ]
         return self._only(slots)
 
@@ -109,9 +114,9 @@ class Sizes:
         slots = [
             slot
             for slot in slots
-            if slot.standing < Standing.IN_A_WORD or _SIZE.fullmatch(slot.label)
+            if slot.standing < Standing.IN_A_WORD or names_a_size(slot.label)
         ] or slots
-        sizes = [slot for slot in slots if _SIZE.fullmatch(slot.label)]
+        sizes = [slot for slot in slots if names_a_size(slot.label)]
         first = (sizes or slots)[0]
         rivals = [
             slot

@@ -3,6 +3,7 @@
 import re
 
 from leastwise.formats.timing_cells import holds_counts
+from leastwise.measuring.metrics import MEMORY, STEPS, TIME, Metric
 from leastwise.tables.cells.numbers import SIZE_WORD
 from leastwise.tables.files import FileTable
 from leastwise.units import BYTES, SECONDS, is_rate, without_unit, words_of
@@ -82,13 +83,13 @@ def repeat_stem(name: str) -> str | None:
     return repeat[1] if repeat else None
 
 
-def metric_of(name: str, unit: str | None) -> str:
+def column_metric(name: str, unit: str | None) -> Metric:
     """Say what a column measures: time, unless its unit or its name says otherwise."""
     if unit in SECONDS:
-        return "time"
+        return TIME
     if unit in BYTES or _says(name, _MEMORY):
-        return "memory"
-    return "steps" if _says(name, _STEPS) and not _says(name, _TIME) else "time"
+        return MEMORY
+    return STEPS if _says(name, _STEPS) and not _says(name, _TIME) else TIME
 
 
 def _is_setting(name: str) -> bool:

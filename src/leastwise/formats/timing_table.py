@@ -10,7 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from leastwise.errors import LeastwiseError
-from leastwise.formats.timing_columns import metric_of
+from leastwise.formats.timing_columns import column_metric
 from leastwise.formats.timing_layouts import (
     NoTimings,
     Point,
@@ -19,6 +19,7 @@ from leastwise.formats.timing_layouts import (
     sizes_down,
 )
 from leastwise.measuring.measurements import Measurements
+from leastwise.sizes import plain
 from leastwise.storage import PathLike
 from leastwise.tables.columns import find_column, listed
 from leastwise.tables.files import FileTable, Source, read_tables
@@ -128,14 +129,13 @@ def _measurements(name: str, cells: list[Point], notes: list[str]) -> Measuremen
     for point in points:
         factor = family.get(point.unit or "", Fraction(1))
         repeats[point.size].append(scaled(point.cost, factor))
-    metric = metric_of(points[0].quantity, unit)
-    base = {"time": "s", "memory": "bytes"}.get(metric) if family else None
+    metric = column_metric(points[0].quantity, unit)
     sizes = sorted(repeats)
     return Measurements(
-        sizes=tuple(int(size) if size % 1 == 0 else size for size in sizes),
+        sizes=tuple(map(plain, sizes)),
         values=tuple(tuple(repeats[size]) for size in sizes),
-        metric=metric,
-        unit="steps" if metric == "steps" else base,
+        metric=metric.name,
+        unit=metric.unit if family or metric.repeatable else None,
         name=name,
         notes=tuple(notes),
     )

@@ -41,12 +41,15 @@ def judge(verdict: Verdict, at_most: str) -> Judgement:
         remedy = verdict.remedy or "Measure larger sizes, or more repeats."
         message = f"{found}, so the bound {bound} is undecided. {remedy}"
         return Judgement("undecided", bound, message)
-    if verdict.measurements.method.get("lower_bound"):
+    if verdict.measurements.method.lower_bound:
         message = (
             f"{found} in executed lines, but more work is hidden in C, so the bound "
             f"{bound} is undecided. Measure time or instructions."
         )
         return Judgement("undecided", bound, message)
+    if unseen := verdict.measurements.method.unseen:
+        message = f"{found}, but the bound {bound} is undecided: the run is incomplete."
+        return Judgement("undecided", bound, " ".join([message, *unseen]))
     if above:
         message = (
             f"{found}. The bound {bound} passes, with one log factor of doubt that "

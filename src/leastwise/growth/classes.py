@@ -16,14 +16,14 @@ NAMED = ("1", "log n", "sqrt n", "n", "n log n", "n^2", "n^3", "2^n")
 _WORDS = {
     "constant": "1",
     "const": "1",
-    "log": "logn",
-    "logarithmic": "logn",
-    "sqrt": "sqrtn",
-    "squareroot": "sqrtn",
+    "log": "log n",
+    "logarithmic": "log n",
+    "sqrt": "sqrt n",
+    "squareroot": "sqrt n",
     "linear": "n",
-    "linearithmic": "nlogn",
-    "loglinear": "nlogn",
-    "quasilinear": "nlogn",
+    "linearithmic": "n log n",
+    "loglinear": "n log n",
+    "quasilinear": "n log n",
     "quadratic": "n^2",
     "cubic": "n^3",
     "quartic": "n^4",
@@ -32,15 +32,23 @@ _WORDS = {
 }
 _SIGNS = str.maketrans(
     {"²": "^2", "³": "^3", "⁴": "^4", "ⁿ": "^n", "√": "sqrt", "₂": "2"}
-    | dict.fromkeys("*·×⋅_-(){} \t")
+    | dict.fromkeys("·×⋅", "*")
+    | {"{": "(", "}": ")", "_": " "}
 )
 _NUMBER = r"\d{1,3}(?:\.\d{1,6})?"
-_LOG = r"(?:log2?|log10|lg|ln)"
-_POLYNOMIAL = re.compile(
-    rf"(?:(?P<root>sqrtn)|(?P<n>n)(?:\^?(?P<power>{_NUMBER})(?:/(?P<over>[1-9]))?)?)?"
-    rf"(?P<log>{_LOG}(?:\^(?P<logs>[1-9]))?n)?"
+_OF_N = r" ?(?:n|\( ?n ?\))"
+_LOG = r"(?:log(?: ?2| ?10)?|lg|ln)"
+#: One factor of a product. A bare number is none, so `n*2` cannot pass for `n**2`.
+_FACTOR = re.compile(
+    rf"(?:(?P<base>{_NUMBER}|e) ?\^{_OF_N}"
+    rf"|(?P<factorial>n!)"
+    rf"|(?P<root>sqrt{_OF_N})"
+    rf"|(?P<log>{_LOG}(?:\^(?P<logs>[1-9]))?{_OF_N}"
+    rf"|\({_LOG}{_OF_N}\)(?:\^(?P<outer>[1-9]))?)"
+    rf"|n(?:(?: ?\^ ?)?(?P<power>{_NUMBER})"
+    rf"| ?\^ ?\((?P<above>{_NUMBER})(?:/(?P<below>[1-9]))?\))?"
+    r")(?![\d.])(?: ?\* ?(?=.)| )?"
 )
-_EXPONENTIAL = re.compile(rf"(?P<base>{_NUMBER}|e)\^n")
 
 
 @dataclass(frozen=True, order=True, kw_only=True)
@@ -81,26 +89,39 @@ def parse_class(text: "str | GrowthClass") -> GrowthClass:
     if isinstance(text, GrowthClass):
         return text
     typed = str(text).strip().lower().replace("**", "^")
-    plain = re.sub(r"^(?:o|θ|theta)\s*(?=\()", "", typed)
-    # Hyphens join words such as "log-linear", but "n^-1" must not be read as "n^1".
-    plain = "" if re.search(r"-\W*\d", plain) else plain.translate(_SIGNS)
-    plain = _WORDS.get(plain, plain)
+    plain = " ".join(typed.translate(_SIGNS).split())
+    if wrapped := re.fullmatch(r"(?:o|θ|theta)? ?\( ?(.*?) ?\)", plain):
+        plain = wrapped[1]
+    plain = _WORDS.get(re.sub(r"[- ]", "", plain), plain)
     if plain == "1":
         return GrowthClass()
-    if plain == "n!":
-        return GrowthClass(factorial=True)
-    if match := _EXPONENTIAL.fullmatch(plain):
-        base = 2.72 if match["base"] == "e" else float(match["base"])
-        if base > 1:
-            return GrowthClass(base=base)
-    elif plain and (match := _POLYNOMIAL.fullmatch(plain)):
-        power = float(match["power"] or bool(match["n"])) / int(match["over"] or 1)
-        logs = int(match["logs"] or bool(match["log"]))
-        return GrowthClass(power=0.5 if match["root"] else power, logs=logs)
+    factors = list(_FACTOR.finditer(plain))
+    whole = factors and "".join(factor[0] for factor in factors) == plain
+    if whole and (product := _product(factors)):
+        return product
     raise LeastwiseError(
         f"{text!r} is not a complexity class.{did_you_mean(typed, [*NAMED, *_WORDS])} "
-        f"Use one of {', '.join(NAMED)}, or a form such as n^1.5, 1.6^n or n!."
+        f"Use one of {', '.join(NAMED)}, or a form such as n^1.5, n^2 log n, 1.6^n "
+        "or n!, without constant factors."
     )
+
+
+def _product(factors: list[re.Match[str]]) -> GrowthClass | None:
+    power, logs = 0.0, 0
+    for factor in factors:
+        if factor["factorial"]:
+            return GrowthClass(factorial=True) if len(factors) == 1 else None
+        if factor["base"]:
+            base = 2.72 if factor["base"] == "e" else float(factor["base"])
+            return GrowthClass(base=base) if len(factors) == 1 and base > 1 else None
+        if factor["log"]:
+            logs += int(factor["logs"] or factor["outer"] or 1)
+        elif factor["root"]:
+            power += 0.5
+        else:
+            above = factor["power"] or factor["above"] or 1
+            power += float(above) / int(factor["below"] or 1)
+    return GrowthClass(power=power, logs=logs) if logs < 10 and power < 1000 else None
 
 
 def exceeds(found: "str | GrowthClass", bound: "str | GrowthClass") -> bool:

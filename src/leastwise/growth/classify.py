@@ -41,7 +41,7 @@ def classify(
     """
     measurements = _measurements(source, values, metric, x, y)
     series = reduce_repeats(measurements)
-    lower_bound = bool(measurements.method.get("lower_bound"))
+    lower_bound = bool(measurements.method.lower_bound)
     curve = None if lower_bound else exact_curve(series)
     step = upturn = None
     if curve:
@@ -108,7 +108,7 @@ def _weighed_verdict(
 ) -> tuple[Verdict, Departure | None, Departure | None]:
     few = series.thinned()
     belief, classes = weigh(few, lower_bound)
-    if isinstance(limit := measurements.method.get("in_cache_up_to"), int | float):
+    if isinstance(limit := measurements.method.in_cache_up_to, int | float):
         belief, classes = weigh_allowing_for_caches(few, (belief, classes), limit)
     best = classes[likeliest(belief)[0]]
     plain = fit_curve(best, few.sizes, few.padded, few.padded)

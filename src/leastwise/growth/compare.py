@@ -12,9 +12,10 @@ from leastwise.growth.unjudged import try_classify
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.storage import PathLike
+from leastwise.wording import listed
 
 One = PathLike | Measurements | Verdict
-Series = Measurements | Verdict
+Side = Measurements | Verdict
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +28,12 @@ class Comparison:
     def worsened(self) -> bool:
         """Whether the class of any series has conclusively worsened."""
         return any(change.status == "worse" for change in self.series)
+
+    @property
+    def unseen(self) -> list[str]:
+        """What the new run should have measured and did not, in sentences."""
+        runs = [change.new.measurements for change in self.series if change.new]
+        return list(dict.fromkeys(gap for run in runs for gap in run.method.unseen))
 
     def summary(self) -> str:
         """Return one table for a terminal."""
@@ -43,7 +50,7 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Return plain data for JSON."""
         series = [change.to_dict() for change in self.series]
-        return {"worsened": self.worsened, "series": series}
+        return {"worsened": self.worsened, "unseen": self.unseen, "series": series}
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the old and the new run of each series; return the figure."""
@@ -87,7 +94,7 @@ def compare(
     return Comparison(tuple(changes))
 
 
-def _series(source: object, reading: dict[str, Any]) -> list[Series]:
+def _series(source: object, reading: dict[str, Any]) -> list[Side]:
     if isinstance(source, Measurements | Verdict):
         return [source]
     if isinstance(source, str | os.PathLike):
@@ -102,7 +109,7 @@ def _series(source: object, reading: dict[str, Any]) -> list[Series]:
     )
 
 
-def _record(series: Series) -> Measurements:
+def _record(series: Side) -> Measurements:
     return series.measurements if isinstance(series, Verdict) else series
 
 
@@ -110,7 +117,7 @@ def _pair(old: Sequence[Measurements], new: Sequence[Measurements]) -> dict[int,
     """Map the place of each new series to that of its old self."""
     # A name leaves out parameters that are constant in its file; the id has them all.
     keys: list[Callable[[Measurements], object]] = [
-        lambda series: series.method.get("id", series.name),
+        lambda series: series.method.id or series.name,
         lambda series: series.name,
     ]
     partners: dict[int, int] = {}
@@ -132,6 +139,4 @@ def _pair(old: Sequence[Measurements], new: Sequence[Measurements]) -> dict[int,
 
 
 def _listed(series: Sequence[Measurements]) -> str:
-    names = [f"{one.name!r} ({one.metric})" for one in series[:3]]
-    more = f" and {len(series) - 3} more" if len(series) > 3 else ""
-    return ", ".join(names) + more if names else "none"
+    return listed((f"{one.name!r} ({one.metric})" for one in series), most=3) or "none"

@@ -38,9 +38,9 @@ def find_growth(experiment: Experiment) -> Measurements:
     if experiment.settings.metric != "steps":
         return _measure_until_clear(experiment)
     steps = _measure_until_clear(experiment.changed(budget=budget / 2))
-    if steps.method.get("interrupted"):
+    if steps.method.interrupted:
         return steps
-    left = budget - float(steps.method["seconds"])
+    left = budget - (steps.method.seconds or 0)
     times = _measure_until_clear(experiment.changed(metric="time", budget=left))
     return _checked_against_time(steps, times)
 
@@ -76,7 +76,7 @@ def _spend_on_doubt(campaign: Campaign, verdict: Verdict | None) -> bool:
 def _asks_for_larger(verdict: Verdict) -> bool:
     series, best = verdict.measurements, verdict.best
     slight = all(within_a_log_factor(name, best) for name in verdict.candidates)
-    in_cache = float(series.method.get("in_cache_up_to", math.inf))
+    in_cache = series.method.in_cache_up_to or math.inf
     if slight and exceeds(best, "log n") and series.sizes[-1] > 16 * in_cache:
         return False  # Out here, cache misses would only imitate the log factor.
     return (verdict.next_size or 0) > series.sizes[-1]
@@ -96,7 +96,7 @@ def _measure_until_clear(experiment: Experiment) -> Measurements:
 def _is_clear(verdict: Verdict | None) -> bool:
     if verdict is None or verdict.emerging_at:
         return False
-    bounded_below = bool(verdict.measurements.method.get("lower_bound"))
+    bounded_below = bool(verdict.measurements.method.lower_bound)
     return bounded_below or verdict.belief[verdict.best] >= SURE
 
 
@@ -112,5 +112,5 @@ def _checked_against_time(steps: Measurements, times: Measurements) -> Measureme
             f"Time grows as {' or '.join(by_time.candidates)}. Work inside C executes "
             "no lines, so the count of steps is only a lower bound."
         )
-    method = {**steps.method, "lower_bound": True}
+    method = replace(steps.method, lower_bound=True)
     return replace(steps, method=method, notes=(*steps.notes, note))

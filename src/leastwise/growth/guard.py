@@ -48,7 +48,7 @@ def assert_complexity(
     __tracebackhide__ = True
     experiment = Experiment.of(func, make, options)
     finding = check_bound(experiment, at_most)
-    if finding.measurements.method.get("interrupted"):
+    if finding.measurements.method.interrupted:
         raise KeyboardInterrupt
     verdict, judgement = finding.verdict, finding.judgement
     if verdict is not None and judgement.passed:
@@ -67,7 +67,7 @@ def check_bound(experiment: Experiment, at_most: str) -> Finding:
     if experiment.settings.metric != "steps":
         return _settled(experiment, bound, deadline)
     by_steps = _settled(experiment, bound, deadline - budget / 2)
-    stopped = by_steps.measurements.method.get("interrupted")
+    stopped = by_steps.measurements.method.interrupted
     if stopped or by_steps.judgement.outcome == "exceeded":
         return by_steps
     by_time = _settled(experiment.changed(metric="time"), bound, deadline)
@@ -104,7 +104,7 @@ def _log_factor_in_doubt(experiment: Experiment, finding: Finding) -> bool:
     timed = series.metric == "time" and isinstance(experiment.job, FunctionJob)
     if not timed or small < 6 or not by_a_log_factor(finding.verdict, bound):
         return False
-    cut_short = "stopped" in series.method
+    cut_short = series.method.stopped
     if cut_short or excess(series, bound)[small - 2 : small].min() > BEYOND_NOISE:
         return False
     budget = experiment.settings.budget / 8

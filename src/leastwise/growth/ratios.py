@@ -86,7 +86,7 @@ def ratios_of(old: Measurements, new: Measurements) -> Ratios | None:
         return None
     logs = _medians(second, sizes) - _medians(first, sizes)
     repeats = [side[shared[-1]] for side in (first, second)] if shared else []
-    counted = {old.metric, new.metric} <= {"steps", "allocations"}
+    counted = old.kind.repeatable and new.kind.repeatable
     margin = 0.0 if counted and shared else _margin(repeats, sizes, logs)
     return Ratios(sizes, logs, margin, interpolated=not shared)
 

@@ -25,7 +25,7 @@ def remedy(verdict: "Verdict") -> tuple[int | None, str]:
     """Return the size that would best settle the doubt, and the advice in words."""
     if verdict.conclusive:
         return None, ""
-    if verdict.measurements.method.get("lower_bound"):
+    if verdict.measurements.method.lower_bound:
         return None, "These counts are only a lower bound. Measure time instead."
     sizes, names = verdict.series.sizes, verdict.candidates
     parting = _parting_size(verdict)

@@ -7,22 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.errors import LeastwiseError
 from leastwise.growth.classes import Floats
 from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.metrics import METRICS, TIME, metric_named
 
 FEWEST_SIZES = 3
 #: Beyond this many sizes, neighbours share their errors and add only running time.
 MOST_SIZES = 32
-_UNITS = {
-    "time": "s",
-    "memory": "bytes",
-    "steps": "steps",
-    "instructions": "instructions",
-}
-#: Small objects come and go with the values at hand, whatever the size of the input.
-_STRAY_BYTES = 512
-_COUNTS = {"memory", "bytes", "steps", "instructions"}
 _RANGE = (1e-100, 1e100)
 
 
@@ -70,11 +62,7 @@ class Series:
 
 def gather(sizes: Any, values: Any, metric: str | None) -> Measurements:
     """Return users' sizes and costs as a record: sorted, with equal sizes merged."""
-    if metric is not None and metric not in _UNITS:
-        raise LeastwiseError(
-            f"Unknown metric {metric!r}.{did_you_mean(str(metric), _UNITS)} "
-            f"Use one of {', '.join(_UNITS)}."
-        )
+    kind = TIME if metric is None else metric_named(metric, tuple(METRICS.values()))
     size_array = _numbers(sizes, "sizes")
     if size_array.ndim != 1:
         raise LeastwiseError("The sizes must be one flat list of numbers.")
@@ -95,8 +83,8 @@ def gather(sizes: Any, values: Any, metric: str | None) -> Measurements:
     ordered = sorted(merged)
     repeats = tuple(tuple(merged[size]) for size in ordered)
     whole = all(value.is_integer() for row in repeats for value in row)
-    unit = None if whole and not metric else _UNITS[metric or "time"]
-    return Measurements(tuple(ordered), repeats, metric or "time", unit)
+    unit = None if whole and not metric else kind.unit
+    return Measurements(tuple(ordered), repeats, kind.name, unit)
 
 
 def _numbers(values: Any, what: str) -> Floats:
@@ -109,7 +97,7 @@ def _numbers(values: Any, what: str) -> Floats:
 def reduce_repeats(measurements: Measurements) -> Series:
     """Return the usable sizes of a record, or explain why there are too few."""
     sizes, table = _sorted_repeats(measurements)
-    timed = not ({measurements.metric, measurements.unit} & _COUNTS)
+    timed = measurements.kind.timed
     counts = np.isfinite(table).sum(axis=1)
     if timed and measurements.unit is None:
         timed = not _look_counted(sizes, table)
@@ -131,7 +119,8 @@ def reduce_repeats(measurements: Measurements) -> Series:
         raise LeastwiseError(_too_few(int(usable.sum()), zeros))
     medians = np.maximum(medians, costs)
     repeats = counts.astype(float)
-    slack = _STRAY_BYTES if measurements.unit == "bytes" else float(0 in costs[usable])
+    slack = measurements.kind.slack if measurements.unit else 0
+    slack = slack or float(0 in costs[usable])
     series = Series(
         sizes, costs, medians, gaps, spreads, repeats, timed, tick, zeros, slack
     )

@@ -95,7 +95,9 @@ class Verdict:
 
         model = self.curves[self.best].model()
         with single_job():
-            return fit(self.series.sizes, self.series.costs, model, sigma=self.sigma)
+            # The deviations are known only up to a factor, which the residuals give.
+            weights = (self.sigma.min() / self.sigma) ** 2
+            return fit(self.series.sizes, self.series.costs, model, weights=weights)
 
     def predict(self, n: ArrayLike) -> Any:
         """Return the cost at size n, or at each of several, by the best equation."""

@@ -4,12 +4,13 @@ import math
 import platform
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.measuring.failures import Misuse
 from leastwise.measuring.ladder import FIRST_SIZE, LAST_SIZE, steps_up, widest_gap
 from leastwise.measuring.ledger import Ledger
-from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.measurements import Measurements, Provenance
 from leastwise.measuring.reading import (
     Habit,
     Meter,
@@ -148,7 +149,7 @@ class Campaign:
     def measurements(self) -> Measurements:
         ledger, sizes, metric = self.ledger, self.sizes, self.settings.metric
         notes = habit_notes(ledger.habits)
-        method: dict[str, str | float | bool] = {
+        method: dict[str, Any] = {
             "tool": "leastwise",
             "interleaved": True,
             "isolated": self.settings.isolate,
@@ -184,7 +185,7 @@ class Campaign:
             name=self.name,
             machine=f"{platform.system()} {platform.machine()}",
             interpreter=python,
-            method=method,
+            method=Provenance(**method),
             notes=tuple(notes),
         )
 

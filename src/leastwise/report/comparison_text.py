@@ -44,6 +44,8 @@ def conclusion(comparison: Comparison) -> str:
     if counts["worse"]:
         return f"The class has worsened in {counts['worse']} of {paired} series."
     doubt = f" For {counts['unclear']} of {paired} series the data cannot tell."
+    if comparison.unseen:
+        return "The new run is incomplete. No other class has conclusively worsened."
     return "No class has conclusively worsened." + (doubt if counts["unclear"] else "")
 
 

@@ -93,9 +93,9 @@ def _picture(verdict: Verdict) -> str:
 
 def origin_text(series: Sequence[Measurements]) -> str:
     """Say which tool's results were read, and what was taken as size and cost."""
-    read = [one.method for one in series if "id" in one.method]
+    read = [one.method for one in series if one.method.id]
     if not read:
         return ""
-    sizes = ", ".join(dict.fromkeys(str(method.get("x")) for method in read))
-    tool, cost = read[0].get("tool"), read[0].get("y")
+    sizes = ", ".join(dict.fromkeys(method.x for method in read))
+    tool, cost = read[0].tool, read[0].y
     return printable(f"Read {len(series)} series from {tool}: {cost} against {sizes}.")

@@ -127,20 +127,20 @@ def _method(series: Iterable[Measurements]) -> Iterator[str]:
 
 def _origin(record: Measurements) -> Iterator[str]:
     method = record.method
-    if "tool" not in method:
+    if not method.tool:
         yield "The costs were supplied, with no record of how they were measured."
     else:
         setting = ", ".join(filter(None, [record.interpreter, record.machine]))
-        what = method.get("y", record.metric)
+        what = method.y or record.metric
         where = f" on {setting}" if setting else ""
-        yield f"The {what} was measured by {method['tool']}{where}."
-    if method.get("interleaved"):
-        where = "a process of its own" if method.get("isolated") else "the same process"
+        yield f"The {what} was measured by {method.tool}{where}."
+    if method.interleaved:
+        where = "a process of its own" if method.isolated else "the same process"
         yield (
             f"The sizes took turns, round after round, in {where}. Building an input "
             "was never counted."
         )
-    if isinstance(seconds := method.get("seconds"), float):
+    if seconds := method.seconds:
         name = f" {record.name}" if record.name else ""
-        seed = f", with seed {method['seed']}" if "seed" in method else ""
+        seed = "" if method.seed is None else f", with seed {method.seed}"
         yield f"Measuring{name} took {format_number(seconds)} s{seed}."

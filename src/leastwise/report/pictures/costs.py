@@ -81,7 +81,7 @@ def size_axis(ax: Axes, smallest: float, largest: float) -> None:
 
 def size_name(series: Sequence[Measurements]) -> str:
     """Return "input size n", or the user's own name for it."""
-    names = {str(one.method.get("x", "n")) for one in series}
+    names = {one.method.x or "n" for one in series}
     name = names.pop() if len(names) == 1 else "n"
     return "input size n" if name.lower() in ("n", "size") else f"n: {name}"
 
@@ -90,7 +90,7 @@ def cost_name(measurements: Measurements) -> str:
     """Return what was measured: "time", "memory", or the user's own name for it."""
     if measurements.unit in ("s", "bytes", measurements.metric):
         return measurements.metric
-    name = str(measurements.method.get("y", "cost"))
+    name = measurements.method.y or "cost"
     return f"{name} ({measurements.unit})" if measurements.unit else name
 
 

@@ -8,18 +8,13 @@ from dataclasses import replace
 from leastwise.errors import LeastwiseError
 from leastwise.formats.families import Family, constant_keys, emptied, families_of
 from leastwise.formats.names import Part, Slot, parts_of, spell
-from leastwise.formats.run import Run
+from leastwise.formats.run import Run, Unseen
 from leastwise.formats.size_choice import choose_sizes
-from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.measurements import Measurements, Provenance
+from leastwise.measuring.metrics import TIME, metric_of
 from leastwise.sizes import plain, values_of
 from leastwise.wording import listed
 
-#: The metric and unit of each cost that readers know; any other is kept as counted.
-COSTS = {
-    "time": ("time", "s"),
-    "cpu_time": ("time", "s"),
-    "memory": ("memory", "bytes"),
-}
 SYNONYMS = {
     "real_time": "time",
     "ns/op": "time",
@@ -27,21 +22,26 @@ SYNONYMS = {
     "allocs/op": "allocations",
 }
 NAMES_SHOWN = 3
+FAILED = "failed"
 
 
 def series_of(
-    runs: Sequence[Run], tool: str, x: str | None, y: str | None
+    results: Sequence[Run | Unseen], tool: str, x: str | None, y: str | None
 ) -> list[Measurements]:
     """Split a tool's runs by every parameter except the size."""
+    runs = [run for run in results if isinstance(run, Run)]
     cost = _cost_named(y, runs)
     usable, left_out = [], defaultdict(list)
     for run in runs:
-        if repeats := [float(v) for v in run.costs.get(cost, ()) if 0 <= v < math.inf]:
+        repeats = [float(v) for v in run.costs.get(cost, ()) if 0 <= v < math.inf]
+        if why := run.excuse or run.unsound.get(cost):
+            left_out[why].append(parts_of(run))
+        elif repeats:
             usable.append((run, repeats))
         elif run.costs and cost not in run.costs:
             left_out[f"no {cost} recorded"].append(parts_of(run))
         else:
-            left_out["failed or skipped"].append(parts_of(run))
+            left_out[FAILED].append(parts_of(run))
     families = families_of(usable)
     constant = constant_keys(families)
     found: list[Measurements] = []
@@ -50,7 +50,11 @@ def series_of(
             found += _split(family, slots, constant[family.benchmark], tool, cost)
         else:
             left_out["no size"] += family.parts
-    notes = tuple(f"Left out ({why}): {_listed(left_out[why])}." for why in left_out)
+    told = {why: f"Left out ({why}): {_listed(left_out[why])}." for why in left_out}
+    faults = {FAILED, *(run.unsound.get(cost) for run in runs)}
+    signs = [*dict.fromkeys(s.sentence for s in results if isinstance(s, Unseen))]
+    unseen = (*(told[why] for why in told if why in faults), *signs)
+    notes = (*told.values(), *signs)
     if not found:
         raise LeastwiseError(
             " ".join([f"These {tool} results hold no series.", *notes])
@@ -60,7 +64,8 @@ def series_of(
     return [
         replace(
             series,
-            name=series.name if uses[series.name] == 1 else str(series.method["id"]),
+            name=series.name if uses[series.name] == 1 else series.method.id,
+            method=replace(series.method, unseen=unseen),
             notes=series.notes + notes,
         )
         for series in found
@@ -90,7 +95,7 @@ def _split(
     groups: dict[tuple[Part, ...], dict[float, list[float]]] = defaultdict(dict)
     for parts, size, repeats in zip(family.parts, values, family.repeats, strict=True):
         groups[emptied(parts, slots)].setdefault(size, []).extend(repeats)
-    metric, unit = COSTS.get(cost, (cost, None))
+    metric = TIME if cost == "cpu_time" else metric_of(cost, None)
     x = (slots[0].part and slots[0].label) or "the number in the name"
     for rest, by_size in groups.items():
         zero = ["Left out: the runs at size 0."] if by_size.pop(0.0, None) else []
@@ -98,11 +103,11 @@ def _split(
             yield Measurements(
                 sizes=tuple(map(plain, sizes)),
                 values=tuple(tuple(by_size[n]) for n in sizes),
-                metric=metric,
-                unit=unit,
+                metric=metric.name,
+                unit=metric.unit,
                 name=spell([part for part in rest if part.key not in omitted]) or tool,
                 machine=family.machine,
-                method={"tool": tool, "id": spell(rest), "x": x, "y": cost},
+                method=Provenance(tool, id=spell(rest), x=x, y=cost),
                 notes=(*zero, *assumed),
             )
 

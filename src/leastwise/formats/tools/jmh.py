@@ -6,7 +6,7 @@ from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns, parameters_in
-from leastwise.formats.run import SECONDS_PER, Run
+from leastwise.formats.run import Run, seconds_per
 
 TOOL = "JMH"
 CSV = Columns(("Benchmark", "Mode", "Threads", "Score", "Unit"), numeric=["Score"])
@@ -67,5 +67,5 @@ def _seconds(scores: Sequence[float], unit: str) -> list[float]:
     """Turn us/op into seconds, and invert a throughput such as ops/min."""
     above, _, below = unit.partition("/")
     if above == "ops":
-        return [SECONDS_PER[below] / rate if rate else math.inf for rate in scores]
-    return [score * SECONDS_PER[above] for score in scores]
+        return [seconds_per(below) / rate if rate else math.inf for rate in scores]
+    return [score * seconds_per(above) for score in scores]

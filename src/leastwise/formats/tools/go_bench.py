@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from leastwise.formats.content import Content
-from leastwise.formats.run import Run
+from leastwise.formats.run import SKIPPED, Run, Unseen
 
 TOOL = "go test"
 COSTS = {
@@ -20,6 +20,12 @@ MOST_PROCESSORS = 512
 # The log of a CI job may start each line with the time.
 _NAME = re.compile(r"(?:\d\S*+)?\s*+(--- FAIL: |--- SKIP: )?(Benchmark[^a-z\s]\S*)")
 _RESULT = re.compile(r"(?<!\S)\d{1,19}[ \t]{1,64}[\d.e+-]{1,30}[ \t](?:ns|sec)/op")
+# A panic prints no `--- FAIL`, and the benchmarks after it never run.
+_BROKEN = re.compile(
+    r"(?m)(?:^|(?<=\s))(?:panic: |fatal error: |\*\*\* Test killed|signal: [a-z]).*"
+    r"|^(?:\d\S*+ )?(?:FAIL\b|exit status [1-9]).*"
+)
+_ENDED = re.compile(r"(?m)^(?:\d\S*+ )?(?:PASS$|ok\s)")
 _PROCESSORS = re.compile(r"(.*)-(\d{1,4})")
 
 
@@ -29,8 +35,10 @@ def recognises(content: Content) -> bool:
     return "goos: " in content.head or bool(_RESULT.search(_output(content)))
 
 
-def read(content: Content) -> Iterator[Run]:
-    runs = list(_runs(_output(content)))
+def read(content: Content) -> Iterator[Run | Unseen]:
+    text = _output(content)
+    yield from _signs_of_failure(content, text)
+    runs = list(_runs(text))
     names = {"/".join(run.path) for run in runs}
     finished = {"/".join(run.path) for run in runs if run.costs}
     parents = {name.rpartition("/")[0] for name in names}
@@ -43,6 +51,21 @@ def read(content: Content) -> Iterator[Run]:
             yield replace(run, path=stem.split("/"), settings=settings)
         elif name not in parents:
             yield run
+
+
+def _signs_of_failure(content: Content, text: str) -> Iterator[Unseen]:
+    last = text.rstrip().rpartition("\n")[2]
+    named = _NAME.match(last)
+    events = content.objects_with("Action") if '"Action"' in content.head else []
+    # What a benchmark prints may look like a failure, but then the package passes.
+    passed = max((end.start() for end in _ENDED.finditer(text)), default=-1)
+    signs = [s for s in _BROKEN.finditer(text) if "FAIL" in s[0] or s.start() > passed]
+    if signs:
+        yield Unseen(f"The run failed: {' '.join(signs[0][0].split())[:100]!r}.")
+    elif any(event["Action"] in ("fail", "build-fail") for event in events):
+        yield Unseen("The run failed.")
+    elif named and not named[1] and not _RESULT.search(last):
+        yield Unseen(f"The run broke off during {named[2]}.")
 
 
 def _output(content: Content) -> str:
@@ -67,7 +90,8 @@ def _runs(text: str) -> Iterator[Run]:
         if named:
             name = named[2]
         if named and named[1]:
-            yield Run(name.split("/"), {}, settings={"pkg": package})
+            excuse = SKIPPED if "SKIP" in named[1] else ""
+            yield Run(name.split("/"), {}, settings={"pkg": package}, excuse=excuse)
         elif name and (result := _RESULT.search(line)):
             fields = line[result.start() :].split()[1:]
             costs = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns
-from leastwise.formats.run import SECONDS_PER, Run
+from leastwise.formats.run import Run, seconds_per
 
 TOOL = "BenchmarkDotNet"
 SUMMARY = Columns(("WarmupCount", "Method", "Job"), ["Mean"], numeric=["Mean"])
@@ -30,7 +30,11 @@ def read(content: Content) -> Iterator[Run]:
         for case in report["Benchmarks"]:
             # DisplayInfo reads "Type.Method: Job(settings) [N=1000]".
             job = case.get("DisplayInfo", "").partition(": ")[2].partition(" [")[0]
-            settings = {"type": str(case.get("Type")), "job": job}
+            settings = {
+                "namespace": str(case.get("Namespace") or ""),
+                "type": str(case.get("Type")),
+                "job": job,
+            }
             parameters = _parameters(case.get("Parameters") or "")
             yield Run([case["Method"]], _costs(case), parameters, settings, machine)
     yield from _summary(content)
@@ -55,7 +59,7 @@ def _costs(case: Mapping[str, Any]) -> dict[str, list[float]]:
         ]
         or [statistics["Mean"]]
     )
-    costs = {"time": [value * SECONDS_PER["ns"] for value in nanoseconds]}
+    costs = {"time": [value * seconds_per("ns") for value in nanoseconds]}
     allocated = (case.get("Memory") or {}).get("BytesAllocatedPerOperation")
     if allocated is not None:
         costs["memory"] = [allocated]
@@ -86,14 +90,22 @@ def _summary(content: Content) -> Iterator[Run]:
 
 
 def _measurements(content: Content) -> Iterator[Run]:
+    begun: dict[tuple[str, ...], Run] = {}
+    finished = set()
     for row in MEASUREMENTS.records(content):
+        columns = {"namespace": "Target_Namespace", "type": "Target_Type"}
+        settings = {key: row.get(column, "") for key, column in columns.items()}
+        settings["job"] = row.get("Job_Display", "")
+        name = row["Target_Method"].strip("'")
+        case = (name, row["Params"], *settings.values())
+        run = begun.setdefault(
+            case, Run([name], {}, _parameters(row["Params"]), settings)
+        )
         stage = (
             row.get("Measurement_IterationStage") or row["Measurement_IterationMode"]
         )
         if stage == "Result":
-            yield Run(
-                [row["Target_Method"].strip("'")],
-                {"time": [row["Measurement_Value"] * SECONDS_PER["ns"]]},
-                _parameters(row["Params"]),
-                {"type": row.get("Target_Type", ""), "job": row.get("Job_Display", "")},
-            )
+            finished.add(case)
+            seconds = row["Measurement_Value"] * seconds_per("ns")
+            yield replace(run, costs={"time": [seconds]})
+    yield from (run for case, run in begun.items() if case not in finished)

@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns, parameters_in
-from leastwise.formats.run import SECONDS_PER, Run
+from leastwise.formats.run import Run, seconds_per
+from leastwise.sizes import whole_size
 
 TOOL = "hyperfine"
 CSV_BY_MEAN = {
@@ -18,6 +21,10 @@ CSV_BY_MEAN = {
     }.items()
 }
 TEMPLATES_TRIED = 32
+INHERITED = (
+    "hyperfine recorded the peak memory of an earlier command; "
+    "run one command at a time, with its sizes ascending"
+)
 
 
 def recognises(content: Content) -> bool:
@@ -33,13 +40,54 @@ def read(content: Content) -> Iterator[Run]:
         ]
         parameters = [_parameters(result) for result in results]
         seen: Counter[tuple[str, ...]] = Counter()
+        runs = []
         for name, given, result in zip(
             _templates(commands, parameters), parameters, results, strict=True
         ):
             # The same command may be listed twice, each with its own --prepare.
             key = (name, *given.values())
             seen[key] += 1
-            yield Run([name], _costs(result), given, {"command": f"#{seen[key]}"})
+            runs.append(
+                Run([name], _costs(result), given, {"command": f"#{seen[key]}"})
+            )
+        peaks = [result.get("memory_usage_byte") or [] for result in results]
+        yield from _marking_inherited_peaks(runs, peaks)
+
+
+def _marking_inherited_peaks(
+    runs: Sequence[Run], peaks: Sequence[Sequence[float]]
+) -> Iterator[Run]:
+    """Version 1 records the peak memory of all the commands run so far.
+
+    A peak that is no new record is therefore another command's. It still bounds this
+    one's closely if that was the same command at smaller values.
+    """
+    every = list(chain.from_iterable(peaks))
+    is_running_maximum = every == sorted(every)
+    record, holder = -1.0, None
+    for run, own in zip(runs, peaks, strict=True):
+        if (
+            own
+            and is_running_maximum
+            and own[0] <= record
+            and not _follows(run, holder)
+        ):
+            run = replace(run, unsound={"memory": INHERITED})
+        if own and own[-1] > record:
+            record, holder = own[-1], run
+        yield run
+
+
+def _follows(run: Run, earlier: Run | None) -> bool:
+    def no_less(value: str, before: str) -> bool:
+        new, old = whole_size(value), whole_size(before)
+        return new.value(1000) >= old.value(1000) if new and old else value == before
+
+    if earlier is None or (run.path, run.settings) != (earlier.path, earlier.settings):
+        return False
+    return all(
+        no_less(v, earlier.parameters.get(k, "")) for k, v in run.parameters.items()
+    )
 
 
 def _json_results(content: Content) -> list[list[dict[str, Any]]]:
@@ -61,7 +109,7 @@ def _csv_results(content: Content) -> Iterator[dict[str, Any]]:
         for row in columns.records(content):
             yield {
                 "command": row["command"],
-                "mean": row[mean] * SECONDS_PER[row.get("time_wall_clock_unit", "s")],
+                "mean": row[mean] * seconds_per(row.get("time_wall_clock_unit", "s")),
                 "parameters": parameters_in(row, "parameter"),
             }
 

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from leastwise.formats.content import Content
-from leastwise.formats.run import Run
+from leastwise.formats.run import SKIPPED, Run
 
 TOOL = "asv"
 COST_BY_UNIT = {"seconds": "time", "bytes": "memory"}
@@ -38,7 +38,8 @@ def read(content: Content) -> Iterator[Run]:
             cost = _cost(name, about)
             for parameters, values in _cases(row, about):
                 costs = {cost: values} if values else {}
-                yield Run([name], costs, parameters, settings, machine)
+                excuse = SKIPPED if values and all(v != v for v in values) else ""
+                yield Run([name], costs, parameters, settings, machine, excuse)
 
 
 def _descriptions(content: Content) -> Mapping[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 from leastwise.formats.content import Content
 from leastwise.formats.names import numbers_in
 from leastwise.formats.run import Run
+from leastwise.formats.size_choice import names_a_size
 
 TOOL = "pytest-benchmark"
 LONGEST_LABEL = 60
@@ -33,13 +34,16 @@ def read(content: Content) -> Iterator[Run]:
         for test in tests:
             # --benchmark-save leaves the rounds out unless it is asked to keep them.
             times = test["stats"].get("data") or [test["stats"]["median"]]
+            failed = test.get("has_error") or test["stats"].get("rounds") == 0
             name, parameters = _identify(test, unshown)
             where = _function(test).rpartition("::")[0]
             # Two inputs of one length are two cases, not repeats of one.
             key = (where, name, *parameters.values())
             seen[key] += 1
             settings = {"in": where, "case": f"#{seen[key]}"}
-            yield Run([name], {"time": times}, parameters, settings, machine)
+            yield Run(
+                [name], {} if failed else {"time": times}, parameters, settings, machine
+            )
 
 
 def _function(test: Mapping[str, Any]) -> str:
@@ -59,14 +63,14 @@ def _identify(
     }
     if len(shown) == len(given):
         return name, shown
-    has_number = any(map(str.isdigit, shown.values()))
+    has_size = any(names_a_size(k) and v.isdigit() for k, v in shown.items())
     label = f"-{test.get('param') or ''}-"
     for key, value in given.items():
         # pytest numbers a value that has no id of its own; that number is no size.
         counted = re.search(rf"-{re.escape(key)}(\d+)-", label)
         label = label.replace(counted[0] if counted else f"-{value}-", "-", 1)
         is_data = isinstance(value, list | str) and not _is_object(value)
-        if key not in shown and is_data and not has_number:
+        if key not in shown and is_data and not has_size:
             shown[f"len({key})"] = str(len(value))
         elif key not in shown and counted:
             shown[f"{key}_id"] = counted[1]

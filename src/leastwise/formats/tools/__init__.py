@@ -1,0 +1,1 @@
+"""One reader for each benchmark tool, each yielding runs."""
