@@ -1,56 +1,66 @@
 """Count the false alarms and the misses of `leastwise.assert_complexity`.
 
-    python benchmarks/score_guard.py guard.jsonl
-    python benchmarks/score_guard.py guard.jsonl --busy
+    python benchmarks/score_guard.py guard.jsonl --runs 5
+    python benchmarks/score_guard.py guard.jsonl --crowded
 
-Each workload is held to its own class, which is the tightest bound that should pass,
-and to bounds a whole power of n lower, which should fail. Quadratic workloads are also
-held to n log n, the usual bound.
+Both halves of each realistic pair are held to n log n. Each textbook workload is held
+to its own class, the tightest bound that should pass, and to one that should fail.
 """
 
-from collections import Counter
 from functools import partial
-from statistics import median
 
+from guards import GUARDS
 from held_out import HELD_OUT
-from more_workloads import MORE
-from trials import grouped, guard_outcome, parser, print_table, run_trials
+from held_out_guards import HELD_OUT_GUARDS
+from more_guards import MORE_GUARDS
+from trials import (
+    OUTCOME_HEADING,
+    grouped,
+    guard_outcome,
+    outcome_cells,
+    parser,
+    print_table,
+    run_trials,
+)
 
-SETS = {"held-out": HELD_OUT, "development": MORE}
-TOO_TIGHT = {
-    "n": ["1"],
-    "n log n": ["log n"],
-    "n^2": ["n", "n log n"],
-    "n^3": ["n^2"],
-    "2^n": ["n^3"],
-}
-
-
-def trials(names):
-    for name in names:
-        for workload in SETS[name]:
-            for bound in [workload.truth, *TOO_TIGHT.get(workload.truth, [])]:
-                should = "pass" if bound == workload.truth else "fail"
-                labels = {"set": name, "name": workload.name, "bound": bound}
-                action = partial(guard_outcome, workload, bound)
-                yield labels | {"should": should}, action
+PAIRS = {"held-out": HELD_OUT_GUARDS, "development": GUARDS + MORE_GUARDS}
+TOO_TIGHT = {"n": "1", "n log n": "log n", "n^2": "n log n", "n^3": "n^2", "2^n": "n^3"}
 
 
-def summary(rows):
-    counts = Counter(row["outcome"] for row in rows)
-    seconds = [row["seconds"] for row in rows]
-    outcomes = [counts[outcome] for outcome in ("pass", "fail", "undecided")]
-    return [len(rows), *outcomes, f"{median(seconds):.1f} s", f"{max(seconds):.1f} s"]
+def cases(workloads):
+    """Yield the name, function, builder, bound and right outcome of each."""
+    for pair in PAIRS.get(workloads, []):
+        yield pair.name, pair.sound, pair.make, "n log n", "pass"
+        yield pair.name, pair.faulty, pair.make, "n log n", "fail"
+    for one in HELD_OUT if workloads == "textbook" else []:
+        yield one.name, one.run, one.make, one.truth, "pass"
+        if one.truth in TOO_TIGHT:
+            yield one.name, one.run, one.make, TOO_TIGHT[one.truth], "fail"
 
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--workloads", choices=SETS, nargs="+", default=list(SETS))
+    arguments.add_argument(
+        "--workloads", choices=[*PAIRS, "textbook"], nargs="+", default=["held-out"]
+    )
+    arguments.add_argument("--runs", type=int, default=1)
+    arguments.add_argument("--only", choices=["pass", "fail"], help="by what should")
     options = arguments.parse_args()
-    rows = run_trials(trials(options.workloads), options)
-    heading = "should,workloads,machine,runs,passed,failed,undecided,median,longest"
-    groups = grouped(rows, "should", "set", "machine")
-    print_table(heading.split(","), [[*key, *summary(group)] for key, group in groups])
+    trials = [
+        (
+            {"set": workloads, "name": name, "should": should, "run": run},
+            partial(guard_outcome, function, make, bound, seed=run),
+        )
+        for run in range(options.runs)
+        for workloads in options.workloads
+        for name, function, make, bound, should in cases(workloads)
+        if options.only in (None, should)
+    ]
+    rows = run_trials(trials, options)
+    print_table(
+        ["workloads", "machine", "should", *OUTCOME_HEADING],
+        [[*k, *outcome_cells(g)] for k, g in grouped(rows, "set", "machine", "should")],
+    )
     for row in rows:
         if row["outcome"] != row["should"]:
             print(row["machine"], row["name"], row["message"].splitlines()[0])

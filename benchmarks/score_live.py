@@ -1,23 +1,73 @@
 """Score `leastwise.complexity`, with no options, on workloads of known class.
 
 python benchmarks/score_live.py live.jsonl
-python benchmarks/score_live.py live.jsonl --busy
+python benchmarks/score_live.py live.jsonl --crowded
+
+With --keep, the measurements go to series/, where `calibrate.py` reads them.
 """
 
+import gzip
+import json
+from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 from statistics import median
 
-from record_series import SETS
+from guards import HIDDEN_SORTS
+from held_out import HELD_OUT
+from held_out_guards import HELD_OUT_CLASSES
+from more_guards import HARD_CLASSES
+from more_workloads import MORE
 from trials import grouped, parser, print_table, run_trials
+from workloads import WORKLOADS
 
 import leastwise as lw
+from leastwise.measuring.measurements import VERSION
+
+SETS = {
+    "development": {"textbook": WORKLOADS + MORE, "hard": HIDDEN_SORTS + HARD_CLASSES},
+    "held-out": {"textbook": HELD_OUT, "hard": HELD_OUT_CLASSES},
+}
 
 
 def verdict_of(workload):
-    verdict = lw.complexity(workload.run, workload.make)
-    document = verdict.to_dict() | {"method": verdict.measurements.method}
-    keys = ("best", "conclusive", "candidates", "sizes", "values", "method", "notes")
-    return {key: document[key] for key in keys}
+    verdict = lw.complexity(workload.run, workload.make, name=workload.name)
+    return {
+        "best": verdict.best,
+        "conclusive": verdict.conclusive,
+        "candidates": verdict.candidates,
+        "measurements": {
+            "version": VERSION,
+            "series": [portable(verdict.measurements)],
+        },
+    }
+
+
+def portable(measurements):
+    """Return a series without this machine's paths, and with four digits to a time."""
+
+    def short(place):
+        return place and place._replace(file=Path(place.file).name)
+
+    lines = [
+        replace(one, place=short(one.place), caller=short(one.caller))
+        for one in measurements.lines
+    ]
+    text = json.dumps(asdict(replace(measurements, lines=lines, notes=())))
+    return json.loads(text, parse_float=lambda digits: float(f"{float(digits):.4g}"))
+
+
+def keep(rows, workloads):
+    kept = "".join(
+        json.dumps(
+            {key: row[key] for key in ("name", "truth", "machine", "measurements")}
+        )
+        + "\n"
+        for row in rows
+        if row["set"].startswith(workloads)
+    )
+    path = Path(__file__).with_name("series") / f"{workloads}-live.jsonl.gz"
+    path.write_bytes(gzip.compress(kept.encode(), mtime=0))
 
 
 def summary(rows):
@@ -36,15 +86,23 @@ def summary(rows):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--workloads", choices=SETS, default="held-out")
+    arguments.add_argument("--keep", action="store_true")
     options = arguments.parse_args()
     trials = [
         (
-            {"set": options.workloads, "name": workload.name, "truth": workload.truth},
+            {
+                "set": f"{options.workloads}, {kind}",
+                "name": workload.name,
+                "truth": workload.truth,
+            },
             partial(verdict_of, workload),
         )
-        for workload in SETS[options.workloads]
+        for kind, workloads in SETS[options.workloads].items()
+        for workload in workloads
     ]
     rows = run_trials(trials, options)
+    if options.keep:
+        keep(rows, options.workloads)
     heading = "workloads,machine,runs,right,conclusive,of those wrong,median,longest"
     groups = grouped(rows, "set", "machine")
     print_table(heading.split(","), [[*key, *summary(group)] for key, group in groups])

@@ -1,4 +1,4 @@
-"""Hold five real complexity bugs, and their fixes, to the bound n log n.
+"""Hold real complexity bugs, and their fixes, to the bound n log n.
 
     python benchmarks/score_regressions.py regressions.jsonl --packages /tmp/packages
 
@@ -7,13 +7,19 @@ Each release is installed with pip into a folder of its own under --packages.
 
 import subprocess
 import sys
-from collections import Counter
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from regressions import REGRESSIONS
-from trials import grouped, guard_outcome, parser, print_table, run_trials
+from trials import (
+    OUTCOME_HEADING,
+    grouped,
+    guard_outcome,
+    outcome_cells,
+    parser,
+    print_table,
+    run_trials,
+)
 
 
 def install(requirement, packages):
@@ -25,18 +31,12 @@ def install(requirement, packages):
 
 
 def guard_with(folder, regression):
-    """The worker takes its import path from ours, and only it imports the package."""
+    """Only the worker, a copy of this process, imports the package."""
     sys.path.insert(0, str(folder))
     try:
-        return guard_outcome(regression, "n log n")
+        return guard_outcome(regression.run, regression.make, "n log n")
     finally:
         sys.path.remove(str(folder))
-
-
-def summary(rows):
-    counts = Counter(row["outcome"] for row in rows)
-    outcomes = [counts[outcome] for outcome in ("pass", "fail", "undecided")]
-    return [*outcomes, f"{median(row['seconds'] for row in rows):.1f} s"]
 
 
 def main():
@@ -53,9 +53,9 @@ def main():
         for regression in REGRESSIONS
         for release, should in [(regression.slow, "fail"), (regression.fixed, "pass")]
     ]
-    groups = grouped(run_trials(trials, options), "release", "should")
-    heading = ["release", "should", "passed", "failed", "undecided", "median"]
-    print_table(heading, [[*key, *summary(group)] for key, group in groups])
+    groups = grouped(run_trials(trials, options), "release", "should", "machine")
+    heading = ["release", "should", "machine", *OUTCOME_HEADING]
+    print_table(heading, [[*key, *outcome_cells(group)] for key, group in groups])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ _HOMES = {
     "read_table": "tables.files",
     "load": "loading",
     "measure": "measuring.measure",
-    "Command": "measuring.command",
+    "Command": "measuring.probes.shell",
+    "args": "measuring.inputs",
     "Measurements": "measuring.measurements",
     "classify": "growth.classify",
     "Verdict": "growth.verdict",
@@ -48,9 +49,10 @@ if TYPE_CHECKING:
     from leastwise.growth.guard import assert_complexity as assert_complexity
     from leastwise.growth.verdict import Verdict as Verdict
     from leastwise.loading import load as load
-    from leastwise.measuring.command import Command as Command
+    from leastwise.measuring.inputs import args as args
     from leastwise.measuring.measure import measure as measure
     from leastwise.measuring.measurements import Measurements as Measurements
+    from leastwise.measuring.probes.shell import Command as Command
     from leastwise.report.export import figure as figure
     from leastwise.report.export import write_report as write_report
     from leastwise.tables.files import read_table as read_table

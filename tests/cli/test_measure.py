@@ -51,7 +51,7 @@ def test_json_survives_printing_and_saved_series_are_read_back():
 def test_a_later_mistake_loses_no_earlier_series(tmp_path):
     done = run(f"measure code.py:line code.py:absent --input n {EXACT} --save s")
     assert done.exit_code == 2
-    assert "line: O(n)" in done.stdout
+    assert done.stdout.splitlines()[1].split()[:2] == ["line", "O(n)"]
     assert (tmp_path / "s").exists()
 
 
@@ -111,3 +111,13 @@ def test_bad_input_gets_one_message_and_status_2(arguments, told):
     done = run(f"measure {arguments} --budget 600")
     assert (done.exit_code, done.stdout) == (2, "")
     assert told in done.stderr
+
+
+def test_a_batch_goes_on_past_a_broken_file_and_says_which_passed():
+    functions = "broken.py:f code.py:line code.py:square"
+    done = run(f"measure {functions} --input n {EXACT} --at-most n")
+    rows = [line.split()[:2] for line in done.stdout.splitlines()[1:4]]
+    assert rows == [["f", "undecided"], ["line", "passed"], ["square", "EXCEEDED"]]
+    assert "absent_package" in done.stdout
+    assert done.exit_code == 1
+    assert run(f"measure broken.py:f code.py:line --input n {EXACT}").exit_code == 2

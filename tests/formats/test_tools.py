@@ -322,7 +322,7 @@ def test_asv_version_1_without_its_side_file(tmp_path):
 def test_benchmarkdotnet_json_keeps_only_results_and_splits_jobs(tmp_path):
     cases = [
         {
-            "DisplayInfo": f"T.Run: {job} [N={n}, Text=a&b]",
+            "DisplayInfo": f"T.BenchmarkRun: {job} [N={n}, Text=a&b]",
             "Method": "Run",
             "Parameters": f"N={n}&Text=a&b",
             "Statistics": {"Mean": 9} if n in SIZES else None,
@@ -360,7 +360,9 @@ def test_benchmarkdotnet_summary_in_each_style(tmp_path, separator, header, cell
 
 def test_benchmarkdotnet_measurements(tmp_path):
     text = "Target_Method,Params,Measurement_IterationStage,Measurement_Value\n"
-    text += "".join(f"Run,N={n},Pilot,9\nRun,N={n},Result,{n}000\n" for n in SIZES)
+    text += "".join(
+        f"BenchmarkRun,N={n},Pilot,9\nRun,N={n},Result,{n}000\n" for n in SIZES
+    )
     assert_holds(read(tmp_path, text)["Run"], LINEAR)
 
 

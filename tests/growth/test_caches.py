@@ -1,7 +1,9 @@
+import math
+
 import pytest
 
 import leastwise as lw
-from leastwise.measuring.measurements import Provenance
+from leastwise.measuring.measurements import LineCosts, Place, Provenance
 
 SIZES = tuple(2**k for k in range(2, 21))
 #: Nanoseconds per item of following a random cycle through a list, which is linear.
@@ -28,10 +30,12 @@ RANDOM_ACCESS = [
 ]
 
 
-def verdict(nanoseconds, limit=2**16):
+def verdict(nanoseconds, limit=2**16, lines=()):
     values = tuple((n * t * 1e-9,) * 3 for n, t in zip(SIZES, nanoseconds, strict=True))
     return lw.classify(
-        lw.Measurements(SIZES, values, method=Provenance(in_cache_up_to=limit))
+        lw.Measurements(
+            SIZES, values, method=Provenance(in_cache_up_to=limit), lines=lines
+        )
     )
 
 
@@ -59,8 +63,12 @@ def test_a_rise_too_large_for_caches_is_a_higher_power(step, onset):
     assert verdict([step * (1 + n / onset) for n in SIZES], limit=2**12).best == "n^2"
 
 
-def test_a_climb_at_every_scale_is_a_log_factor_beside_a_large_linear_term():
+def test_counts_of_lines_show_a_log_factor_beside_a_large_linear_term():
     # A quicksort in Python, whose calls cost as much as five levels of comparisons.
     climb = "605 607 773 963 1134 1230 1203 1255 1404 1473 1507 1684 1691 1799 2004"
-    found = verdict([*map(int, climb.split()), 2143, 2551, 2800, 3100])
+    runs = [round(n * (2 * math.log(n) - 2.8)) + 8 for n in SIZES[:12]]
+    line = LineCosts(
+        Place("a.py", 1, "f"), None, SIZES[:12], runs, [3e-7 * r for r in runs]
+    )
+    found = verdict([*map(int, climb.split()), 2143, 2551, 2800, 3100], lines=[line])
     assert (found.best, found.conclusive) == ("n log n", True)

@@ -33,6 +33,7 @@ def said(verdict, words):
         ("n log n", N, N * np.log(N)),
         ("n^1.5", N, N**1.5),
         ("n^2", N, N**2 + 50 * N),
+        ("n^2 log n", N, N**2 * np.log(N)),
         ("n^3", N, N**3),
         ("n^4", N, N**4),
         ("1.6^n", SMALL, 1.6**SMALL),
@@ -89,7 +90,7 @@ def test_exact_counts_give_their_formula(name, formula):
 
 def test_counts_between_the_classes_are_not_put_down_to_caches():
     verdict = lw.classify(DOUBLING, DOUBLING**2 * np.log2(DOUBLING))
-    assert verdict.best.startswith("n^2.1")
+    assert verdict.best == "n^2 log n"
 
 
 def test_no_memory_at_all_and_a_few_stray_bytes_are_constant():

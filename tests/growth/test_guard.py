@@ -8,8 +8,8 @@ import pytest
 
 import leastwise as lw
 from leastwise.growth.guard import check_bound
-from leastwise.measuring.reading import Stop
-from tests.measuring.pretend import Machine, experiment_on, failing_from
+from leastwise.measuring.protocol import Habit, Stop
+from tests.measuring.pretend import Machine, experiment_on, failing_from, made_of
 
 SIZES = [2**k for k in range(4, 11)]
 
@@ -74,12 +74,68 @@ def test_a_plain_log_factor_fails_a_linear_bound():
 
 
 @pytest.mark.parametrize(
-    ("count", "outcome"),
-    [(lambda n: n, "pass with doubt"), (lambda n: n * n.bit_length(), "exceeded")],
+    ("count", "passed"), [(lambda n: n, True), (lambda n: n * n.bit_length(), False)]
 )
-def test_a_slight_log_factor_is_settled_by_counting_lines(count, outcome):
-    machine = Machine(lambda n: 1e-5 + 2e-8 * n * math.log(n), count=count)
-    assert judged(machine, "n").outcome == outcome
+def test_a_slight_log_factor_is_settled_by_counting_lines(count, passed):
+    machine = made_of(lambda n: {"loop": (count(n), 1e-5 + 2e-8 * n * math.log(n))})
+    assert judged(machine, "n").passed == passed
+
+
+def missing(n):
+    """What one step costs as its data leave the caches."""
+    return 30e-9 + 400e-9 * max(0, 1 - 6000 / n)
+
+
+def test_a_search_that_leaves_the_caches_passes():
+    machine = made_of(lambda n: {"edges": (6 * n, 6 * n * missing(n))})
+    assert judged(machine).outcome == "pass"
+    assert machine.now < 3
+
+
+@pytest.mark.parametrize(
+    "culprit",
+    [
+        lambda n: (n * n // 20, 2e-9 * n * n),
+        lambda n: (n, n * (1e-6 + 2e-9 * n)),
+        lambda n: (n // 100 + 1, 2e-9 * n * n),
+    ],
+    ids=["runs more often", "each run is dearer", "seldom, and dearer"],
+)
+def test_a_quadratic_line_behind_a_costly_linear_part_fails_and_is_blamed(culprit):
+    machine = made_of(lambda n: {"parse": (n, 100e-6 * n), "culprit": culprit(n)})
+    ruling = check_bound(experiment_on(machine), "n log n")
+    assert ruling.judgement.outcome == "exceeded"
+    assert (ruling.verdict.lines[0].function, ruling.verdict.lines[0].growth) == (
+        "culprit",
+        "n^2",
+    )
+    assert ruling.measurements.sizes[-1] < 50_000, "where it would take over"
+
+
+def test_a_line_too_slight_to_show_under_the_tracer_is_found_by_sampling():
+    machine = made_of(
+        lambda n: {"library": (2000 * n, 60e-6 * n), "copy": (n, n * (3e-6 + 2e-9 * n))}
+    )
+    assert judged(machine).outcome == "exceeded"
+
+
+def test_code_that_is_quadratic_only_within_a_batch_passes():
+    def lines(n):
+        return {"pairs": (n * min(n, 1000), 20e-9 * n * min(n, 1000))}
+
+    assert judged(made_of(lines)).passed
+
+
+def test_an_exponential_that_jumps_past_the_budget_fails():
+    machine = Machine(lambda n: 1e-3 + 1e-13 * 3.0 ** min(n, 200))
+    assert judged(machine, "n^3").outcome == "exceeded"
+
+
+def test_code_that_slows_with_every_call_fails():
+    machine = Machine(linear, habits=lambda n: Habit.SLOWS if n > 100 else Habit.NONE)
+    judgement = judged(machine)
+    assert judgement.outcome == "exceeded"
+    assert "after every earlier one" in judgement.message
 
 
 @pytest.mark.parametrize("rise", [3, 20])
@@ -129,7 +185,14 @@ def test_a_failure_shows_sizes_costs_growth_bound_and_the_line():
             pairs, "n", at_most="linear", metric="steps", sizes=SIZES[:5], budget=300
         )
     assert not isinstance(caught.value, lw.Undecided)
-    for part in ("pairs: ", "is n^2", "bound n.", " 256 ", "test_guard.py", "in pairs"):
+    for part in (
+        "pairs: ",
+        "is n^2",
+        "bound n.",
+        " 256 ",
+        "test_guard.py",
+        "in pairs grows as n^2",
+    ):
         assert part in str(caught.value)
 
 

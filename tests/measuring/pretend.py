@@ -3,9 +3,11 @@
 import random
 from dataclasses import dataclass, field
 
+from leastwise.measuring.experiment import Experiment
 from leastwise.measuring.jobs import FunctionJob
-from leastwise.measuring.measure import Experiment
-from leastwise.measuring.reading import Habit, Reading, SizeFailed, Stop
+from leastwise.measuring.measurements import Place
+from leastwise.measuring.metrics import TIME, metric_named
+from leastwise.measuring.protocol import Habit, Line, Readout, SizeFailed, Stop
 from leastwise.measuring.settings import Settings
 
 
@@ -18,11 +20,14 @@ class Machine:
     habits: object = lambda n: Habit.NONE
     #: What a counting metric reads at each size.
     count: object = lambda n: n
+    #: The runs and the seconds of each line at a size, by function. Without them, the
+    #: code cannot be traced.
+    lines: object = None
     noise: float = 0.03
     now: float = 0.0
     starts: int = 0
     running: bool = False
-    metric: str = "time"
+    metric: object = TIME
     visited: list = field(default_factory=list)
     rng: random.Random = field(default_factory=lambda: random.Random(1))
 
@@ -42,27 +47,68 @@ class Machine:
             raise SizeFailed(Stop.TIMEOUT, f"The run at n = {size:,} timed out.")
         self.visited.append(size)
         habits = request.habits | self.habits(size)
-        if self.metric == "time":
-            return Reading(seconds, habits, seconds, resident=10**7 + 80 * size)
-        return Reading(self.count(size), habits, took, seconds=seconds)
+        if self.metric.timed:
+            return Readout(seconds, habits, seconds, resident=80 * size)
+        return Readout(self.count(size), habits, took, seconds=seconds)
 
     def close(self):
         self.running = False
+
+
+@dataclass
+class Tracer:
+    """The same machine under a tracer, which adds a fixed time to each run."""
+
+    machine: Machine
+
+    def start(self, timeout):
+        if self.machine.lines is None:
+            raise SizeFailed(Stop.ERROR, "No lines.")
+
+    def read(self, request, timeout):
+        machine, trace, took = self.machine, {}, self.machine.build(request.size)
+        for name, (runs, seconds) in machine.lines(request.size).items():
+            line = Line(Place("code.py", 1, name))
+            seconds *= 1 + machine.rng.expovariate(1) * machine.noise
+            if request.sampled:
+                trace[line] = seconds, round(max(seconds, 0.1) / 200e-6)
+            elif not request.only or ("code.py", name) in request.only:
+                trace[line] = seconds + 200e-9 * runs, runs
+                took += 500e-9 * runs
+            took += seconds
+        machine.now += min(took + 1e-4, timeout)
+        if took > timeout:
+            raise SizeFailed(Stop.TIMEOUT, "The trace timed out.")
+        sorting = frozenset(
+            line.place for line in trace if "sort" in line.place.function
+        )
+        return Readout(None, request.habits, took, trace=trace, sorting=sorting)
+
+    def close(self):
+        pass
+
+
+def made_of(lines, **options):
+    """Return a machine whose code is these lines."""
+    return Machine(
+        lambda n: sum(s for _, s in lines(n).values()), lines=lines, **options
+    )
 
 
 @dataclass(frozen=True)
 class Pretended(Experiment):
     machine: Machine = None
 
-    def meter(self, profiling=False):
+    def meter(self, job):
         self.machine.metric = self.settings.metric
-        return self.machine
+        return Tracer(self.machine) if job.tracing else self.machine
 
 
 def experiment_on(machine, **settings):
-    job = FunctionJob(len, "n", "time", 0)
+    settings["metric"] = metric_named(settings.get("metric", "time"))
+    job = FunctionJob(len, "n", TIME, 0)
     return Pretended(
-        job, Settings(**settings), "f", False, lambda: machine.now, machine
+        job, Settings(**settings), "f", False, lambda: machine.now, machine=machine
     )
 
 

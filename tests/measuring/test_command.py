@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 import leastwise as lw
-from leastwise.measuring.command import substitute
-from leastwise.measuring.measure import Experiment
-from leastwise.measuring.reading import Request, SizeFailed
+from leastwise.measuring.experiment import Experiment
+from leastwise.measuring.probes.shell import substitute
+from leastwise.measuring.protocol import Request, SizeFailed
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell")
 AWKWARD = 'it\'s a "$HOME" `x`; *'
@@ -56,7 +56,8 @@ def test_a_failing_command_shows_its_status_and_standard_error(scratch, metric):
 
 def test_a_time_out_ends_the_whole_process_group(scratch):
     command = lw.Command("(sleep 600 & echo $! > pid); test {n} = 1 || sleep 600")
-    meter = Experiment.of(command, None, {"metric": "memory"}).meter()
+    experiment = Experiment.of(command, None, {"metric": "memory"})
+    meter = experiment.meter(experiment.job)
     meter.start(300)
     meter.read(Request(1, 1), 300)
     orphan = psutil.Process(int((scratch.parent / "pid").read_text()))
@@ -95,3 +96,18 @@ def test_instructions_include_the_processes_that_the_shell_starts(scratch):
 def test_a_command_without_the_size_is_refused():
     with pytest.raises(lw.LeastwiseError, match=r"Put \{n\}"):
         lw.Command("sort {file}", "seq 100 > {file}")
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind")
+def test_a_fork_does_not_count_its_parents_instructions_again(scratch):
+    work = "i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done"
+    command = lw.Command(
+        f"{work}; i=0; while [ $i -lt {{n}} ]; do (i=0); i=$((i + 1)); done"
+    )
+    found = lw.measure(command, metric="instructions", sizes=[1, 5], budget=300)
+    assert found.values[1][0] < 1.05 * found.values[0][0]
+
+
+def test_processor_time_leaves_out_sleep(scratch):
+    found = lw.measure(lw.Command("sleep 0.{n}"), metric="cpu", sizes=[3], budget=1.5)
+    assert 0 < min(found.values[0]) < 0.15

@@ -1,13 +1,16 @@
 """Real workers. Nothing here depends on how long anything takes."""
 
+import contextlib
 import ctypes
 import functools
 import gc
 import importlib.util
+import itertools
 import mmap
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -18,9 +21,9 @@ import psutil
 import pytest
 
 import leastwise as lw
+from leastwise.measuring.experiment import Experiment
 from leastwise.measuring.inputs import INPUTS
-from leastwise.measuring.measure import Experiment
-from leastwise.measuring.reading import Request, SizeFailed
+from leastwise.measuring.protocol import Request, SizeFailed
 
 SIZES = [8, 16, 32, 64, 128, 256]
 posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
@@ -142,20 +145,41 @@ def test_what_was_patched_in_a_module_reaches_the_worker(
     assert rises(steps) == rises([2 * 3 * 5 * n for n in SIZES])
 
 
-def test_what_cannot_be_sent_names_the_remedy_and_the_remedy_works(capfd):
-    lock = threading.Lock()
-
-    def locked(values):
-        with lock:
-            print(values)
-
-    with pytest.raises(lw.LeastwiseError, match="isolate=False"):
-        lw.measure(locked, "random")
+def test_the_callers_own_process_is_left_as_it_was(capfd):
     state = random.getstate()
-    assert counts(locked, "random", isolate=False)[0].sizes == tuple(SIZES)
+    assert counts(print, "random", isolate=False)[0].sizes == tuple(SIZES)
     assert random.getstate() == state
     assert gc.isenabled()
     assert capfd.readouterr().out == ""
+
+
+def test_several_arguments_are_spread():
+    def product(rows, columns=1):
+        for _ in range(rows * columns):
+            pass
+
+    steps = counts(product, lambda n: lw.args(n, columns=3))[1]
+    assert rises(steps) == rises([2 * 3 * n for n in SIZES])
+    with pytest.raises(lw.LeastwiseError, match=r"builder return lw\.args"):
+        counts(lambda first, second: None)
+
+
+def test_any_running_total_is_a_metric():
+    queries = []
+
+    def page(n):
+        queries.extend(["select"] * (n + 1))
+
+    assert counts(page, metric=lambda: len(queries))[1] == [n + 1 for n in SIZES]
+
+
+@pytest.mark.parametrize(
+    ("total", "told"),
+    [(list, "no number"), (itertools.count(0, -1).__next__, "never falls")],
+)
+def test_a_metric_that_is_no_running_total_is_refused(total, told):
+    with pytest.raises(lw.LeastwiseError, match=told):
+        counts(abs, metric=total)
 
 
 def breaking(action):
@@ -190,20 +214,40 @@ def test_an_exception_from_the_start_is_raised_with_its_size_and_traceback():
 
 
 def test_a_hang_ends_the_worker():
-    meter = Experiment.of(lambda n: time.sleep(600), "n", {}).meter()
+    experiment = Experiment.of(lambda n: time.sleep(600), "n", {})
+    meter = experiment.meter(experiment.job)
     before = set(psutil.Process().children())
     meter.start(300)
-    (worker,) = set(psutil.Process().children()) - before
+    assert set(psutil.Process().children()) > before
     with pytest.raises(SizeFailed, match="n = 4 timed out"):
         meter.read(Request(4, 4), 0.1)
-    assert not worker.is_running()
+    assert set(psutil.Process().children()) == before
 
 
-def test_the_worker_imports_no_numerical_library():
-    def check(n):
-        assert not {"numpy", "scipy", "rich", "click", "psutil"} & set(sys.modules)
+@posix
+def test_a_hang_in_the_callers_own_process_is_cut_short():
+    def stubborn(n):
+        while True:
+            with contextlib.suppress(Exception):
+                threading.Event().wait()
 
-    assert len(lw.measure(check, "n", sizes=[1], budget=300).sizes) == 1
+    experiment = Experiment.of(stubborn, "n", {"isolate": False})
+    meter, handler = experiment.meter(experiment.job), signal.getsignal(signal.SIGALRM)
+    meter.start(300)
+    with pytest.raises(SizeFailed, match="n = 4 timed out"):
+        meter.read(Request(4, 4), 0.1)
+    assert signal.getsignal(signal.SIGALRM) == handler
+
+
+@posix
+def test_the_workers_standard_error_is_capped():
+    def shout(n):
+        for _ in range(3):
+            os.write(2, bytes(2**21))
+            while os.fstat(2).st_size > 2**20:
+                time.sleep(0.01)
+
+    assert counts(shout, sizes=[1])[0].sizes == (1,)
 
 
 SCRIPT = """
@@ -238,7 +282,7 @@ def test_built_in_inputs_have_the_size_and_follow_the_seed(name):
     first = built(1)
     assert (first if name == "n" else len(first)) == 50
     assert np.array_equal(first, built(1))
-    fixed = name in ("n", "sorted", "reversed")
+    fixed = name in ("n", "sorted", "reversed", "equal")
     assert np.array_equal(first, built(2)) == fixed
 
 

@@ -2,17 +2,19 @@
 
 import asyncio
 import functools
+import gc
 import heapq
 import sqlite3
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from leastwise.measuring import stopwatch
-from leastwise.measuring.failures import Misuse
-from leastwise.measuring.reading import Habit, Request
-from leastwise.measuring.subject import Subject
-from leastwise.measuring.timing import TimeProbe
+from leastwise.measuring.probes import stopwatch
+from leastwise.measuring.probes.failures import Misuse
+from leastwise.measuring.probes.subject import Subject
+from leastwise.measuring.probes.timing import TimeProbe
+from leastwise.measuring.protocol import Habit, Request
 
 SIZES = [4, 8, 16, 32, 64]
 STEP = 1e-5
@@ -37,7 +39,7 @@ def clock():
 
 @pytest.fixture(autouse=True)
 def inspect_every_size(monkeypatch):
-    monkeypatch.setattr("leastwise.measuring.inspection.INSPECT_SECONDS", 1e9)
+    monkeypatch.setattr("leastwise.measuring.probes.inspection.INSPECT_SECONDS", 1e9)
 
 
 def items(n):
@@ -195,9 +197,29 @@ def test_a_light_call_that_cannot_be_repeated_goes_back_to_fresh_inputs(clock):
     assert found[0] == [0.1, 0.1]
 
 
-@pytest.mark.parametrize(("waits", "expected"), [([0, 0], 1.0), ([0, 1], 3.0)])
+def test_code_that_goes_through_all_it_has_ever_seen_is_noticed(clock):
+    history = []
+
+    def register(values):
+        history.extend(values)
+        clock.work(len(history))
+
+    sizes = [2**k for k in range(2, 9)]
+    assert Habit.SLOWS in steps_and_habits(clock, register, sizes=sizes)[1]
+
+
+@pytest.mark.parametrize(
+    ("waits", "queued", "expected"),
+    [
+        ([0, 0], 2.0, 1.0),
+        ([0, 1], 0.0, 3.0),
+        ([0, 1], 1.5, 1.5),
+        ([None, None], 0.0, 3.0),
+    ],
+    ids=["pre-empted", "asleep", "both", "no sound count of waits"],
+)
 def test_time_lost_to_other_processes_is_left_out_but_sleep_is_not(
-    monkeypatch, waits, expected
+    monkeypatch, waits, queued, expected
 ):
     class Time:
         perf_counter = iter([0.0, 3.0]).__next__
@@ -205,4 +227,22 @@ def test_time_lost_to_other_processes_is_left_out_but_sleep_is_not(
 
     monkeypatch.setattr(stopwatch, "time", Time)
     monkeypatch.setattr(stopwatch, "_waits", iter(waits).__next__)
+    monkeypatch.setattr(stopwatch, "_queued", iter([0.0, queued]).__next__)
     assert stopwatch.stopwatch(lambda: None) == expected
+
+
+def test_the_collectors_pauses_are_kept_apart(clock, monkeypatch):
+    def pause(phase, _):
+        clock.work(5 * (phase == "start"))
+
+    def collect(n):
+        clock.work(n)
+        gc.callbacks.append(pause)
+        gc.collect(0)
+        gc.callbacks.remove(pause)
+
+    monkeypatch.setattr(
+        stopwatch, "time", SimpleNamespace(process_time=lambda: clock.now)
+    )
+    reading = TimeProbe(Subject(collect, int, 0), clock).read(Request(200, 200))
+    assert (reading.value, reading.collecting) == pytest.approx((200 * STEP, 5 * STEP))

@@ -1,7 +1,9 @@
 import numpy as np
 
 import leastwise as lw
-from leastwise.report.verdict_text import verdict_table, verdict_text
+from leastwise.growth.verdict import Unjudged
+from leastwise.report.verdict_list import verdicts_text
+from leastwise.report.verdict_text import verdict_summary
 from tests.growth.synthetic import SIZES, noisy
 
 
@@ -11,7 +13,7 @@ def linear(**fields):
 
 
 def test_a_verdict_shows_its_class_equation_and_predictions():
-    text = verdict_text(linear(name="scan"), predict=[10**8])
+    text = verdict_summary(linear(name="scan"), predict=[10**8]).text()
     assert text.startswith("scan: O(n)\n")
     assert "time = 30 ns × n + 2 µs" in text
     assert "3 s at n = 100,000,000" in text
@@ -31,13 +33,14 @@ def test_doubt_comes_first_and_the_remedy_follows():
 
 
 def test_the_table_has_a_row_for_each_series_and_each_reason():
-    table = verdict_table([linear(name="a"), linear()], [("b", "Too few sizes.")])
-    _, first, second, reason = table.splitlines()
+    short = Unjudged(lw.Measurements((), (), name="b"), "Too few sizes.")
+    table, _ = verdicts_text([linear(name="a"), linear(), short], [], [], [])
+    _, first, second, *_, reason = table.splitlines()
     assert (first.split()[:2], second.split()[0]) == (["a", "O(n)"], "#2")
     assert reason == "b: not judged. Too few sizes."
 
 
 def test_names_stay_text_in_a_terminal_and_in_a_notebook():
     verdict = linear(name="\x1b[2J<script>")
-    assert "\x1b" not in str(verdict) + verdict_table([verdict])
+    assert "\x1b" not in str(verdict) + verdicts_text([verdict] * 2, [], [], [])[0]
     assert "<script>" not in verdict._repr_html_()

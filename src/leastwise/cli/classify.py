@@ -1,5 +1,6 @@
 """`leastwise classify`: verdicts on timings that already exist."""
 
+import sys
 from typing import Any
 
 import click
@@ -70,4 +71,4 @@ def command(
     if save:
         save_series(series, save)
         note(f"Wrote {save}")
-    show_verdicts(series, **output)
+    sys.exit(show_verdicts(series, **output))

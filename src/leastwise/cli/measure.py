@@ -1,18 +1,24 @@
 """`leastwise measure`: run code at several sizes and say how its cost grows."""
 
+import sys
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from leastwise.cli.output import save_option
-from leastwise.cli.verdicts import read_sizes, show_verdicts, verdict_options
+from leastwise.cli.verdicts import EXCEEDED, read_sizes, show_verdicts, verdict_options
 from leastwise.errors import LeastwiseError
+from leastwise.measuring.inputs import INPUTS
+from leastwise.measuring.metrics import MEASURABLE
+from leastwise.wording import listed
 
 if TYPE_CHECKING:
     from leastwise.growth.bound import Judgement
-    from leastwise.measuring.measure import Experiment
-    from leastwise.measuring.measurements import Measurements
+    from leastwise.growth.verdict import Unjudged, Verdict
+    from leastwise.measuring.experiment import Experiment
 
 
 def _listed_sizes(
@@ -32,8 +38,8 @@ def _listed_sizes(
     "inputs",
     metavar="NAME|FILE.py:FUNCTION",
     multiple=True,
-    help="What the function is called with: n, random, sorted, reversed, floats, "
-    "words, text, array, matrix, or your own function of n. May be repeated.",
+    help=f"What the function is called with: {', '.join(INPUTS)}, "
+    "or your own function of n. May be repeated.",
 )
 @click.option(
     "--command",
@@ -48,10 +54,11 @@ def _listed_sizes(
 )
 @click.option(
     "--metric",
-    type=click.Choice(["time", "memory", "steps", "instructions"]),
+    type=click.Choice([metric.name for metric in MEASURABLE]),
     default="time",
     show_default=True,
-    help="Seconds, peak bytes, executed lines, or instructions (needs Valgrind).",
+    help="Elapsed or processor seconds, peak bytes, executed lines, or instructions "
+    "(needs Valgrind).",
 )
 @click.option(
     "--budget",
@@ -113,53 +120,73 @@ def command(
     """
     _check_usage(functions, inputs, commands, setup)
 
-    from leastwise.growth.complexity import verdict_on
+    from leastwise.growth.verdict import Unjudged
     from leastwise.measuring.measurements import save_series
 
     experiments = _experiments(functions, inputs, commands, setup, options)
-    series, judgements, trouble = _run(experiments, at_most)
+    results: list[Verdict | Unjudged] = []
+    judgements: list[Judgement] = []
+    with suppress(KeyboardInterrupt):
+        for experiment in experiments:
+            result, judgement = _run(experiment, at_most, alone=len(experiments) == 1)
+            results.append(result)
+            judgements += [judgement] if judgement else []
+            if result.measurements.method.interrupted:
+                break
+    if not results:
+        raise KeyboardInterrupt
+    series = [one.measurements for one in results if one.measurements.sizes]
     try:
-        alone = len(series) == 1 and not trouble and at_most is None
-        show_verdicts(
-            [verdict_on(series[0])] if alone else series,
+        status = show_verdicts(
+            results,
             predict=predict,
             as_json=as_json,
             plot=plot,
             report=report,
-            judgements=None if trouble else judgements,
+            judgements=judgements,
         )
     finally:
-        if save:
+        if save and series:
             save_series(series, save)
-    if trouble:
-        raise trouble
+    if len(results) < len(experiments) or results[-1].measurements.method.interrupted:
+        raise KeyboardInterrupt
+    failed = [
+        one.name
+        for one in results
+        if isinstance(one, Unjudged) and not one.measurements.sizes
+    ]
+    if failed and status != EXCEEDED:
+        raise LeastwiseError(f"Could not measure {listed(failed)}.")
+    sys.exit(status)
 
 
 def _run(
-    experiments: list["Experiment"], at_most: str | None
-) -> tuple[list["Measurements"], list["Judgement"], BaseException | None]:
-    """Measure each in turn; return what there is, and whatever cut that short."""
-    from leastwise.growth.complexity import find_growth
+    experiment: "Experiment", at_most: str | None, alone: bool
+) -> tuple["Verdict | Unjudged", "Judgement | None"]:
+    """Measure one series. Among several, one that cannot be measured stops no other."""
+    from leastwise.growth.bound import Judgement
+    from leastwise.growth.classify import try_classify
+    from leastwise.growth.complexity import find_growth, verdict_on
     from leastwise.growth.guard import check_bound
-    from leastwise.report.guard_text import with_costs
+    from leastwise.growth.verdict import Unjudged
+    from leastwise.measuring.measurements import Measurements
+    from leastwise.report.guard_text import failure_details
 
-    series: list[Measurements] = []
-    judgements: list[Judgement] = []
     try:
-        for experiment in experiments:
-            if at_most is None:
-                series.append(find_growth(experiment))
-            else:
-                finding = check_bound(experiment, at_most)
-                series.append(finding.measurements)
-                judgements.append(with_costs(finding.measurements, finding.judgement))
-            if series[-1].method.interrupted:
-                raise KeyboardInterrupt
-    except (KeyboardInterrupt, LeastwiseError) as trouble:
-        if not series:
+        if at_most is None:
+            series = find_growth(experiment)
+            strict = alone and not series.method.interrupted
+            return (verdict_on if strict else try_classify)(series), None
+        ruling = check_bound(experiment, at_most)
+    except LeastwiseError as error:
+        if alone:
             raise
-        return series, judgements, trouble
-    return series, judgements, None
+        failed = Unjudged(Measurements((), (), name=experiment.name), str(error))
+        return failed, Judgement("undecided", at_most, str(error)) if at_most else None
+    judgement = ruling.judgement
+    if not judgement.passed:
+        judgement = replace(judgement, details=tuple(failure_details(ruling)))
+    return ruling.verdict or Unjudged(ruling.measurements, judgement.message), judgement
 
 
 def _check_usage(
@@ -188,8 +215,8 @@ def _experiments(
     setup: str | None,
     options: Any,
 ) -> list["Experiment"]:
-    from leastwise.measuring.command import Command
-    from leastwise.measuring.measure import Experiment, name_of
+    from leastwise.measuring.experiment import Experiment, name_of
+    from leastwise.measuring.probes.shell import Command
 
     def distinct(one: str, among: tuple[str, ...]) -> str:
         clashes = sum(name_of(other) == name_of(one) for other in among) > 1

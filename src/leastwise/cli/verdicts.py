@@ -1,6 +1,5 @@
 """The output of `classify` and `measure`: text or JSON, pictures and a status."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
@@ -20,8 +19,7 @@ from leastwise.sizes import plain, whole_size
 
 if TYPE_CHECKING:
     from leastwise.growth.bound import Judgement
-    from leastwise.growth.unjudged import Unjudged
-    from leastwise.growth.verdict import Verdict
+    from leastwise.growth.verdict import Unjudged, Verdict
     from leastwise.measuring.measurements import Measurements
 
 EXCEEDED = 1
@@ -70,7 +68,7 @@ def _read_class(_: click.Context, __: click.Parameter, text: str | None) -> str 
 
 
 def show_verdicts(
-    results: Sequence["Verdict | Measurements"],
+    results: Sequence["Verdict | Unjudged | Measurements"],
     *,
     predict: Sequence[float] = (),
     at_most: str | None = None,
@@ -78,17 +76,18 @@ def show_verdicts(
     plot: str | None = None,
     report: str | None = None,
     judgements: Sequence["Judgement"] | None = None,
-) -> None:
-    """Print every verdict, and exit with the status that a bound calls for.
+) -> int:
+    """Print every verdict, and return the status that a bound calls for.
 
     `judgements`, one for each result, stand in for judging them against `at_most`.
     """
     from leastwise.errors import LeastwiseError
-    from leastwise.growth.unjudged import Unjudged, try_classify
+    from leastwise.growth.classify import try_classify
+    from leastwise.growth.verdict import Unjudged
 
-    every = [try_classify(result) for result in results]
+    every = [r if isinstance(r, Unjudged) else try_classify(r) for r in results]
     verdicts = [one for one in every if not isinstance(one, Unjudged)]
-    bounds = _bounds(every, at_most, judgements)
+    bounds = judgements or [_judged(one, at_most) for one in every if at_most]
     crossovers = list(_crossovers(verdicts))
     if as_json:
         series = [
@@ -96,7 +95,11 @@ def show_verdicts(
             for one in every
         ]
         for entry, bound in zip(series, bounds, strict=False):
-            entry["at_most"] = bound
+            entry["at_most"] = {
+                "bound": bound.bound,
+                "outcome": bound.outcome,
+                "message": "\n\n".join([bound.message, *bound.details]),
+            }
         print_json({"series": series, "crossovers": crossovers})
     else:
         from leastwise.report.verdict_list import verdicts_text
@@ -108,35 +111,17 @@ def show_verdicts(
     if (plot or report) and not verdicts:
         raise LeastwiseError("No series could be judged, so there is nothing to draw.")
     write_pictures(every[0] if len(every) == 1 else every, plot, report)
-    outcomes = {bound["outcome"] for bound in bounds}
-    if outcomes & {"exceeded", "undecided"}:
-        sys.exit(EXCEEDED if "exceeded" in outcomes else UNDECIDED)
+    outcomes = {bound.outcome for bound in bounds}
+    return EXCEEDED if "exceeded" in outcomes else UNDECIDED * ("undecided" in outcomes)
 
 
-def _bounds(
-    every: Sequence["Verdict | Unjudged"],
-    at_most: str | None,
-    judgements: Sequence["Judgement"] | None,
-) -> list[dict[str, str]]:
-    if at_most is None and not judgements:
-        return []
-    from leastwise.growth.bound import judge
-    from leastwise.growth.unjudged import Unjudged
+def _judged(one: "Verdict | Unjudged", at_most: str) -> "Judgement":
+    from leastwise.growth.bound import Judgement, judge
+    from leastwise.growth.verdict import Unjudged
 
-    bounds = []
-    for place, one in enumerate(every):
-        if judgements:
-            found = judgements[place]
-        elif isinstance(one, Unjudged):
-            reason = {"outcome": "undecided", "message": one.reason}
-            bounds.append({"bound": str(at_most), **reason})
-            continue
-        else:
-            found = judge(one, str(at_most))
-        bounds.append(
-            {"bound": found.bound, "outcome": found.outcome, "message": found.message}
-        )
-    return bounds
+    if isinstance(one, Unjudged):
+        return Judgement("undecided", at_most, one.reason)
+    return judge(one, at_most)
 
 
 def _crossovers(verdicts: Sequence["Verdict"]) -> Iterator[dict[str, Any]]:

@@ -13,7 +13,7 @@ from leastwise.formats.names import (
     spell,
     without,
 )
-from leastwise.formats.run import Run
+from leastwise.formats.run import BenchmarkRun
 from leastwise.sizes import Size
 
 LONGEST_NAME = 10_000
@@ -21,7 +21,7 @@ MOST_NUMBERS = 100
 
 
 @dataclass
-class Family:
+class NameFamily:
     """Runs whose full names differ only in their numbers; each list has one per run."""
 
     title: str
@@ -36,20 +36,20 @@ class Family:
         return self.parts[0][0].text.rstrip("0123456789")
 
 
-def families_of(runs: Iterable[tuple[Run, list[float]]]) -> list[Family]:
+def families_of(runs: Iterable[tuple[BenchmarkRun, list[float]]]) -> list[NameFamily]:
     """Gather runs with their repeats; runs of the same full name are joined."""
-    joined: dict[object, tuple[Run, list[float]]] = {}
+    joined: dict[object, tuple[BenchmarkRun, list[float]]] = {}
     for run, repeats in runs:
         key = (*run.path, *run.parameters.items(), *run.settings.items())
         joined.setdefault(key, (run, []))[1].extend(repeats)
-    families: dict[object, Family] = {}
+    families: dict[object, NameFamily] = {}
     for run, repeats in joined.values():
         parts = parts_of(run)
         if len(spell(parts)) > LONGEST_NAME:
             raise ValueError(f"a name is longer than {LONGEST_NAME:,} characters")
         numbers = dict(islice(slots_of(parts), MOST_NUMBERS))
         shape = (*numbers, *emptied(parts, numbers))
-        family = families.setdefault(shape, Family("/".join(run.path), run.machine))
+        family = families.setdefault(shape, NameFamily("/".join(run.path), run.machine))
         family.parts.append(parts)
         family.repeats.append(repeats)
         for slot, number in numbers.items():
@@ -68,7 +68,7 @@ def emptied(parts: Sequence[Part], slots: Iterable[Slot]) -> tuple[Part, ...]:
     )
 
 
-def constant_keys(families: Iterable[Family]) -> dict[str, set[str]]:
+def constant_keys(families: Iterable[NameFamily]) -> dict[str, set[str]]:
     """Find each benchmark's parameters that never change, which its name can omit."""
     texts = defaultdict(set)
     for family in families:

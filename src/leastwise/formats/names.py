@@ -6,7 +6,6 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from leastwise.formats.run import Run
 from leastwise.sizes import Size, find_sizes
 
 _KEY = re.compile(r"(\w{1,64}(?:=|:(?!:)))(.*)", re.DOTALL)
@@ -44,7 +43,7 @@ class Slot(NamedTuple):
     standing: Standing
 
 
-def parts_of(run: Run) -> list[Part]:
+def parts_of(run: BenchmarkRun) -> list[Part]:
     """Lay out a run as `name/key=value/value key=value ...`."""
     parts = [Part("", "", run.path[0])]
     for piece in run.path[1:]:

@@ -9,7 +9,7 @@ SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)
-class Run:
+class BenchmarkRun:
     """The repeats of one benchmark, before it is known which number is its size."""
 
     #: The benchmark's name, then the parts that its tool joins on with slashes.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.formats.families import Family
+from leastwise.formats.families import NameFamily
 from leastwise.formats.names import Slot, Standing
 
 #: A parameter with only two values is more often a switch than a size.
@@ -26,7 +26,7 @@ def names_a_size(label: str) -> bool:
     return bool(_SIZE.fullmatch(label))
 
 
-def choose_sizes(families: Sequence[Family], x: str | None) -> list[list[Slot]]:
+def choose_sizes(families: Sequence[NameFamily], x: str | None) -> list[list[Slot]]:
     """Give each family's size, then what goes along with it; nothing if it has none."""
     every = [SizeCandidates(family) for family in families]
     asked = [name.strip() for name in x.split(",")] if x else []
@@ -56,7 +56,7 @@ def choose_sizes(families: Sequence[Family], x: str | None) -> list[list[Slot]]:
 class SizeCandidates:
     """The numbers of one family, as candidates for its size."""
 
-    def __init__(self, family: Family) -> None:
+    def __init__(self, family: NameFamily) -> None:
         self.name, self.benchmark = family.title, family.benchmark
         columns = family.columns
         self.values = {

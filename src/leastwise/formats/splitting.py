@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from leastwise.errors import LeastwiseError
-from leastwise.formats.families import Family, constant_keys, emptied, families_of
+from leastwise.formats.families import NameFamily, constant_keys, emptied, families_of
 from leastwise.formats.names import Part, Slot, parts_of, spell
-from leastwise.formats.run import Run, Unseen
+from leastwise.formats.run import BenchmarkRun, Unseen
 from leastwise.formats.size_choice import choose_sizes
 from leastwise.measuring.measurements import Measurements, Provenance
 from leastwise.measuring.metrics import TIME, metric_of
@@ -26,10 +26,10 @@ FAILED = "failed"
 
 
 def series_of(
-    results: Sequence[Run | Unseen], tool: str, x: str | None, y: str | None
+    results: Sequence[BenchmarkRun | Unseen], tool: str, x: str | None, y: str | None
 ) -> list[Measurements]:
     """Split a tool's runs by every parameter except the size."""
-    runs = [run for run in results if isinstance(run, Run)]
+    runs = [run for run in results if isinstance(run, BenchmarkRun)]
     cost = _cost_named(y, runs)
     usable, left_out = [], defaultdict(list)
     for run in runs:
@@ -72,7 +72,7 @@ def series_of(
     ]
 
 
-def _cost_named(y: str | None, runs: Sequence[Run]) -> str:
+def _cost_named(y: str | None, runs: Sequence[BenchmarkRun]) -> str:
     held = list(dict.fromkeys(cost for run in runs for cost in run.costs))
     cost = y if y and y in held else (y or "time").lower()
     cost = SYNONYMS.get(cost, cost)
@@ -84,7 +84,7 @@ def _cost_named(y: str | None, runs: Sequence[Run]) -> str:
 
 
 def _split(
-    family: Family,
+    family: NameFamily,
     slots: Sequence[Slot],
     omitted: Collection[str],
     tool: str,

@@ -16,6 +16,8 @@ class Judgement:
     outcome: Outcome
     bound: str
     message: str
+    #: Paragraphs for the reader of a failure: the lines to blame, and the costs.
+    details: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -33,6 +35,12 @@ def judge(verdict: Verdict, at_most: str) -> Judgement:
     above = [name for name in candidates if exceeds(name, bound)]
     reach = f"{verdict.measurements.sizes[-1]:,.0f}"
     found = f"Up to n = {reach} the growth is {' or '.join(candidates)}"
+    if verdict.measurements.method.slows_with_use:
+        message = (
+            f"The same call costs more after every earlier one, so it exceeds the "
+            f"bound {bound}. In first calls, {found[0].lower()}{found[1:]}."
+        )
+        return Judgement("exceeded", bound, message)
     if above == candidates:
         return Judgement(
             "exceeded", bound, f"{found}, which exceeds the bound {bound}."

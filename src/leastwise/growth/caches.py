@@ -1,155 +1,137 @@
-"""Weighing a series whose largest inputs are known to have outgrown the caches."""
+"""Telling the rise of a steeper term from that of cache misses.
 
-from dataclasses import replace
+Misses make a step dearer by a bounded amount, raggedly. A steeper term adds an excess
+that doubles whenever n does, without end. This one test serves for a single line and
+for the whole call.
+"""
 
-import numpy as np
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
 
-from leastwise.growth.belief import weigh
-from leastwise.growth.classes import Floats, GrowthClass, within_a_log_factor
-from leastwise.growth.series import Series
-from leastwise.growth.verdict import likeliest
+from leastwise.growth.calibration import MISS_FACTOR
 
-FEWEST_IN_CACHE = 8
-#: The inner caches hold this many times less.
-INNER = 8
-#: Misses multiply the cost of a step by at most this, and add at most these seconds.
-MOST_RISE = 30
-MOST_ADDED = 600e-9
-#: The belief left to a steeper term while the cost of a step is still climbing.
-UNSETTLED = 0.2
-#: The most belief left to n log n after none, one and two signs against it.
-MOST_FOR_A_LOG = (1.0, 0.8, 0.4)
-#: A steady climb is looked for from the first size, up to the second or the third.
-CLIMB_SIZES = (16, 8_192, 65_536)
-#: The powers of log n at which it begins to count and counts in full, and for how much.
-STEADY_POWERS, STEADY_ODDS = (0.15, 0.33), 40
-
-Weighed = tuple[dict[str, float], dict[str, GrowthClass]]
+#: Sizes are compared with others at least this far apart, which is about a doubling.
+APART = 1.9
+#: One step can miss several times, but hardly this many.
+FAR_BEYOND = 4
 
 
-def weigh_allowing_for_caches(series: Series, whole: Weighed, limit: float) -> Weighed:
-    """Return the belief from sizes up to `limit`, if misses explain those above.
+class Level(IntEnum):
+    """How surely a cost outgrows a class."""
 
-    Random access makes linear code rise like a higher class once its data leave the
-    caches. So larger sizes count against a steeper class, but in its favour only when
-    they rise by more than misses can.
-    """
-    if not series.timed:
-        return whole
-    belief, classes = _setting_misses_aside(series, whole, limit)
-    most = MOST_FOR_A_LOG[_signs_against_a_log(series.take(series.sizes <= limit))]
-    if (spare := belief.get("n log n", 0) - most) > 0:
-        belief = {**belief, "n log n": most, "n": belief.get("n", 0) + spare}
-    if (odds := _odds_from_a_steady_climb(series)) > 1 and belief.get("n log n"):
-        linear, logged = belief.get("n", 0), belief["n log n"]
-        lowered = linear * (linear + logged) / (linear + odds * logged)
-        belief = {**belief, "n": lowered, "n log n": linear + logged - lowered}
-    return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
+    FLAT = 0
+    #: Worth a look at a larger size, but no evidence.
+    SUSPECT = 1
+    #: It rises as a steeper term does, and has used up half of what misses can add.
+    RISING = 2
+    #: It has passed what misses can add. A larger size would still be welcome.
+    LIKELY = 3
+    CERTAIN = 4
 
 
-def _odds_from_a_steady_climb(series: Series) -> float:
-    """Return how much more likely n log n is than n, for its slowest stretch of climb.
+@dataclass(frozen=True)
+class Rise:
+    """The cost of one step at sizes about a doubling apart, ascending."""
 
-    Caches cannot lift the cost per item at every scale, from a few items upward.
-    """
-    smallest, enough, largest = CLIMB_SIZES
-    if series.sizes[0] > smallest or series.sizes[-1] < enough:
-        return 1.0
-    marks = np.log(np.geomspace(smallest, min(series.sizes[-1], largest), 5))
-    per_item = np.log(series.padded / series.sizes)
-    rises = np.diff(np.interp(marks, np.log(series.sizes), per_item))
-    least_power = np.min(rises / np.diff(np.log(marks)))
-    return float(STEADY_ODDS ** np.interp(least_power, STEADY_POWERS, (0, 1)))
+    sizes: Sequence[float]
+    costs: Sequence[float]
+    #: The least cost of a step at any smaller size.
+    base: float
+    #: The most that caches could add to a step.
+    allowance: float
 
+    @property
+    def excess(self) -> float:
+        return self.costs[-1] - self.base
 
-def _signs_against_a_log(series: Series) -> int:
-    """A log factor lifts the cost per item steadily; caches, raggedly or in steps."""
-    above_overhead = series.costs > 8 * series.costs.min(initial=np.inf)
-    rows = above_overhead & (series.sizes >= 32)
-    if rows.sum() < 5:
-        return 0
-    x = np.log(np.log(series.sizes[rows]))
-    y = np.log(series.costs[rows] / series.sizes[rows])
-    first, second = np.triu_indices(len(x), 1)
-    logs = np.median((y[second] - y[first]) / (x[second] - x[first]))
-    ragged = np.median(np.abs(np.diff(y - logs * x, 2))) > 0.02 + 0.12 * logs
-    stepped = np.mean(np.diff(y) > 0.15 * np.diff(x)) <= 0.75
-    # A linear term beside the logarithmic one leaves less than a whole power of log n.
-    return 2 if logs < 0.4 else int(ragged) + int(stepped)
+    @property
+    def factor(self) -> float:
+        return self.costs[-1] / self.base
 
+    @property
+    def powers(self) -> list[float]:
+        """The power of n by which the excess grew in each doubling, the last first."""
+        # Below a hundredth of the base, an excess is noise.
+        logs = [math.log(max(cost - self.base, self.base / 100)) for cost in self.costs]
+        steps = zip(pairwise(logs), pairwise(self.sizes), strict=True)
+        return [(b - a) / math.log(m / n) for (a, b), (n, m) in steps][::-1]
 
-def _setting_misses_aside(series: Series, whole: Weighed, limit: float) -> Weighed:
-    if limit >= series.sizes[-1] or _left(whole) == [GrowthClass()]:
-        return whole
-    outer = _explained(series, limit)
-    weighed = outer if outer and max(_left(whole)) > min(_left(outer)) else whole
-    # The inner caches fill sooner, but so few sizes can be trusted only for the power.
-    if _climbs_gently(series, weighed, limit / INNER):
-        inner = _explained(series, limit / INNER)
-        if inner and max(_left(weighed)).power > _left(inner)[0].power:
-            return inner
-    return weighed
+    @property
+    def doubles(self) -> bool:
+        """Whether the excess has kept pace with n over the last three doublings."""
+        if len(self.sizes) < 4:
+            return False
+        last, second, third, *_ = self.powers
+        steps = zip(pairwise(self.costs[-4:]), pairwise(self.sizes[-4:]), strict=True)
+        early, middle, late = ((b - a) / (m - n) for (a, b), (n, m) in steps)
+        # The excess of a root or a logarithm starts as steeply, but its slope falls.
+        if late < 0.75 * middle:
+            return False
+        if min(last, second) > 0.6 and last + second > 1.65 and third > 0.35:
+            return True
+        # Where misses have raised the base, a straight climb above them shows the same.
+        climb = self.costs[-1] - self.costs[-4]
+        high = climb > max(FAR_BEYOND * self.allowance, self.costs[-4])
+        return high and late > 0.7 * early > 0 and middle > late / 2
 
+    @property
+    def long_doubling(self) -> bool:
+        """Whether it has done so over four, and has come to rule the cost."""
+        return self.doubles and self.factor > 3 and min([*self.powers, 0][:4]) > 0.55
 
-def _left(weighed: Weighed) -> list[GrowthClass]:
-    belief, classes = weighed
-    return [classes[name] for name in likeliest(belief)]
+    @property
+    def beyond_caches(self) -> bool:
+        """Whether it is too large for misses, whatever its shape."""
+        large = self.excess > FAR_BEYOND * self.allowance and self.factor > 5
+        return large or self.factor > MISS_FACTOR
 
+    @property
+    def level(self) -> Level:
+        if len(self.sizes) < 3 or self.factor < 1.15:
+            return Level.FLAT
+        if self.doubles:
+            long = self.long_doubling and self.excess > self.allowance
+            if long or (self.beyond_caches and self.powers[2] > 0.6):
+                return Level.CERTAIN
+            if self.excess > self.allowance and self.factor > 2:
+                return Level.LIKELY
+            if self.excess > self.allowance / 2 and self.factor > 1.5:
+                return Level.RISING
+        last, second, *_ = self.powers
+        quick = last > 0.55 and last + second > 1.35
+        beyond = self.excess > self.allowance > 0 and self.factor > 2
+        if beyond and self.excess > FAR_BEYOND * self.allowance and last + second > 1.5:
+            return Level.RISING
+        # Misses can slow the rise of a steeper term that shares a line with them.
+        return (
+            Level.SUSPECT if quick or (beyond and last + second > 0.65) else Level.FLAT
+        )
 
-def _climbs_gently(series: Series, weighed: Weighed, limit: float) -> bool:
-    """Whether the steepest class left has yet to take over at `limit`."""
-    steps = _steps(series, max(_left(weighed)))
-    return bool(np.interp(limit, series.sizes, steps) > 1.3 * steps.min())
+    @property
+    def slowed(self) -> bool:
+        """Whether it rose far and has since slowed, as no higher power would."""
+        return len(self.sizes) > 1 and self.factor > 6 and self.powers[0] < 0.4
 
-
-def _explained(series: Series, limit: float) -> Weighed | None:
-    """Weigh the sizes up to `limit`, if they are clear and misses explain the rest."""
-    inside = series.sizes <= limit
-    if inside.sum() < FEWEST_IN_CACHE:
-        return None
-    belief, classes = weigh(series.take(inside))
-    gentlest = min(_left((belief, classes)))
-    if gentlest.polynomial and gentlest.power >= 1 and _levelled_off(series, gentlest):
-        ceiling = replace(gentlest, logs=1)
-        kept = {
-            name: share for name, share in belief.items() if classes[name] <= ceiling
-        }
-        belief = {name: share / sum(kept.values()) for name, share in kept.items()}
-    growth = _left((belief, classes))[0]
-    near = sum(belief[n] for n in belief if within_a_log_factor(classes[n], growth))
-    if near < 0.9 or not growth.polynomial:
-        return None
-    steps = _steps(series, growth)
-    before, last = steps[inside][-1], steps[-1]
-    if last > MOST_RISE * before or last - before > MOST_ADDED:
-        return None
-    earlier, later = _last_doublings(series.sizes, steps)
-    if earlier > 1.4 and later > 1.65:
-        # That is how a term rises that has just taken over.
-        steeper = replace(growth, power=float(int(growth.power) + 1), logs=0)
-        classes = {**classes, str(steeper): steeper}
-        belief = {name: (1 - UNSETTLED) * share for name, share in belief.items()}
-        belief[str(steeper)] = belief.get(str(steeper), 0) + UNSETTLED
-    return belief, classes
-
-
-def _steps(series: Series, growth: GrowthClass) -> Floats:
-    """Return the cost of one step of a class at each size."""
-    logs = np.log(series.padded) - growth.log_cost(np.maximum(series.sizes, 2))
-    steps: Floats = np.exp(np.maximum(logs, -600))
-    return steps
+    @property
+    def levelled_off(self) -> bool:
+        """Whether a step has cost much the same over the last three doublings."""
+        return len(self.costs) > 3 and self.costs[-1] < 1.5 * min(self.costs[-4:])
 
 
-def _levelled_off(series: Series, growth: GrowthClass) -> bool:
-    """Whether the cost of a step rose far and then slowed, as no higher power would."""
-    steps = _steps(series, growth)
-    slowed = _last_doublings(series.sizes, steps).prod() < 2
-    return bool(steps[-1] > 6 * steps.min() and slowed)
+def doublings(sizes: Sequence[float], count: int) -> list[int]:
+    """Return the places of up to `count` sizes, about a doubling apart, to the last."""
+    rows = [len(sizes) - 1]
+    for row in reversed(range(len(sizes) - 1)):
+        if len(rows) < count and APART * sizes[row] <= sizes[rows[-1]]:
+            rows.append(row)
+    return rows[::-1]
 
 
-def _last_doublings(sizes: Floats, steps: Floats) -> Floats:
-    """Return the factors by which a step grew dearer in the last two doublings of n."""
-    doublings = np.log2(sizes[-1]) - np.array([2, 1, 0])
-    logs = np.interp(doublings, np.log2(sizes), np.log(steps))
-    factors: Floats = np.exp(np.diff(logs))
-    return factors
+def rise_of(sizes: Sequence[float], costs: Sequence[float], allowance: float) -> Rise:
+    """Return how the cost of one step rises toward the largest of ascending sizes."""
+    rows = doublings(sizes, 5)
+    base = max(min(costs[:-1] or costs), 1e-300)
+    return Rise([sizes[r] for r in rows], [costs[r] for r in rows], base, allowance)

@@ -8,8 +8,7 @@ import numpy as np
 
 from leastwise.growth.classes import NAMED, parse_class
 from leastwise.growth.ratios import Ratios, ratios_of, rise_between
-from leastwise.growth.unjudged import Unjudged
-from leastwise.growth.verdict import Verdict
+from leastwise.growth.verdict import Unjudged, Verdict
 
 Status = Literal["worse", "better", "same", "unclear", "added", "removed"]
 

@@ -3,22 +3,27 @@
 import math
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.growth import remarks
-from leastwise.growth.belief import weigh
-from leastwise.growth.caches import weigh_allowing_for_caches
-from leastwise.growth.classes import Floats, GrowthClass
-from leastwise.growth.curves import Curve, fit_curve
+from leastwise.growth import advice
+from leastwise.growth.belief import Belief
+from leastwise.growth.blame import steepest_lines
+from leastwise.growth.classes import NAMED, Floats, GrowthClass, parse_class
 from leastwise.growth.departures import Departure, find_step, find_upturn
-from leastwise.growth.exact import exact_curve
+from leastwise.growth.equations import CONSTANT, CostCurve, fit_curve
+from leastwise.growth.exponent import reconcile
+from leastwise.growth.findings import Findings
+from leastwise.growth.formulas import exact_curve
+from leastwise.growth.intervals import THROUGH
 from leastwise.growth.series import Series, gather, reduce_repeats
 from leastwise.growth.slopes import Slope, leading_slopes, rounded_class
-from leastwise.growth.verdict import Verdict, likeliest
+from leastwise.growth.verdict import Unjudged, Verdict, likeliest
 from leastwise.measuring.measurements import Measurements
+from leastwise.wording import quoted
 
 #: Classes with less belief than this get no curve.
 _NEGLIGIBLE = 0.003
@@ -39,19 +44,38 @@ def classify(
     for each: seconds, unless `metric` is "memory", "steps" or "instructions". Whole
     numbers without a metric are given no unit.
     """
-    measurements = _measurements(source, values, metric, x, y)
+    return verdict_from(Findings(_measurements(source, values, metric, x, y)))
+
+
+def try_classify(series: Measurements | Verdict) -> Verdict | Unjudged:
+    """Return the verdict on a series, or why there is none."""
+    if isinstance(series, Verdict):
+        return series
+    try:
+        return classify(series)
+    except LeastwiseError as error:
+        return Unjudged(series, str(error))
+
+
+def verdict_from(findings: Findings) -> Verdict:
+    """Name the class, fit the equations, and say what qualifies them."""
+    measurements = findings.measurements
     series = reduce_repeats(measurements)
-    lower_bound = bool(measurements.method.lower_bound)
-    curve = None if lower_bound else exact_curve(series)
+    doubtful = measurements.method.lower_bound or findings.live
     step = upturn = None
-    if curve:
+    if curve := None if doubtful else exact_curve(series):
         verdict = _exact_verdict(measurements, series, curve)
     else:
-        verdict, step, upturn = _weighed_verdict(measurements, series, lower_bound)
-    size, remedy = remarks.remedy(verdict)
-    notes = (*measurements.notes, *remarks.notes(verdict, step, upturn), remedy)
+        verdict, step, upturn = _weighed_verdict(findings, series)
+    size, remedy = advice.remedy(verdict)
+    notes = (*measurements.notes, *advice.notes(verdict, step, upturn), remedy)
+    ceiling = max(map(parse_class, verdict.candidates))
     return replace(
-        verdict, next_size=size, remedy=remedy, notes=tuple(filter(None, notes))
+        verdict,
+        next_size=size,
+        remedy=remedy,
+        notes=tuple(filter(None, notes)),
+        _blame=partial(steepest_lines, findings, ceiling),
     )
 
 
@@ -76,15 +100,17 @@ def _measurements(
 
     found = read_measurements(source, x=x, y=y)
     if len(found) > 1:
-        names = ", ".join(repr(series.name) for series in found[:5])
+        names = quoted((series.name for series in found), most=5)
         raise LeastwiseError(
-            f"{source} holds {len(found)} series, such as {names}. Judge each with "
+            f"{source} holds {len(found)} series: {names}. Judge each with "
             "[lw.classify(m) for m in lw.read_measurements(path)]."
         )
     return found[0]
 
 
-def _exact_verdict(measurements: Measurements, series: Series, curve: Curve) -> Verdict:
+def _exact_verdict(
+    measurements: Measurements, series: Series, curve: CostCurve
+) -> Verdict:
     growth = curve.terms[0]
     exponent, rate = leading_slopes(series.thinned(), curve)
     if growth.polynomial and not growth.logs:
@@ -104,46 +130,69 @@ def _exact_verdict(measurements: Measurements, series: Series, curve: Curve) -> 
 
 
 def _weighed_verdict(
-    measurements: Measurements, series: Series, lower_bound: bool
+    findings: Findings, series: Series
 ) -> tuple[Verdict, Departure | None, Departure | None]:
-    few = series.thinned()
-    belief, classes = weigh(few, lower_bound)
-    if isinstance(limit := measurements.method.in_cache_up_to, int | float):
-        belief, classes = weigh_allowing_for_caches(few, (belief, classes), limit)
-    best = classes[likeliest(belief)[0]]
+    few, weighed = findings.series, findings.belief
+    best = max(weighed, key=weighed.__getitem__)
     plain = fit_curve(best, few.sizes, few.padded, few.padded)
     residuals = np.log(few.padded / plain(few.sizes))
     step = find_step(few.sizes, residuals)
     upturn = find_upturn(few.sizes, residuals) if best.polynomial else None
-    sigma = _sigma(series, step)
+    if upturn and findings.live and not findings.steepening(best.power)[0]:
+        upturn = None
+    if step:
+        levelled = np.where(few.sizes < step.size, step.factor, 1)
+        few = replace(few, costs=few.costs * levelled)
+    exponent, rate = leading_slopes(few, plain)
+    if best.polynomial:
+        exponent, weighed = reconcile(findings, best, exponent)
+    belief, classes = _by_name(weighed)
+    sigma = _sigma(series, step, best)
     curves = {
         name: fit_curve(classes[name], series.sizes, series.costs, sigma)
         for name, share in belief.items()
         if share >= _NEGLIGIBLE or name in likeliest(belief)
     }
-    if step:
-        levelled = np.where(few.sizes < step.size, step.factor, 1)
-        few = replace(few, costs=few.costs * levelled)
     verdict = Verdict(
-        measurements,
+        findings.measurements,
         belief,
         curves,
         series,
         sigma,
-        **_rates(best, *leading_slopes(few, plain)),
+        **_rates(best, exponent, rate),
         step_at=step.size if step else None,
         emerging_at=upturn.size if upturn else None,
     )
     return verdict, step, upturn
 
 
-def _sigma(series: Series, step: Departure | None) -> Floats:
-    """Relative errors, but larger at small sizes: predictions go on from the top."""
+def _by_name(weighed: Belief) -> tuple[dict[str, float], dict[str, GrowthClass]]:
+    """Return the belief, likeliest first, and the class behind each rounded name."""
+    belief, classes = dict.fromkeys(NAMED, 0.0), {}
+    for growth in sorted(weighed, key=weighed.__getitem__):
+        name = str(rounded_class(growth))
+        belief[name], classes[name] = belief.get(name, 0) + weighed[growth], growth
+    return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
+
+
+def _sigma(series: Series, step: Departure | None, best: GrowthClass) -> Floats:
+    """Relative errors, but larger at small sizes: predictions go on from the top.
+
+    Where no equation of the class fits throughout, the smaller sizes give way until it
+    passes through the largest.
+    """
     logs = np.log(series.sizes / series.sizes[-1])
-    sigma = series.padded * 5 ** (logs / logs[0])
-    if step:
-        sigma[series.sizes < step.size] *= 10 * step.factor
-    return np.asarray(sigma)
+    for slack in (5, 1e2, 1e4, 1e8):
+        sigma: Floats = series.padded * slack ** (logs / logs[0])
+        if step:
+            sigma[series.sizes < step.size] *= 10 * step.factor
+        top = fit_curve(best, series.sizes, series.costs, sigma)(series.sizes[-1])
+        if (
+            abs(top - series.costs[-1]) < THROUGH * series.padded[-1]
+            or best == CONSTANT
+        ):
+            break
+    return sigma
 
 
 def _rates(growth: GrowthClass, exponent: Slope, rate: Slope) -> dict[str, Any]:

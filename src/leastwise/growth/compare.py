@@ -8,7 +8,7 @@ from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.growth.change import Change, change_between
-from leastwise.growth.unjudged import try_classify
+from leastwise.growth.classify import try_classify
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.storage import PathLike

@@ -6,48 +6,27 @@ out. They are densities of the same data, so they can be mixed.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from leastwise.growth.calibration import (
+    COLD,
+    LOG_FIRST_CACHED,
+    MEAN_DELAY,
+    REGIMES,
+    SPELL,
+    SPELL_LASTS,
+    SPELL_SD,
+    WILD,
+)
 from leastwise.growth.classes import Floats
 from leastwise.growth.series import Series
 
 Array = NDArray[Any]
 
-
-class Regime(NamedTuple):
-    """One way in which a machine and a workload disturb a series."""
-
-    #: The deviation of an undisturbed time.
-    noise: float
-    #: The chance that all repeats of a size were delayed; that they met a slow spell.
-    delayed: float
-    slow: float
-    #: The drift of the cost per step, for each e-fold of n.
-    wander: float
-    #: Steps in that cost for each e-fold of n, and their mean height.
-    steps: float
-    height: float
-
-
-REGIMES = (
-    Regime(noise=0.018, delayed=0.04, slow=0.02, wander=0.015, steps=0.08, height=0.4),
-    Regime(noise=0.020, delayed=0.08, slow=0.05, wander=0.040, steps=0.35, height=0.2),
-    Regime(noise=0.035, delayed=0.18, slow=0.30, wander=0.025, steps=0.15, height=0.35),
-    Regime(noise=0.080, delayed=0.25, slow=0.40, wander=0.040, steps=0.25, height=0.35),
-    Regime(noise=0.020, delayed=0.08, slow=0.03, wander=0.030, steps=1.50, height=0.15),
-    Regime(noise=0.050, delayed=0.20, slow=0.20, wander=0.060, steps=1.00, height=0.4),
-)
-#: A slow spell's factor, in logs, with its deviation, and its chance of simply lasting.
-_SPELL, _SPELL_SD, _SPELL_LASTS = 0.5, 0.08, 0.4
-_MEAN_DELAY = 0.35
-#: The chances of a wild value at any size, and of a cold start at the first.
-_WILD, _COLD = 0.006, 0.05
-#: The log of the size from which inputs begin to outgrow the nearest cache.
-_CACHED = 5.5
 
 _LEVEL = 0.04
 _MOST_LEVELS = 120
@@ -109,9 +88,9 @@ def machine_likelihood(residuals: Floats, series: Series, floor: Floats) -> Floa
         level = state.sum(axis=1, keepdims=True)
         mass = level.sum(axis=3, keepdims=True)
         total += np.log(mass[:, 0, :, 0])
-        state *= _SPELL_LASTS / mass
+        state *= SPELL_LASTS / mass
         # The addend keeps products clear of subnormal numbers, which are slow.
-        state += spells * (level * ((1 - _SPELL_LASTS) / mass) + 1e-16)
+        state += spells * (level * ((1 - SPELL_LASTS) / mass) + 1e-16)
         moved = state.reshape(len(REGIMES), -1, _BATCH, levels) @ move
         state = moved.reshape(state.shape)
         state *= windows[i][:, :, starts[:, i]]
@@ -126,15 +105,15 @@ def _densities(errors: Array, series: Series, floor: Floats) -> Array:
     delayed = _of_regimes("delayed")
 
     def density(errors: Array, sd: Array) -> Array:
-        late = _exponential(errors, _MEAN_DELAY) * (errors > 0)
+        late = _exponential(errors, MEAN_DELAY) * (errors > 0)
         return np.asarray((1 - delayed) * _normal(errors, sd) + delayed * late)
 
-    slow = density(errors - _SPELL, np.hypot(sd, _SPELL_SD))
+    slow = density(errors - SPELL, np.hypot(sd, SPELL_SD))
     # Repeats a whole spell apart suggest that the fastest of them escaped it.
-    slow[series.spreads > 0.7 * _SPELL] *= 0.4
+    slow[series.spreads > 0.7 * SPELL] *= 0.4
     seen = np.stack([density(errors, sd), slow], axis=2)
-    seen += _WILD * _exponential(errors, 0.7) / 2
-    seen[0] += _COLD * _exponential(errors, 1) * (errors > 0)
+    seen += WILD * _exponential(errors, 0.7) / 2
+    seen[0] += COLD * _exponential(errors, 1) * (errors > 0)
     return seen
 
 
@@ -154,7 +133,7 @@ def _moves(levels: int, series: Series) -> Array:
     drift *= np.minimum(variance / 0.3, 1) / drift.sum(axis=2, keepdims=True)
     drift[:, :, levels - 1] += 1 - drift.sum(axis=2)
 
-    exposed = 0.65 + 0.35 * np.tanh((logs[1:] - _CACHED) / 2)
+    exposed = 0.65 + 0.35 * np.tanh((logs[1:] - LOG_FIRST_CACHED) / 2)
     chance = -np.expm1(-_of_regimes("steps") * gaps * exposed)
     kernels = ((1 - chance) * drift + chance * step + 1e-9).astype(np.float32)
     matrices = sliding_window_view(kernels, levels, axis=-1)[:, :, ::-1]

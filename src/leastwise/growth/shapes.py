@@ -11,15 +11,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leastwise.growth.calibration import (
+    COUNTED_POWERS,
+    EXPONENTIAL,
+    LATE_OVERHEADS,
+    LATE_TERMS,
+    POWER,
+    PRIORS,
+    TIMED_POWERS,
+)
 from leastwise.growth.classes import Floats, GrowthClass, parse_class
-
-#: Families whose power or base is found from the data.
-POWER, EXPONENTIAL = "n^k", "b^n"
 
 #: A hidden term may overtake a little beyond the largest size, by this much in logs.
 _BEYOND = 0.3
-#: The share of overheads, and of lower terms, that may be overtaken at any size.
-_LATE_OVERHEADS, _LATE_TERMS = 0.2, 0.2
 
 #: log(overhead / least cost): dense near 0, where the overhead is plain to see.
 _OVERHEADS = np.concatenate(
@@ -28,27 +32,6 @@ _OVERHEADS = np.concatenate(
 _OVERHEADS = np.append(_OVERHEADS, [0.35, 0.5, 0.7, 1.0])
 #: How much more a free curve rises, in logs, than the series does.
 _RISES = np.concatenate([np.linspace(-2, 1.5, 51), np.geomspace(1.6, 30, 36)])
-#: Bands of free powers: from, to, and their prior mass. Caches alone can give the
-#: powers just above a named class, so timing admits none of those.
-_TIMED_POWERS = (
-    (0.22, 0.36, 0.02),
-    (0.68, 0.8, 0.03),
-    (1.36, 1.47, 0.02),
-    (1.47, 1.65, 0.55),
-    (1.65, 1.78, 0.04),
-    (2.3, 2.82, 0.17),
-    (3.35, 3.7, 0.04),
-    (4.35, 6.5, 0.1),
-    (6.5, 12, 0.03),
-)
-_COUNTED_POWERS = (
-    (0.15, 0.42, 0.1),
-    (0.58, 0.92, 0.1),
-    (1.12, 1.92, 0.8),
-    (2.08, 2.92, 0.4),
-    (3.08, 3.9, 0.1),
-    (4.1, 12, 0.2),
-)
 
 
 @dataclass(frozen=True)
@@ -65,7 +48,7 @@ def all_shapes(sizes: Floats, logs: Floats, timed: bool) -> Iterator[Shapes]:
     """Yield the curves of every class, for a series with these log costs."""
     yield Shapes("1", np.zeros((1, len(sizes))), np.ones(1))
     rise = max(float(logs[-2:].max() - logs.min()), 0.0)
-    for name in ("log n", "sqrt n", "n", "n log n", "n^2", "n^3", "n^4", "2^n", "n!"):
+    for name in (name for name in PRIORS if name not in ("1", POWER, EXPONENTIAL)):
         growth = parse_class(name)
         if growth.polynomial or sizes[-1] <= 1000:
             terms, priors = _with_lower_term(growth, sizes)
@@ -88,19 +71,19 @@ def all_shapes(sizes: Floats, logs: Floats, timed: bool) -> Iterator[Shapes]:
 def _with_lower_term(growth: GrowthClass, sizes: Floats) -> tuple[Floats, Floats]:
     """Return log(leading term + lower term) for each size of that lower term."""
     leading = growth.log_cost(np.maximum(sizes, 1.5) if growth.logs else sizes)
-    if growth.power == 1 and growth.logs:
+    if growth.power and growth.logs:
         # n (log n + d): a linear pass beside the sort, or levels too small to count.
         shifts = np.array([-2, -1.5, -1, -0.5, 0, 0.5, 1, 1.6, 2.4, 3.5, 5, 7, 10])
         priors = np.diff(_logistic(_edges(shifts), 0.3, 1.0))
         factors = np.maximum(np.log(sizes) + shifts[:, None], 0.4)
-        return np.log(sizes * factors), priors / priors.sum()
+        return np.log(sizes**growth.power * factors), priors / priors.sum()
     if growth.power >= 2:
         # The lower term equals the leading one at n = crossing.
         top = math.log(max(sizes[-1], 2)) + _BEYOND
         crossings = np.linspace(min(math.log(sizes[0]) - 3, top - 1), top, 40)
         edges = _edges(crossings)
         edges[0] = -50
-        priors = np.diff(_crossing_cdf(edges, top, _LATE_TERMS))
+        priors = np.diff(_crossing_cdf(edges, top, LATE_TERMS))
         # Loops over pairs and triples fall short of n^2 and n^3: n (n - 1) / 2.
         short = np.array([0, -0.5, -1]) * growth.power * (growth.power - 1) / 2
         factors = 1 + np.append(short, np.exp(crossings))[:, None] / sizes
@@ -141,7 +124,7 @@ def _with_overhead(
         heights = np.maximum.accumulate(heights)
         at = np.interp(edges, heights, crossings)
         at[0] = -50
-        cdf = _crossing_cdf(at, top, _LATE_OVERHEADS)
+        cdf = _crossing_cdf(at, top, LATE_OVERHEADS)
         # Now and then a start-up cost hides nearly all of the growth.
         cdf = cdf + 0.02 * np.clip(edges / 4, 0, 1)
     growing = np.exp(terms - terms[:, -1:])
@@ -158,7 +141,7 @@ def _crossing_cdf(logs: Floats, top: float, late: float) -> Floats:
 
 def _power_cdf(powers: Floats, timed: bool) -> Floats:
     """Only powers that the measure could tell from every named class are admitted."""
-    bands = _TIMED_POWERS if timed else _COUNTED_POWERS
+    bands = TIMED_POWERS if timed else COUNTED_POWERS
     low, high, mass = np.array(bands).T
     return np.asarray(np.clip((powers[:, None] - low) / (high - low), 0, 1) @ mass)
 

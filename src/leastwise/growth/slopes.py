@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from leastwise.growth.calibration import DRIFT
 from leastwise.growth.classes import Floats, GrowthClass
-from leastwise.growth.curves import CONSTANT, Curve
+from leastwise.growth.equations import CONSTANT, CostCurve
 from leastwise.growth.series import Series
 
 #: An interval this wide on either side already says that nothing is known.
@@ -80,7 +81,9 @@ def free_slope(x: Floats, costs: Floats, drift: float, grows: bool = True) -> Sl
     return Slope(float(point[0]), float(point[0] - half), float(point[0] + half))
 
 
-def leading_slopes(series: Series, curve: Curve | None = None) -> tuple[Slope, Slope]:
+def leading_slopes(
+    series: Series, curve: CostCurve | None = None
+) -> tuple[Slope, Slope]:
     """Return the power of n, and the log of the base, where the leading term leads."""
     # Counts have no caches to bend them, so the largest sizes tell the most.
     first = 0 if series.timed else len(series.sizes) // 2
@@ -90,13 +93,15 @@ def leading_slopes(series: Series, curve: Curve | None = None) -> tuple[Slope, S
         and curve.terms[1:2] not in ((), (CONSTANT,))
     ):
         lead, lower = (
-            Curve(curve.terms[i : i + 1], (abs(curve.coefficients[i]),))(series.sizes)
+            CostCurve(curve.terms[i : i + 1], (abs(curve.coefficients[i]),))(
+                series.sizes
+            )
             for i in (0, 1)
         )
         first = max(first, int((lead < 3 * lower).sum()))
     rows = slice(max(min(first, len(series.sizes) - 5), 0), None)
     sizes, costs = series.sizes[rows], series.padded[rows]
-    drift = 0.1 if series.timed else 0.02
+    drift = DRIFT[series.timed]
     grows = curve is None or curve.terms[0] >= GrowthClass(power=0.1)
     exponent = free_slope(np.log(sizes), costs, drift, grows)
     wanted = curve is None or curve.terms[0].base > 1

@@ -1,6 +1,6 @@
 """What a series says about growth, and how surely."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leastwise.errors import LeastwiseError
-from leastwise.growth import forecast
+from leastwise.growth import intervals
 from leastwise.growth.classes import Floats
-from leastwise.growth.curves import Curve
+from leastwise.growth.equations import CostCurve
+from leastwise.growth.lines import LineGrowth
 from leastwise.growth.series import Series
 from leastwise.measuring.measurements import Measurements
 
@@ -37,7 +38,7 @@ class Verdict:
     #: The probability of each class, likeliest first.
     belief: Mapping[str, float]
     #: The fitted equation of each class that holds any belief worth drawing.
-    curves: Mapping[str, Curve]
+    curves: Mapping[str, CostCurve]
     #: The one cost per size that was judged.
     series: Series
     #: The standard deviations, up to a factor, with which the curves were fitted.
@@ -59,6 +60,13 @@ class Verdict:
     step_at: float | None = None
     #: The size from which a steeper term than `best` seems to be taking over.
     emerging_at: float | None = None
+    #: Works out `lines`, which few callers ask for.
+    _blame: Callable[[], list[LineGrowth]] = list
+
+    @cached_property
+    def lines(self) -> list[LineGrowth]:
+        """The lines of Python that grow fastest, the steepest first."""
+        return self._blame()
 
     @property
     def name(self) -> str:
@@ -100,8 +108,11 @@ class Verdict:
             return fit(self.series.sizes, self.series.costs, model, weights=weights)
 
     def predict(self, n: ArrayLike) -> Any:
-        """Return the cost at size n, or at each of several, by the best equation."""
-        return _like(n, self.curves[self.best](_sizes(n)))
+        """Return the cost at size n, or at each of several.
+
+        It follows the best equation, but never strays far from a measurement.
+        """
+        return _like(n, intervals.prediction(self, _sizes(n)))
 
     def predict_interval(self, n: ArrayLike, level: float = 0.95) -> tuple[Any, Any]:
         """Return `low, high` for a measurement at n, with the doubt about the class."""
@@ -109,7 +120,7 @@ class Verdict:
             raise LeastwiseError(
                 f"The level must lie between 0 and 1, such as 0.95; got {level!r}."
             )
-        low, high = forecast.interval(self, _sizes(n), level)
+        low, high = intervals.interval(self, _sizes(n), level)
         return _like(n, low), _like(n, high)
 
     def max_size(self, seconds: float) -> float:
@@ -120,42 +131,26 @@ class Verdict:
         """
         if not seconds > 0:
             raise LeastwiseError(f"The limit must be above zero; got {seconds!r}.")
-        return forecast.largest_within(self.curves[self.best], seconds)
+        return intervals.largest_within(self.predict, seconds)
 
     def overtakes(self, other: "Verdict") -> float | None:
         """Return the size from which this costs more than `other`, having cost less.
 
         None if that does not happen by a thousand times the largest size measured.
         """
-        return forecast.crossover(self, other)
+        return intervals.crossover(self, other)
 
     def to_dict(self, predict: ArrayLike = ()) -> dict[str, Any]:
         """Return plain data for JSON, with a prediction at each size in `predict`."""
-        keys = (
-            "name best conclusive candidates exponent exponent_interval base "
-            "base_interval equation exact next_size remedy step_at emerging_at notes"
-        )
-        document = {key: getattr(self, key) for key in keys.split()}
-        document |= {
-            "belief": dict(self.belief),
-            "metric": self.measurements.metric,
-            "unit": self.measurements.unit,
-            "sizes": self.measurements.sizes,
-            "values": [list(repeats) for repeats in self.measurements.values],
-        }
-        if np.size(predict):
-            document["predictions"] = [
-                {"n": n, "value": self.predict(n), "low": low, "high": high}
-                for n in np.ravel(predict).tolist()
-                for low, high in [self.predict_interval(n)]
-            ]
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in document.items()}
+        from leastwise.report.verdict_text import verdict_summary
+
+        return verdict_summary(self, np.ravel(predict).tolist()).to_dict()
 
     def summary(self) -> str:
         """Return the verdict, its equation and its notes as text."""
-        from leastwise.report.verdict_text import verdict_text
+        from leastwise.report.verdict_text import verdict_summary
 
-        return verdict_text(self)
+        return verdict_summary(self).text()
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the measurements and the candidates' curves; return the figure."""
@@ -173,9 +168,42 @@ class Verdict:
         )
 
     def _repr_html_(self) -> str:
-        from html import escape
+        from leastwise.report.verdict_text import verdict_summary
 
-        return f"<pre>{escape(self.summary())}</pre>"
+        return verdict_summary(self).html()
+
+
+@dataclass(frozen=True)
+class Unjudged:
+    """Measurements, and the reason that they have no verdict."""
+
+    measurements: Measurements
+    reason: str
+
+    @property
+    def name(self) -> str:
+        """The name of what was measured."""
+        return self.measurements.name
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was skipped or assumed in measuring or reading."""
+        return self.measurements.notes
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the keys of a verdict that apply, and the reason."""
+        return {
+            "name": self.name,
+            "best": None,
+            "conclusive": False,
+            "candidates": [],
+            "reason": self.reason,
+            "notes": list(self.notes),
+            "metric": self.measurements.metric,
+            "unit": self.measurements.unit,
+            "sizes": list(self.measurements.sizes),
+            "values": [list(repeats) for repeats in self.measurements.values],
+        }
 
 
 def _sizes(n: ArrayLike) -> Floats:

@@ -1,33 +1,45 @@
-"""Spending a budget of seconds on one series: growing, filling in and repeating."""
+"""Spending a budget on one series: growing, filling in, repeating, tracing.
+
+Each step returns whether it measured anything. A goal chooses among them.
+"""
 
 import math
 import platform
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from operator import add
 
 from leastwise.errors import LeastwiseError
-from leastwise.measuring.failures import Misuse
 from leastwise.measuring.ladder import FIRST_SIZE, LAST_SIZE, steps_up, widest_gap
 from leastwise.measuring.ledger import Ledger
 from leastwise.measuring.measurements import Measurements, Provenance
-from leastwise.measuring.reading import (
+from leastwise.measuring.metrics import COUNT, STEPS
+from leastwise.measuring.probes.failures import Misuse
+from leastwise.measuring.protocol import (
+    Functions,
     Habit,
     Meter,
+    Readout,
     Request,
     SizeFailed,
     Stop,
     habit_notes,
 )
-from leastwise.measuring.settings import UNITS, Settings
+from leastwise.measuring.settings import Settings
+from leastwise.measuring.traces import Traces
 
 #: Code that needs a few items to work at all may fail up to this size.
 SMALL = 64
-LONG_SERIES = 2**15
+LONG_SERIES = 9
 #: Beyond this size a run of pushes or pops measures only cache misses.
 LAST_LIGHT_SIZE = 2**16
 #: Time per executed line varies this much without any work being hidden in C.
 HIDDEN_WORK = 8
+#: After a size has run out of time or memory, so many may in all.
+MOST_OVERRUNS = 3
+#: From this size on it is the machine that runs short of either, not the code.
+FAR_SIZE = 2**20
+FEW_ITEMS = 2**13
 
 
 class Campaign:
@@ -36,14 +48,23 @@ class Campaign:
     def __init__(
         self,
         meter: Meter,
+        tracer: Meter | None,
         settings: Settings,
         name: str = "",
         report: Callable[[int, float], None] = lambda size, spent: None,
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = time.perf_counter,
+        isolated: Callable[[], bool] = lambda: True,
     ) -> None:
         self.meter, self.settings, self.name = meter, settings, name
         self._report, self._clock, self._started = report, clock, clock()
-        self.ledger = Ledger()
+        self.tracer, self._isolated = tracer, isolated
+        self.ledger, self.traces = Ledger(), Traces()
+        #: The largest size that there was when all were last measured afresh.
+        self._afresh_up_to = 0
+        self.confirmed_up_to = 0
+        self._overruns = 0
+        #: How many readings of any kind have been tried.
+        self.steps = 0
         #: What ended the growth, if anything did.
         self.failure: SizeFailed | None = None
         self.interrupted = False
@@ -71,8 +92,10 @@ class Campaign:
         size was tried.
         """
         ledger, budget = self.ledger, self.settings.budget
-        if self.failure or self.remaining <= ledger.restart:
+        if self.remaining <= ledger.restart:
             return False
+        if self.failure:
+            return not self.settings.sizes and self._approach_the_ceiling(reach)
         if self.settings.sizes is not None:
             return self._grow_as_told([n for n in self.settings.sizes if n <= largest])
         if len(ledger.rungs) < 2:
@@ -86,7 +109,11 @@ class Campaign:
         choices = steps_up(ledger.trend(), leap=floor > budget / 400)
         if self._unsuitable:
             choices = [2 * top]
-        elif top >= LONG_SERIES and reach < budget / 20:
+        elif (
+            len(ledger.rungs) >= LONG_SERIES
+            and reach < budget / 20
+            and not ledger.trend().steep
+        ):
             # Half a doubling adds little to a long series, and upsets hash tables.
             choices = [size for size in choices if size.bit_count() == 1]
         for size in choices:
@@ -96,105 +123,247 @@ class Campaign:
                 return True
         return False
 
-    def fill(self, count: int) -> None:
-        """Add sizes between those measured until there are `count`, time allowing."""
+    def fill(self, count: int) -> bool:
+        """Add a size between those measured, unless there are `count` already."""
         ledger = self.ledger
-        # Repeat only the sizes whose values were discarded.
-        self.repeat(dearest=-1)
+        # Values that were discarded come first.
+        if self.repeat(until=0):
+            return True
         while len(sizes := self.sizes) < count:
             costs = [ledger.cost(size) or 1e-12 for size in sizes]
             size = widest_gap(sizes, costs, self._tried)
             if size is None or self._unsuitable or self.settings.sizes is not None:
-                return
+                break
             above = ledger.rungs[min(n for n in sizes if n > size)]
             self._tried.add(size)
             if above.first_effort + ledger.restart < self.remaining / 8:
                 self._visit(size, self.remaining / 2)
+                return True
+        return False
 
-    def repeat(self, dearest: float = math.inf, until: float = math.inf) -> bool:
-        """Measure each size once more; return whether there was time for them all.
+    def repeat(self, until: float, dearest: float = math.inf) -> bool:
+        """Measure each size once more, in turn.
 
-        Sizes that take over `dearest` seconds, or have `until` values, are left out.
+        Sizes that have been read `until` times, or take over `dearest` seconds, are
+        left out.
         """
-        complete = bool(self.ledger.rungs)
+        readings = self.ledger.readings
         for size, rung in sorted(self.ledger.rungs.items()):
-            few = 0 < len(rung.values) < until
-            wanted = not rung.current or (few and rung.effort <= dearest)
-            if size >= self._ceiling or not wanted:
-                continue
-            if 1.2 * rung.effort < self.remaining:
+            few = bool(rung.values) and rung.visits < until and rung.effort <= dearest
+            wanted = size < self._ceiling and (few or not rung.current)
+            if wanted and 1.2 * rung.effort < self.remaining:
                 self._visit(size, max(self.settings.budget / 4, 5 * rung.first_effort))
-            else:
-                complete = False
-        return complete
+        return self.ledger.readings > readings
 
     def measure_afresh(self) -> bool:
-        """Measure every size again in a new worker, as time allows.
+        """Measure every size again in a new worker, once for each largest size.
 
-        The largest, which matter most, go first. Returns whether the very largest was
-        measured.
+        The largest, which matter most, go first. `confirmed_up_to` says whether there
+        was time for the very largest.
         """
         ledger = self.ledger
         sizes = [size for size in reversed(self.sizes) if size < self._ceiling]
-        if self.settings.isolate and ledger.startup < self.remaining / 4:
+        if not sizes or self._afresh_up_to == sizes[0]:
+            return False
+        self._afresh_up_to = sizes[0]
+        if ledger.startup < self.remaining / 4:
             self.meter.close()
         for size in sizes:
             readings = ledger.readings
             if 1.1 * ledger.rungs[size].first_effort + ledger.restart < self.remaining:
                 self._visit(size, self.remaining)
-            if size == sizes[0] and ledger.readings == readings:
-                return False
-        return bool(sizes)
+            if ledger.readings > readings:
+                self.confirmed_up_to = max(self.confirmed_up_to, size)
+        return True
+
+    def trace(
+        self, reach: float, only: Functions = frozenset(), largest: float = math.inf
+    ) -> bool:
+        """Trace the next size, unless it should take over `reach` seconds.
+
+        With `only`, just those functions are traced, which is much quicker.
+        """
+        traces = self.traces
+        done = [
+            n for n, had in traces.covered.items() if not had or (only and only <= had)
+        ]
+        size = next((n for n in self._sizes_to_trace() if n > max(done, default=0)), 0)
+        if not 0 < size <= largest or not self._can_trace():
+            return False
+        expected = traces.expected(size, only) + self.ledger.restart
+        if expected > min(reach, self.remaining / 1.3):
+            return False
+        self._trace(size, only)
+        return True
+
+    def sample(self, reach: float) -> bool:
+        """Sample the largest size within `reach` and a small one, unless traces do."""
+        traces, ledger = self.traces, self.ledger
+        if traces.samples or not self._can_trace() or len(ledger.rungs) < 2:
+            return False
+        # The dearer an item is, the more it can hide: a few thousand get more time.
+        near = [
+            n
+            for n in self._sizes_to_trace()
+            if n <= FAR_SIZE
+            and ledger.expected(n)
+            <= min(reach * (3 if n <= FEW_ITEMS else 1), self.remaining / 4)
+        ]
+        if len(near) < 5 or near[-1] <= 2 * traces.whole:
+            return False
+        for size in (near[-5], near[-1]):
+            reading = self._ask_tracer(size, self.remaining / 2, sampled=True)
+            traces.samples[size] = reading.trace if reading else {}
+        return True
+
+    def trace_again(self, size: int, only: Functions, until: int) -> bool:
+        """Trace a size once more, unless it has been traced `until` times."""
+        traces = self.traces
+        if not self._can_trace() or not 0 < traces.visits[size] < until:
+            return False
+        if 1.2 * traces.expected(size, only) > self.remaining:
+            return False
+        self._trace(size, only)
+        return True
 
     def measurements(self) -> Measurements:
         ledger, sizes, metric = self.ledger, self.sizes, self.settings.metric
-        notes = habit_notes(ledger.habits)
-        method: dict[str, Any] = {
-            "tool": "leastwise",
-            "interleaved": True,
-            "isolated": self.settings.isolate,
-            "seed": self.settings.seed,
-            "seconds": round(self.spent, 3),
-        }
-        if metric == "time":
-            method["in_cache_up_to"] = ledger.largest_in_cache()
-        if self._too_small:
-            notes.append(f"The smallest sizes were skipped. {self._too_small.text}")
-        if self._unsuitable:
-            notes.append(f"Sizes were only doubled. {self._unsuitable.text}")
-        if self.failure:
-            method["stopped"] = self.failure.stop.value
-            notes.append(f"Growth ended early. {self.failure.text}")
-        if self.interrupted:
-            method["interrupted"] = True
-            notes.append("Interrupted; these are the measurements taken until then.")
-        elif missing := set(self.settings.sizes or ()) - self._tried:
-            notes.append(f"Sizes from {min(missing):,} up were not reached.")
-        if metric == "steps" and (rise := ledger.rise_in_time_per_step()) > HIDDEN_WORK:
-            method["lower_bound"] = True
+        rungs = [ledger.rungs[size] for size in sizes]
+        rise = ledger.rise_in_time_per_step() if metric == STEPS else 1
+        notes = [*habit_notes(ledger.habits), *self._notes()]
+        if rise > HIDDEN_WORK:
             notes.append(
                 f"Time per executed line rose {rise:,.0f}-fold, so work is hidden in C "
                 "and these counts are only a lower bound. Measure time or instructions."
             )
         python = f"{platform.python_implementation()} {platform.python_version()}"
+        collected = any(any(rung.collecting) for rung in rungs)
         return Measurements(
             tuple(sizes),
-            tuple(tuple(ledger.rungs[size].values) for size in sizes),
-            metric=metric,
-            unit=UNITS[metric],
+            tuple(tuple(map(add, rung.values, rung.collecting)) for rung in rungs),
+            metric=metric.name,
+            unit=metric.unit,
             name=self.name,
             machine=f"{platform.system()} {platform.machine()}",
             interpreter=python,
-            method=Provenance(**method),
+            method=Provenance(
+                "leastwise",
+                interleaved=True,
+                isolated=self._isolated(),
+                seed=self.settings.seed,
+                seconds=round(self.spent, 3),
+                in_cache_up_to=ledger.largest_in_cache() if metric.timed else None,
+                stopped=self.failure.stop.value if self.failure else "",
+                interrupted=self.interrupted,
+                lower_bound=rise > HIDDEN_WORK,
+                slows_with_use=Habit.SLOWS in ledger.habits,
+                unseen=tuple(self._unseen()),
+            ),
             notes=tuple(notes),
+            collecting=tuple(tuple(rung.collecting) for rung in rungs if collected),
+            lines=self.traces.lines(),
         )
+
+    def _notes(self) -> Iterator[str]:
+        if (
+            self.settings.isolate
+            and not self._isolated()
+            and self.settings.metric != COUNT
+        ):
+            yield "The code ran in the caller's process, since a copy would not do."
+        if self._too_small:
+            yield f"The smallest sizes were skipped. {self._too_small.text}"
+        if self._unsuitable:
+            yield f"Sizes were only doubled. {self._unsuitable.text}"
+        if self.failure:
+            yield f"Growth ended early. {self.failure.text}"
+        if self.interrupted:
+            yield "Interrupted; these are the measurements taken until then."
+        elif missing := set(self.settings.sizes or ()) - self._tried:
+            yield f"Sizes from {min(missing):,} up were not reached."
+
+    def _unseen(self) -> Iterator[str]:
+        top, asked = max(self.sizes, default=0), self.settings.sizes
+        excused = self._ran_short() and top >= FAR_SIZE and not asked
+        if self.interrupted:
+            yield "It was interrupted."
+        elif self.failure and not excused:
+            yield "The growth ended early. Mend the cause, or give smaller sizes."
+        elif asked and top < asked[-1]:
+            yield f"n = {asked[-1]:,} was not reached. Raise the budget."
+
+    def _ran_short(self) -> bool:
+        return bool(self.failure and self.failure.stop in (Stop.TIMEOUT, Stop.MEMORY))
+
+    def _approach_the_ceiling(self, reach: float) -> bool:
+        """Halve the way to a size that ran short, to see how the cost gets there.
+
+        An exponential can lie under a fixed cost at one size and outlast the budget at
+        the next.
+        """
+        ledger = self.ledger
+        top = max(ledger.rungs, default=FAR_SIZE)
+        if not self._ran_short() or self._overruns >= MOST_OVERRUNS or self._unsuitable:
+            return False
+        if top >= FAR_SIZE or ledger.rungs[top].first_effort > reach / 2:
+            return False
+        size = top + max(int(self._ceiling - top) // 3, 1)
+        if len(ledger.rungs) > 1 and (trend := ledger.trend()).steep:
+            size = min(size, *steps_up(trend, leap=False))
+        if size >= self._ceiling or size - top < top // 32 or size in self._tried:
+            return False
+        self._visit(size, self.settings.budget / 12)
+        return True
+
+    def _can_trace(self) -> bool:
+        # The first push onto a full list moves all of it, which a run of them does not.
+        light = Habit.TOUCHES_LITTLE in self.ledger.habits
+        return bool(self.tracer and self.sizes and not self.traces.ended and not light)
+
+    def _sizes_to_trace(self) -> list[int]:
+        sizes = [size for size in self.sizes if size < self._ceiling]
+        if len(sizes) < 2 or self.settings.sizes or self.ledger.trend().steep:
+            return sizes
+        # Lines are compared from one doubling to the next, also beyond the sizes timed.
+        room = self.settings.max_memory / 4 / max(self.ledger.resident, 1)
+        limit = sizes[-1] if self.failure else min(max(room, 1) * sizes[-1], LAST_SIZE)
+        return [n for k in range(30) if sizes[0] <= (n := 2**k) <= limit]
+
+    def _trace(self, size: int, only: Functions) -> None:
+        if reading := self._ask_tracer(
+            size, 4 * self.traces.expected(size, only), only
+        ):
+            self.traces.record(size, only, reading)
+
+    def _ask_tracer(
+        self,
+        size: int,
+        patience: float,
+        only: Functions = frozenset(),
+        sampled: bool = False,
+    ) -> Readout | None:
+        assert self.tracer is not None
+        self._begin(size)
+        request = Request(size, self.sizes[0], self.ledger.habits, True, only, sampled)
+        patience = max(patience, self.settings.budget / 8)
+        try:
+            self.tracer.start(max(self.remaining, 0))
+            return self.tracer.read(request, max(min(patience, self.remaining), 0))
+        except (SizeFailed, Misuse):
+            # A trace is slower and takes more stack. What ails the code, timing finds.
+            self.traces.ended = True
+            return None
+
+    def _begin(self, size: int) -> None:
+        self.steps += 1
+        self._report(size, self.spent)
 
     def _grow_as_told(self, sizes: Sequence[int]) -> bool:
         size = next((n for n in sizes if n not in self._tried), None)
         if size is None:
             return False
         # A worker can be stopped if the guess was wrong; a call in this process cannot.
-        limit = self.remaining * (2 if self.settings.isolate else 1)
+        limit = self.remaining * (2 if self._isolated() else 1)
         if len(self.ledger.rungs) > 2 and self.ledger.expected(size) > limit:
             return False
         self._visit(size, self.remaining)
@@ -210,7 +379,7 @@ class Campaign:
         return True
 
     def _visit(self, size: int, patience: float) -> None:
-        self._report(size, self.spent)
+        self._begin(size)
         self._tried.add(size)
         ledger = self.ledger
         smallest = min(ledger.rungs, default=size)
@@ -239,3 +408,4 @@ class Campaign:
             self._unsuitable = failure
         else:
             self.failure, self._ceiling = failure, size
+            self._overruns += 1

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import Any
 
@@ -10,6 +11,20 @@ from leastwise.errors import LeastwiseError, did_you_mean
 _LETTERS = (ascii_lowercase * 10)[:256].encode()
 _LETTERS_AND_SPACES = (ascii_lowercase * 8).ljust(256).encode()
 _WORD_LENGTH = 8
+_FEW = 4
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """An input that is spread over the function's parameters."""
+
+    positional: tuple[Any, ...]
+    named: dict[str, Any]
+
+
+def args(*positional: Any, **named: Any) -> Arguments:
+    """Return this from a builder, to call the function with several arguments."""
+    return Arguments(positional, named)
 
 
 def size_itself(n: int) -> int:
@@ -26,6 +41,28 @@ def sorted_integers(n: int) -> list[int]:
 
 def reversed_integers(n: int) -> list[int]:
     return list(range(n - 1, -1, -1))
+
+
+def equal_integers(n: int) -> list[int]:
+    return [1] * n
+
+
+def few_distinct(n: int) -> list[int]:
+    return random.choices(range(_FEW), k=n)
+
+
+def shuffled_integers(n: int) -> list[int]:
+    return random.sample(range(n), n)
+
+
+def graph(n: int) -> dict[int, list[int]]:
+    """A connected, undirected graph: a random tree, and about as many edges again."""
+    edges = {(random.randrange(node), node) for node in [*range(1, n)] * 2}
+    neighbours: dict[int, list[int]] = {node: [] for node in range(n)}
+    for one, other in edges:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    return neighbours
 
 
 def floats(n: int) -> list[float]:
@@ -61,11 +98,15 @@ INPUTS: dict[str, Callable[[int], Any]] = {
     "random": random_integers,
     "sorted": sorted_integers,
     "reversed": reversed_integers,
+    "shuffled": shuffled_integers,
+    "equal": equal_integers,
+    "few": few_distinct,
     "floats": floats,
     "words": words,
     "text": text,
     "array": array,
     "matrix": matrix,
+    "graph": graph,
 }
 
 

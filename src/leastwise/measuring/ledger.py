@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from leastwise.measuring.ladder import Trend
-from leastwise.measuring.reading import NEEDS_FRESH_PROCESS, Habit, Reading
+from leastwise.measuring.protocol import NEEDS_FRESH_PROCESS, Habit, Readout
 
 #: A shorter call is mostly cold caches and the clock.
 SHORTEST_CHECK = 20e-6
@@ -20,11 +20,14 @@ class Rung:
     first_effort: float
     effort: float
     values: list[float] = field(default_factory=list)
+    collecting: list[float] = field(default_factory=list)
     call_seconds: float = math.inf
     #: Bytes by which the process had grown when this size was first measured.
     resident: int = 0
     #: Whether a reading was tried under the present habits, with or without a value.
     current: bool = True
+    #: How many readings were tried under those habits.
+    visits: int = 0
 
 
 @dataclass
@@ -32,13 +35,12 @@ class Ledger:
     rungs: dict[int, Rung] = field(default_factory=dict)
     habits: Habit = Habit.NONE
     readings: int = 0
-    #: Bytes by which the measuring process has grown since its first reading.
+    #: Bytes by which the measuring process has grown since it warmed up.
     resident: int = 0
     #: Seconds that the first process took to start and warm up.
     startup: float = 0.0
     #: Seconds that go before each reading, where each needs a new process.
     restart: float = 0.0
-    _baseline: int = 0
     _stalled: bool = False
 
     @property
@@ -49,7 +51,7 @@ class Ledger:
     def cost(self, size: int) -> float:
         return min(self.rungs[size].values)
 
-    def record(self, size: int, reading: Reading, starting: float, took: float) -> None:
+    def record(self, size: int, reading: Readout, starting: float, took: float) -> None:
         """Enter a reading, given the seconds to start its process and to take it."""
         self.startup = self.startup or starting + reading.warming
         learnt = reading.habits != self.habits
@@ -57,8 +59,7 @@ class Ledger:
             self._start_over(size, reading.habits)
         if self.habits & NEEDS_FRESH_PROCESS:
             self.restart = starting + reading.warming
-        self._baseline = self._baseline or reading.resident
-        self.resident = reading.resident - self._baseline
+        self.resident = reading.resident
         effort = reading.effort + self.restart
         if size not in self.rungs:
             first = self._without_stall(
@@ -70,9 +71,11 @@ class Ledger:
             # The first call was disturbed, and should not hold back the growth.
             rung.first_effort = max(rung.first_effort - rung.effort, 0) + effort + 1e-6
         rung.effort = effort
+        rung.visits += 1
         rung.current = not learnt or reading.value is not None
         if reading.value is not None:
             rung.values.append(reading.value)
+            rung.collecting.append(reading.collecting)
         if reading.seconds is not None:
             rung.call_seconds = min(rung.call_seconds, reading.seconds)
         self.readings += 1
@@ -105,7 +108,7 @@ class Ledger:
         rates = [max(r.call_seconds, SHORTEST_CHECK) / min(r.values) for r in rungs]
         return min(rates[-2:]) / min(rates) if rates else 1.0
 
-    def _without_stall(self, size: int, reading: Reading, took: float) -> float:
+    def _without_stall(self, size: int, reading: Readout, took: float) -> float:
         """Discount a lone leap in effort that the call's cost does not share."""
         below = max((n for n in self.sizes if n < size), default=0)
         if not below or not reading.value or not self.cost(below):
@@ -119,6 +122,8 @@ class Ledger:
         """Discard what was measured before: it was not the function's real work."""
         for earlier, rung in self.rungs.items():
             rung.values.clear()
+            rung.collecting.clear()
+            rung.visits = 0
             # Resident size, only now large enough to notice, shows nothing far below.
             rung.current = bool(habits & Habit.NATIVE_MEMORY) and earlier < size / 4
         self.habits = habits

@@ -64,6 +64,8 @@ class LineCosts:
     sizes: tuple[float, ...]
     runs: tuple[float, ...]
     seconds: tuple[float, ...]
+    #: Whether it names a sort, a heap or a binary search.
+    sorts: bool = False
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,8 @@ def _line(entry: Mapping[str, Any]) -> LineCosts:
     if not len(sizes) == len(runs) == len(seconds) or min(sizes + runs + seconds) <= 0:
         raise ValueError("the costs of a line do not match its sizes")
     caller = None if entry["caller"] is None else _place(*entry["caller"])
-    return LineCosts(_place(*entry["place"]), caller, sizes, runs, seconds)
+    sorts = typed(entry["sorts"], bool)
+    return LineCosts(_place(*entry["place"]), caller, sizes, runs, seconds, sorts)
 
 
 def _place(file: Any, line: Any, function: Any) -> Place:

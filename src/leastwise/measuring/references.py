@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.measuring.failures import user_traceback
+from leastwise.measuring.probes.failures import user_traceback
 
 
 def resolve(reference: str) -> Callable[[Any], Any]:

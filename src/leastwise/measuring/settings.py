@@ -1,19 +1,15 @@
 """The options of a measurement, checked once."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TypedDict
 
 from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.limits import memory_limit
+from leastwise.measuring.metrics import COUNT, TIME, Metric, metric_named
 
-UNITS = {
-    "time": "s",
-    "memory": "bytes",
-    "steps": "steps",
-    "instructions": "instructions",
-}
 DEFAULT_BUDGET = 10.0
 MAX_BUDGET = 7 * 24 * 3600
 MAX_SIZES = 10_000
@@ -24,7 +20,7 @@ class Options(TypedDict, total=False):
 
     sizes: Iterable[float] | None
     budget: float
-    metric: str
+    metric: str | Callable[[], float]
     isolate: bool
     seed: int
     max_memory: float | None
@@ -36,7 +32,7 @@ class Options(TypedDict, total=False):
 class Settings:
     sizes: tuple[int, ...] | None = None
     budget: float = DEFAULT_BUDGET
-    metric: str = "time"
+    metric: Metric = TIME
     isolate: bool = True
     seed: int = 0
     max_memory: float = 4e9
@@ -50,11 +46,6 @@ def check_options(options: Options) -> Settings:
                 f"The options are {', '.join(known)}."
             )
     metric, seed = options.get("metric", "time"), options.get("seed", 0)
-    if not isinstance(metric, str) or metric not in UNITS:
-        raise LeastwiseError(
-            f"There is no metric {metric!r}.{did_you_mean(str(metric), UNITS)} "
-            f"Choose from {', '.join(UNITS)}."
-        )
     if not isinstance(seed, Integral):
         raise LeastwiseError(f"The seed must be a whole number; got {seed!r}.")
     budget = _positive("budget", "seconds", options.get("budget", DEFAULT_BUDGET))
@@ -62,10 +53,10 @@ def check_options(options: Options) -> Settings:
     return Settings(
         sizes=None if sizes is None else _sizes(sizes),
         budget=min(budget, MAX_BUDGET),
-        metric=metric,
+        metric=COUNT if callable(metric) else metric_named(metric),
         isolate=options.get("isolate", True),
         seed=int(seed),
-        max_memory=_default_cap()
+        max_memory=min(Settings.max_memory, memory_limit() / 2)
         if cap is None
         else _positive("memory cap", "bytes", cap),
     )
@@ -94,9 +85,3 @@ def _sizes(given: Any) -> tuple[int, ...]:
     if not sizes:
         raise LeastwiseError(f"The list of sizes is empty. {remedy}")
     return tuple(sorted(map(int, sizes)))
-
-
-def _default_cap() -> float:
-    import psutil
-
-    return float(min(Settings.max_memory, psutil.virtual_memory().total / 2))

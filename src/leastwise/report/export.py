@@ -29,8 +29,8 @@ _MAKERS = {
     "descent": ("descent:descent_picture", "fitting:descent_page"),
     "descents": ("descent:rates_picture", "fitting:rates_page"),
     "verdict": ("verdict:verdict_picture", "growth:verdict_page"),
-    "verdicts": ("series:series_picture", "growth:series_page"),
-    "comparison": ("series:comparison_picture", "growth:comparison_page"),
+    "verdicts": ("rivals:series_picture", "growth:series_page"),
+    "comparison": ("rivals:comparison_picture", "growth:comparison_page"),
 }
 
 

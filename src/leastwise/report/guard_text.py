@@ -1,36 +1,55 @@
 """The message of a bound that was exceeded or left undecided."""
 
-from dataclasses import replace
+import linecache
+from collections.abc import Iterator
 
-from leastwise.growth.bound import Judgement
-from leastwise.growth.settling import excess
+import numpy as np
+
+from leastwise.growth.classes import exceeds, parse_class
+from leastwise.growth.guard import Ruling
 from leastwise.measuring.measurements import Measurements
+from leastwise.report.layout import aligned
 from leastwise.units import format_cost
+from leastwise.wording import format_size, printable_lines
 
-ROWS = 10
+ROWS, MOST_BLAMED, LONGEST_SOURCE = 10, 2, 120
 
 
-def failure_text(measurements: Measurements, judgement: Judgement) -> str:
+def failure_text(ruling: Ruling) -> str:
     """Return all that the reader of a failed test needs."""
-    message = with_costs(measurements, judgement).message
-    return "\n\n".join([f"{measurements.name}: {message}", *measurements.notes])
+    measurements = ruling.measurements
+    headline = f"{measurements.name}: {ruling.judgement.message}"
+    blocks = [headline, *failure_details(ruling), *measurements.notes]
+    return printable_lines("\n\n".join(blocks))
 
 
-def with_costs(measurements: Measurements, judgement: Judgement) -> Judgement:
-    """Put the costs at the largest sizes under the first line of a failure."""
-    if judgement.passed:
-        return judgement
-    reason, _, hint = judgement.message.partition("\n")
-    rises = excess(measurements, judgement.bound)
+def failure_details(ruling: Ruling) -> Iterator[str]:
+    """Yield the lines to blame, and the costs at the largest sizes."""
+    bound = ruling.judgement.bound
+    lines = ruling.verdict.lines if ruling.verdict else []
+    for line in [line for line in lines if exceeds(line.growth, bound)][:MOST_BLAMED]:
+        rows = [f"{line.file}:{line.line} in {line.function} grows as {line.growth}:"]
+        if source := linecache.getline(line.file, line.line).strip():
+            rows.append(f"      {source[:LONGEST_SOURCE]}")
+        if inside := line.inside:
+            rows.append(f"  by way of {inside.file}:{inside.line} in {inside.function}")
+        yield "\n".join([*rows, f"  {line.evidence}"])
+    yield "\n".join(aligned(_costs(ruling.measurements, bound), left=0))
+
+
+def _costs(measurements: Measurements, bound: str) -> list[tuple[str, str, str]]:
+    """Return each size, its cost, and how many times that has outgrown the bound."""
+    sizes = np.array(measurements.sizes, dtype=float)
+    costs = np.array([min(repeats) for repeats in measurements.values], dtype=float)
+    logs = np.log(costs + 1e-300) - parse_class(bound).log_cost(np.maximum(sizes, 2))
+    least = np.minimum.accumulate(np.where(costs > 0, logs, np.inf))
+    rises = np.exp(np.minimum(logs - least, 600))
     rows = [
-        (f"{size:,.0f}", format_cost(min(repeats), measurements.unit), f"{rise:,.1f}×")
-        for size, repeats, rise in zip(
-            measurements.sizes, measurements.values, rises, strict=True
+        (
+            format_size(size),
+            format_cost(cost, measurements.unit),
+            f"{rise:,.1f}×" if cost else "",
         )
+        for size, cost, rise in zip(sizes, costs, rises, strict=True)
     ]
-    heading = ("n", measurements.metric, f"beyond {judgement.bound}")
-    table = "\n".join(
-        f"{size:>11}  {cost:>12}  {rise:>16}"
-        for size, cost, rise in [heading, *rows[-ROWS:]]
-    )
-    return replace(judgement, message="\n\n".join(filter(None, [reason, table, hint])))
+    return [("n", measurements.metric, f"beyond {bound}"), *rows[-ROWS:]]

@@ -4,44 +4,69 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from leastwise.growth.unjudged import Unjudged
-from leastwise.growth.verdict import Verdict
+from leastwise.growth.bound import Judgement
+from leastwise.growth.verdict import Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
+from leastwise.report.summary import Summary
 from leastwise.report.terminal_plot import terminal_plot
-from leastwise.report.verdict_text import prediction_text, verdict_table, verdict_text
+from leastwise.report.verdict_text import (
+    prediction_text,
+    verdict_summary,
+    verdict_table,
+)
 from leastwise.units import unit_scale
-from leastwise.wording import format_size, printable
+from leastwise.wording import format_size, printable, printable_lines
 
 NAMES_SHOWN = 3
+_OUTCOMES = {
+    "pass": "passed",
+    "pass with doubt": "passed",
+    "exceeded": "EXCEEDED",
+    "undecided": "undecided",
+}
 
 
 def verdicts_text(
     every: Sequence[Verdict | Unjudged],
     predict: Sequence[float],
     crossovers: Sequence[Mapping[str, Any]],
-    bounds: Sequence[Mapping[str, str]],
+    judgements: Sequence[Judgement],
 ) -> tuple[str, list[str]]:
     """Return one verdict in full or a table of many, and the notes left to tell."""
     verdicts = [one for one in every if isinstance(one, Verdict)]
     notes = []
     if len(every) == len(verdicts) == 1:
-        blocks = [verdict_text(verdicts[0], predict), _picture(verdicts[0])]
+        blocks = [verdict_summary(verdicts[0], predict).text(), _picture(verdicts[0])]
     else:
-        skipped = [(one.name, one.reason) for one in every if isinstance(one, Unjudged)]
-        predictions = [
+        lines = [
+            f"{one.name}: not judged. {one.reason}"
+            for one in every
+            if isinstance(one, Unjudged)
+        ]
+        lines += [
             f"{verdict.name}: {prediction_text(verdict, size)}"
             for size in predict
             for verdict in verdicts
         ]
-        overtaking = [
+        lines += [
             f"{cross['dearer']} costs more than {cross['cheaper']} above "
             f"n ≈ {format_size(float(format(cross['above'], '.2g')))}."
             for cross in crossovers
         ]
-        blocks = [verdict_table(verdicts, skipped), _lines(predictions + overtaking)]
+        table = verdict_table(every, [_OUTCOMES[one.outcome] for one in judgements])
+        blocks = [Summary("", blocks=[table]).text(), "\n".join(lines)]
         notes = shared_notes([(one.name, one.notes) for one in every])
-    blocks.append(_bounds_text(every, bounds))
-    return "\n\n".join(filter(None, blocks)), notes
+    messages = [
+        f"{one.name}: " * (len(every) > 1) + judgement.message
+        for one, judgement in zip(every, judgements, strict=False)
+        if isinstance(one, Verdict)
+    ]
+    blocks.append("\n".join(messages))
+    for one, judgement in zip(every, judgements, strict=False):
+        blocks += [
+            f"{one.name}:\n" * (len(every) > 1) + "\n\n".join(judgement.details)
+        ] * bool(judgement.details)
+    return printable_lines("\n\n".join(filter(None, blocks))), notes
 
 
 def shared_notes(named: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
@@ -55,24 +80,6 @@ def shared_notes(named: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
         who = ", ".join(each) if len(each) <= NAMES_SHOWN else f"{len(each)} series"
         lines.append(printable(note if len(each) == len(named) else f"{who}: {note}"))
     return lines
-
-
-def _lines(lines: Sequence[str]) -> str:
-    return "\n".join(map(printable, lines))
-
-
-def _bounds_text(
-    every: Sequence[Verdict | Unjudged], bounds: Sequence[Mapping[str, str]]
-) -> str:
-    if len(bounds) <= 1:
-        return _lines([line for b in bounds for line in b["message"].splitlines()])
-    lines = []
-    for one, bound in zip(every, bounds, strict=True):
-        # A failure is told in full; for the others, the table has shown the rest.
-        first, *rest = bound["message"].splitlines()
-        lines.append(f"{one.name}: {first}" if one.name not in first else first)
-        lines += rest if bound["outcome"] == "exceeded" else []
-    return _lines(lines)
 
 
 def _picture(verdict: Verdict) -> str:

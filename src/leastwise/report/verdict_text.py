@@ -1,16 +1,16 @@
-"""Verdicts as plain text for a terminal."""
+"""What one verdict says, and the table of several."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from leastwise.growth.classes import parse_class
-from leastwise.growth.curves import CONSTANT, Curve
-from leastwise.growth.verdict import Verdict
+from leastwise.growth.equations import CONSTANT, CostCurve
+from leastwise.growth.verdict import Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.layout import aligned, wrapped
+from leastwise.report.summary import Summary, Table
 from leastwise.units import format_cost
 from leastwise.wording import format_number, format_size, printable
-
-_INDENT = 14
 
 
 def headline(verdict: Verdict) -> str:
@@ -20,7 +20,7 @@ def headline(verdict: Verdict) -> str:
     return f"cannot tell: {' or '.join(f'O({name})' for name in verdict.candidates)}"
 
 
-def equation_text(curve: Curve, measurements: Measurements) -> str:
+def equation_text(curve: CostCurve, measurements: Measurements) -> str:
     """Return a curve in human units: "time = 31 ns × n^2 + 2 µs"."""
     unit = measurements.unit if measurements.unit in ("s", "bytes") else None
     parts = []
@@ -43,72 +43,91 @@ def prediction_text(verdict: Verdict, size: float) -> str:
     return text if low == high else f"{text} (95%: {low} to {high})"
 
 
-def verdict_text(verdict: Verdict, predict: Iterable[float] = ()) -> str:
+def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
     """Return one verdict in full, with a prediction at each size in `predict`."""
-    title = f"{printable(verdict.name)}: " if verdict.name else ""
-    rows = (_row(*row) for row in verdict_rows(verdict, predict))
-    return "\n".join([title + headline(verdict), *rows])
-
-
-def verdict_rows(
-    verdict: Verdict, predict: Iterable[float] = ()
-) -> list[tuple[str, str]]:
-    """Return the label and the text of each line under the headline."""
     series, unit = verdict.series, verdict.measurements.unit
     shares = (f"{name} {_percent(verdict.belief[name])}" for name in verdict.candidates)
-    fitted = verdict.equation + (
-        "" if verdict.conclusive else f", if O({verdict.best})"
+    doubt = "" if verdict.conclusive else f", if O({verdict.best})"
+    first, last = (
+        f"{format_cost(series.costs[k], unit)} at n = {format_size(series.sizes[k])}"
+        for k in (0, -1)
     )
-    return [
+    facts = [
         ("belief", "exact" if verdict.exact else ", ".join(shares)),
-        ("equation", fitted),
+        ("equation", verdict.equation + doubt),
         _rate_row(verdict),
-        (
-            "measured",
-            f"{len(series.sizes)} sizes, from {format_cost(series.costs[0], unit)} at "
-            f"n = {format_size(series.sizes[0])} to "
-            f"{format_cost(series.costs[-1], unit)} at "
-            f"n = {format_size(series.sizes[-1])}",
-        ),
+        ("measured", f"{len(series.sizes)} sizes, from {first} to {last}"),
         *(("predicted", prediction_text(verdict, size)) for size in predict),
-        *(("note", note) for note in verdict.notes),
+        *(
+            (
+                "steepest",
+                f"{Path(one.file).name}:{one.line} in {one.function}, O({one.growth})",
+            )
+            for one in verdict.lines[:1]
+            if verdict.best != "1"
+        ),
     ]
+    return Summary(
+        (f"{verdict.name}: " if verdict.name else "") + headline(verdict),
+        blocks=[Table("The verdict", facts, header=False)],
+        notes=verdict.notes,
+        values=_values(verdict, predict),
+    )
+
+
+def _values(verdict: Verdict, predict: Sequence[float]) -> dict[str, Any]:
+    keys = (
+        "name best conclusive candidates exponent exponent_interval base "
+        "base_interval equation exact next_size remedy step_at emerging_at"
+    )
+    measurements = verdict.measurements
+    values = {key: getattr(verdict, key) for key in keys.split()} | {
+        "belief": dict(verdict.belief),
+        "lines": [
+            vars(line) | {"inside": line.inside and line.inside._asdict()}
+            for line in verdict.lines
+        ],
+        "metric": measurements.metric,
+        "unit": measurements.unit,
+        "sizes": measurements.sizes,
+        "values": [list(repeats) for repeats in measurements.values],
+    }
+    if predict:
+        values["predictions"] = [
+            {"n": n, "value": verdict.predict(n), "low": low, "high": high}
+            for n in predict
+            for low, high in [verdict.predict_interval(n)]
+        ]
+    return {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
 
 
 def verdict_table(
-    verdicts: Sequence[Verdict],
-    skipped: Iterable[tuple[str, str]] = (),
-    predict: Iterable[float] = (),
-) -> str:
-    """Return one row for each verdict, then each skipped (name, reason)."""
-    lines = aligned(verdict_cells(verdicts, predict), left=2) if verdicts else []
-    reasons = [printable(f"{name}: not judged. {why}") for name, why in skipped]
-    return "\n".join(lines + reasons)
-
-
-def verdict_cells(
-    verdicts: Sequence[Verdict], predict: Iterable[float] = ()
-) -> list[list[str]]:
-    """Return a header, then the cells of one row for each verdict."""
-    sizes = list(predict)
-    header = ["series", "verdict", "belief", "exponent", "sizes", "at largest"]
-    rows = [header + [f"at {format_size(size)}" for size in sizes]]
+    verdicts: Sequence[Verdict | Unjudged], outcomes: Sequence[str] = ()
+) -> Table:
+    """Return a row for each series and, if there was a bound, how each fared."""
+    rows = [["series", "verdict", "belief", "exponent", "sizes", "at largest"]]
     for number, verdict in enumerate(verdicts, 1):
-        series, unit = verdict.series, verdict.measurements.unit
-        rows.append(
-            [
-                printable(verdict.name) or f"#{number}",
-                headline(verdict),
-                "exact" if verdict.exact else _percent(verdict.belief[verdict.best]),
-                _fixed(verdict.exponent)
-                if parse_class(verdict.best).polynomial
-                else "-",
-                f"{format_size(series.sizes[0])} to {format_size(series.sizes[-1])}",
-                format_cost(series.costs[-1], unit),
-                *(format_cost(verdict.predict(size), unit) for size in sizes),
-            ]
+        cells = (
+            _cells(verdict)
+            if isinstance(verdict, Verdict)
+            else ["not judged"] + [""] * 4
         )
-    return rows
+        rows.append([verdict.name or f"#{number}", *cells])
+    if outcomes:
+        for row, outcome in zip(rows, ["bound", *outcomes], strict=True):
+            row.insert(1, outcome)
+    return Table("The verdicts", rows, left=2 + bool(outcomes))
+
+
+def _cells(verdict: Verdict) -> list[str]:
+    series = verdict.series
+    return [
+        headline(verdict),
+        "exact" if verdict.exact else _percent(verdict.belief[verdict.best]),
+        _fixed(verdict.exponent) if parse_class(verdict.best).polynomial else "-",
+        f"{format_size(series.sizes[0])} to {format_size(series.sizes[-1])}",
+        format_cost(series.costs[-1], verdict.measurements.unit),
+    ]
 
 
 def _rate_row(verdict: Verdict) -> tuple[str, str]:
@@ -117,14 +136,6 @@ def _rate_row(verdict: Verdict) -> tuple[str, str]:
         label, value, interval = "base", verdict.base, verdict.base_interval
     low, high = map(_fixed, interval)
     return label, _fixed(value) + ("" if low == high else f" (95%: {low} to {high})")
-
-
-def _row(label: str, text: str) -> str:
-    # Joining with no-break spaces keeps "n = 1,000" on one line.
-    joined = printable(text).replace("n = ", "n\xa0=\xa0")
-    return wrapped(joined, f"  {label}".ljust(_INDENT), " " * _INDENT).replace(
-        "\xa0", " "
-    )
 
 
 def _fixed(value: float) -> str:

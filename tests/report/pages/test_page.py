@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
-from leastwise.growth.unjudged import try_classify
+from leastwise.growth.classify import try_classify
 from leastwise.report.export import write_report
 from leastwise.report.pages.page import Page, html_of
 from leastwise.report.pictures.picture import Panel

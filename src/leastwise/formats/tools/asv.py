@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from leastwise.formats.content import Content
-from leastwise.formats.run import SKIPPED, Run
+from leastwise.formats.run import SKIPPED, BenchmarkRun
 
 TOOL = "asv"
 COST_BY_UNIT = {"seconds": "time", "bytes": "memory"}
@@ -20,7 +20,7 @@ def recognises(content: Content) -> bool:
     return bool(content.objects_with("commit_hash", "results"))
 
 
-def read(content: Content) -> Iterator[Run]:
+def read(content: Content) -> Iterator[BenchmarkRun]:
     described = _descriptions(content)
     for report in content.objects_with("commit_hash", "results"):
         machine = str(report.get("params", {}).get("machine", ""))
@@ -39,7 +39,7 @@ def read(content: Content) -> Iterator[Run]:
             for parameters, values in _cases(row, about):
                 costs = {cost: values} if values else {}
                 excuse = SKIPPED if values and all(v != v for v in values) else ""
-                yield Run([name], costs, parameters, settings, machine, excuse)
+                yield BenchmarkRun([name], costs, parameters, settings, machine, excuse)
 
 
 def _descriptions(content: Content) -> Mapping[str, Any]:

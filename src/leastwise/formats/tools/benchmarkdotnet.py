@@ -7,7 +7,7 @@ from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns
-from leastwise.formats.run import Run, seconds_per
+from leastwise.formats.run import BenchmarkRun, seconds_per
 
 TOOL = "BenchmarkDotNet"
 SUMMARY = Columns(("WarmupCount", "Method", "Job"), ["Mean"], numeric=["Mean"])
@@ -24,7 +24,7 @@ def recognises(content: Content) -> bool:
     )
 
 
-def read(content: Content) -> Iterator[Run]:
+def read(content: Content) -> Iterator[BenchmarkRun]:
     for report in content.objects_with("HostEnvironmentInfo", "Benchmarks"):
         machine = str(report["HostEnvironmentInfo"].get("ProcessorName", ""))
         for case in report["Benchmarks"]:
@@ -36,7 +36,9 @@ def read(content: Content) -> Iterator[Run]:
                 "job": job,
             }
             parameters = _parameters(case.get("Parameters") or "")
-            yield Run([case["Method"]], _costs(case), parameters, settings, machine)
+            yield BenchmarkRun(
+                [case["Method"]], _costs(case), parameters, settings, machine
+            )
     yield from _summary(content)
     yield from _measurements(content)
 
@@ -66,7 +68,7 @@ def _costs(case: Mapping[str, Any]) -> dict[str, list[float]]:
     return costs
 
 
-def _summary(content: Content) -> Iterator[Run]:
+def _summary(content: Content) -> Iterator[BenchmarkRun]:
     rows = replace(SUMMARY, numeric=()).records(content)
     if not rows:
         return
@@ -86,11 +88,13 @@ def _summary(content: Content) -> Iterator[Run]:
             if row[name] != "?"
         }
         job = {name: row[name] for name in settings}
-        yield Run([row["Method"].strip("'")], {"time": [row[mean]]}, parameters, job)
+        yield BenchmarkRun(
+            [row["Method"].strip("'")], {"time": [row[mean]]}, parameters, job
+        )
 
 
-def _measurements(content: Content) -> Iterator[Run]:
-    begun: dict[tuple[str, ...], Run] = {}
+def _measurements(content: Content) -> Iterator[BenchmarkRun]:
+    begun: dict[tuple[str, ...], BenchmarkRun] = {}
     finished = set()
     for row in MEASUREMENTS.records(content):
         columns = {"namespace": "Target_Namespace", "type": "Target_Type"}
@@ -99,7 +103,7 @@ def _measurements(content: Content) -> Iterator[Run]:
         name = row["Target_Method"].strip("'")
         case = (name, row["Params"], *settings.values())
         run = begun.setdefault(
-            case, Run([name], {}, _parameters(row["Params"]), settings)
+            case, BenchmarkRun([name], {}, _parameters(row["Params"]), settings)
         )
         stage = (
             row.get("Measurement_IterationStage") or row["Measurement_IterationMode"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from leastwise.errors import LeastwiseError
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns
-from leastwise.formats.run import Run, Unseen, seconds_per
+from leastwise.formats.run import BenchmarkRun, Unseen, seconds_per
 from leastwise.units import SECONDS, known_unit
 from leastwise.wording import listed
 
@@ -33,7 +33,7 @@ def recognises(content: Content) -> bool:
     )
 
 
-def read(content: Content) -> Iterator[Run | Unseen]:
+def read(content: Content) -> Iterator[BenchmarkRun | Unseen]:
     yield from _runs(content)
     reasons = [message["reason"] for message in content.objects_with("reason")]
     if "group-complete" in reasons and reasons[-1] == "benchmark-complete":
@@ -44,7 +44,7 @@ def read(content: Content) -> Iterator[Run | Unseen]:
         yield Unseen("A benchmark panicked, and the run broke off.")
 
 
-def _runs(content: Content) -> Iterator[Run]:
+def _runs(content: Content) -> Iterator[BenchmarkRun]:
     for message in content.objects_with("reason", "id", "measured_values"):
         totals, counts = message["measured_values"], message["iteration_count"]
         yield _run([message["id"]], None, totals, counts, message["unit"])
@@ -65,7 +65,7 @@ def sample_folders(files: Sequence[Path]) -> list[Path]:
     return [folder for folder in folders if folder.name == "new"]
 
 
-def read_folders(folders: Sequence[Path]) -> Iterator[Run | Unseen]:
+def read_folders(folders: Sequence[Path]) -> Iterator[BenchmarkRun | Unseen]:
     """Read each benchmark's latest run.
 
     Criterion never removes the results of a size or a benchmark that is no longer run,
@@ -91,7 +91,7 @@ def read_folders(folders: Sequence[Path]) -> Iterator[Run | Unseen]:
         )
 
 
-def _starts(dated: Sequence[tuple[float, Run]]) -> dict[float, float]:
+def _starts(dated: Sequence[tuple[float, BenchmarkRun]]) -> dict[float, float]:
     """Map the time of each result to that of the first result of its run."""
     starts, start, previous = {}, -math.inf, -math.inf
     for written, run in sorted(dated, key=lambda pair: pair[0]):
@@ -102,7 +102,7 @@ def _starts(dated: Sequence[tuple[float, Run]]) -> dict[float, float]:
     return starts
 
 
-def _family(run: Run) -> str:
+def _family(run: BenchmarkRun) -> str:
     return re.sub(r"\d+", "N", "/".join(run.path))
 
 
@@ -115,7 +115,7 @@ def _day(written: float) -> str:
     return f"{datetime.fromtimestamp(written):%Y-%m-%d %H:%M}"
 
 
-def _read_folder(folder: Path) -> Iterator[Run]:
+def _read_folder(folder: Path) -> Iterator[BenchmarkRun]:
     """Read one benchmark. Since version 0.4, raw.csv is optional and may be stale."""
     if (folder / "sample.json").is_file() and (folder / "benchmark.json").is_file():
         about = Content.of(folder / "benchmark.json").document()
@@ -139,10 +139,10 @@ def _run(
     totals: Sequence[float],
     counts: Sequence[float],
     unit: str,
-) -> Run:
+) -> BenchmarkRun:
     cost, scale = (
         ("time", seconds_per(unit)) if known_unit(unit) in SECONDS else (unit, 1.0)
     )
     each = [total / count * scale for total, count in zip(totals, counts, strict=True)]
     path = "/".join(name for name in names if name).split("/")
-    return Run(path, {cost: each}, {"value": value} if value else {})
+    return BenchmarkRun(path, {cost: each}, {"value": value} if value else {})

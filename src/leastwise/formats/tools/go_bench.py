@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from leastwise.formats.content import Content
-from leastwise.formats.run import SKIPPED, Run, Unseen
+from leastwise.formats.run import SKIPPED, BenchmarkRun, Unseen
 
 TOOL = "go test"
 COSTS = {
@@ -35,7 +35,7 @@ def recognises(content: Content) -> bool:
     return "goos: " in content.head or bool(_RESULT.search(_output(content)))
 
 
-def read(content: Content) -> Iterator[Run | Unseen]:
+def read(content: Content) -> Iterator[BenchmarkRun | Unseen]:
     text = _output(content)
     yield from _signs_of_failure(content, text)
     runs = list(_runs(text))
@@ -78,7 +78,7 @@ def _output(content: Content) -> str:
     return "".join("".join(output) for output in by_package.values())
 
 
-def _runs(text: str) -> Iterator[Run]:
+def _runs(text: str) -> Iterator[BenchmarkRun]:
     package = machine = name = ""
     for line in text.splitlines():
         if line.startswith("pkg: "):
@@ -91,7 +91,9 @@ def _runs(text: str) -> Iterator[Run]:
             name = named[2]
         if named and named[1]:
             excuse = SKIPPED if "SKIP" in named[1] else ""
-            yield Run(name.split("/"), {}, settings={"pkg": package}, excuse=excuse)
+            yield BenchmarkRun(
+                name.split("/"), {}, settings={"pkg": package}, excuse=excuse
+            )
         elif name and (result := _RESULT.search(line)):
             fields = line[result.start() :].split()[1:]
             costs = {
@@ -99,7 +101,7 @@ def _runs(text: str) -> Iterator[Run]:
                 for value, unit in zip(fields[::2], fields[1::2], strict=False)
                 if unit in COSTS
             }
-            yield Run(name.split("/"), costs, {}, {"pkg": package}, machine)
+            yield BenchmarkRun(name.split("/"), costs, {}, {"pkg": package}, machine)
 
 
 def _split_processors(names: Sequence[str]) -> dict[str, tuple[str, str]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns
-from leastwise.formats.run import SKIPPED, Run, Unseen, seconds_per
+from leastwise.formats.run import SKIPPED, BenchmarkRun, Unseen, seconds_per
 
 TOOL = "Google Benchmark"
 CSV = Columns(
@@ -39,7 +39,7 @@ def recognises(content: Content) -> bool:
     )
 
 
-def read(content: Content) -> Iterator[Run | Unseen]:
+def read(content: Content) -> Iterator[BenchmarkRun | Unseen]:
     if reports := content.objects_with("context", "benchmarks"):
         for report in reports:
             machine = str(report["context"].get("host_name", ""))
@@ -62,7 +62,9 @@ def read(content: Content) -> Iterator[Run | Unseen]:
         yield Unseen(f"The run crashed: {crash[0]!r}.")
 
 
-def _runs(rows: Sequence[Mapping[str, Any]], machine: str = "") -> Iterator[Run]:
+def _runs(
+    rows: Sequence[Mapping[str, Any]], machine: str = ""
+) -> Iterator[BenchmarkRun]:
     names = {row["name"] for row in rows}
     for row in rows:
         name = row["name"]
@@ -81,7 +83,9 @@ def _runs(rows: Sequence[Mapping[str, Any]], machine: str = "") -> Iterator[Run]
         # In CSV, a skipped row has a message but no error.
         skipped = _is_set(row.get("skipped")) or bool(row.get("error_message"))
         costs = {} if failed or skipped else _costs(row)
-        yield Run(path, costs, machine=machine, excuse=SKIPPED * (skipped > failed))
+        yield BenchmarkRun(
+            path, costs, machine=machine, excuse=SKIPPED * (skipped > failed)
+        )
 
 
 def _is_aggregate(row: Mapping[str, Any], names: Collection[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns, parameters_in
-from leastwise.formats.run import Run, seconds_per
+from leastwise.formats.run import BenchmarkRun, seconds_per
 from leastwise.sizes import whole_size
 
 TOOL = "hyperfine"
@@ -33,7 +33,7 @@ def recognises(content: Content) -> bool:
     )
 
 
-def read(content: Content) -> Iterator[Run]:
+def read(content: Content) -> Iterator[BenchmarkRun]:
     for results in _json_results(content) or [list(_csv_results(content))]:
         commands = [
             (result.get("name") or result["command"]).strip() for result in results
@@ -48,15 +48,17 @@ def read(content: Content) -> Iterator[Run]:
             key = (name, *given.values())
             seen[key] += 1
             runs.append(
-                Run([name], _costs(result), given, {"command": f"#{seen[key]}"})
+                BenchmarkRun(
+                    [name], _costs(result), given, {"command": f"#{seen[key]}"}
+                )
             )
         peaks = [result.get("memory_usage_byte") or [] for result in results]
         yield from _marking_inherited_peaks(runs, peaks)
 
 
 def _marking_inherited_peaks(
-    runs: Sequence[Run], peaks: Sequence[Sequence[float]]
-) -> Iterator[Run]:
+    runs: Sequence[BenchmarkRun], peaks: Sequence[Sequence[float]]
+) -> Iterator[BenchmarkRun]:
     """Version 1 records the peak memory of all the commands run so far.
 
     A peak that is no new record is therefore another command's. It still bounds this
@@ -78,7 +80,7 @@ def _marking_inherited_peaks(
         yield run
 
 
-def _follows(run: Run, earlier: Run | None) -> bool:
+def _follows(run: BenchmarkRun, earlier: BenchmarkRun | None) -> bool:
     def no_less(value: str, before: str) -> bool:
         new, old = whole_size(value), whole_size(before)
         return new.value(1000) >= old.value(1000) if new and old else value == before

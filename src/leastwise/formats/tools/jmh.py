@@ -6,7 +6,7 @@ from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.csv_records import Columns, parameters_in
-from leastwise.formats.run import Run, seconds_per
+from leastwise.formats.run import BenchmarkRun, seconds_per
 
 TOOL = "JMH"
 CSV = Columns(("Benchmark", "Mode", "Threads", "Score", "Unit"), numeric=["Score"])
@@ -19,7 +19,7 @@ def recognises(content: Content) -> bool:
     )
 
 
-def read(content: Content) -> Iterator[Run]:
+def read(content: Content) -> Iterator[BenchmarkRun]:
     for result in content.objects_with("benchmark", "primaryMetric"):
         primary = result["primaryMetric"]
         costs = {"time": _seconds(_scores(primary), primary["scoreUnit"])}
@@ -42,12 +42,12 @@ def _run(
     mode: str,
     parameters: Mapping[str, Any],
     costs: Mapping[str, Sequence[float]],
-) -> Run:
+) -> BenchmarkRun:
     *package, name = benchmark.rsplit(".", 2)
     owner = f"{package.pop()}." if package else ""
     settings = {"mode": str(mode), "package": "".join(package)}
     texts = {key: str(value) for key, value in parameters.items()}
-    return Run([owner + name], costs, texts, settings)
+    return BenchmarkRun([owner + name], costs, texts, settings)
 
 
 def _scores(metric: Mapping[str, Any]) -> list[float]:

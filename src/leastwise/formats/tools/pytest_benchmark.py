@@ -7,7 +7,7 @@ from typing import Any
 
 from leastwise.formats.content import Content
 from leastwise.formats.names import numbers_in
-from leastwise.formats.run import Run
+from leastwise.formats.run import BenchmarkRun
 from leastwise.formats.size_choice import names_a_size
 
 TOOL = "pytest-benchmark"
@@ -20,7 +20,7 @@ def recognises(content: Content) -> bool:
     return bool(content.objects_with("machine_info", "benchmarks"))
 
 
-def read(content: Content) -> Iterator[Run]:
+def read(content: Content) -> Iterator[BenchmarkRun]:
     for report in content.objects_with("machine_info", "benchmarks"):
         machine = str(report["machine_info"].get("node", ""))
         tests = report["benchmarks"]
@@ -41,7 +41,7 @@ def read(content: Content) -> Iterator[Run]:
             key = (where, name, *parameters.values())
             seen[key] += 1
             settings = {"in": where, "case": f"#{seen[key]}"}
-            yield Run(
+            yield BenchmarkRun(
                 [name], {} if failed else {"time": times}, parameters, settings, machine
             )
 

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from statistics import median
 
 from leastwise.growth.compare import Comparison
-from leastwise.growth.unjudged import Unjudged
-from leastwise.growth.verdict import CONCLUSIVE, Verdict
+from leastwise.growth.verdict import CONCLUSIVE, Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.report.comparison_text import (
     comparison_cells,
@@ -20,9 +20,9 @@ from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.verdict import flatness_panel
 from leastwise.report.summary import Table
 from leastwise.report.verdict_list import shared_notes
-from leastwise.report.verdict_text import verdict_cells, verdict_rows
+from leastwise.report.verdict_text import verdict_summary, verdict_table
 from leastwise.units import format_cost
-from leastwise.wording import format_number, format_size
+from leastwise.wording import format_number, format_size, listed, plural
 
 MOST_NAMED = 3
 _MEASURED = "How it was measured"
@@ -30,12 +30,17 @@ _MEASURED = "How it was measured"
 
 def verdict_page(verdict: Verdict, picture: Picture) -> Page:
     """Return the report of one verdict."""
-    facts = [(k, raised(text)) for k, text in verdict_rows(verdict) if k != "note"]
+    summary = verdict_summary(verdict)
+    facts = [(k, raised(text)) for k, text in summary.tables[0].rows]
     return Page(
         _answer(verdict),
         [picture.subtitle, verdict.remedy],
         picture.panels,
-        [Table("The verdict", facts, header=False), _measured(verdict)],
+        [
+            Table("The verdict", facts, header=False),
+            *_steepest(verdict),
+            _measured(verdict),
+        ],
         [note for note in verdict.notes if note != verdict.remedy],
         list(_method([verdict.measurements])),
         method_title=_MEASURED,
@@ -52,7 +57,7 @@ def series_page(every: Sequence[Verdict | Unjudged], picture: Picture) -> Page:
         _answers(every),
         [picture.subtitle],
         [*picture.panels, *(flatness if len(verdicts) <= 5 else [])],
-        [Table("The verdicts", _raised_cells(verdict_cells(verdicts)))],
+        [Table("The verdicts", _raised_cells(verdict_table(every).rows))],
         reasons + shared_notes([(one.name, one.notes) for one in every]),
         list(_method(one.measurements for one in every)),
         method_title=_MEASURED,
@@ -99,11 +104,23 @@ def _answers(every: Sequence[Verdict | Unjudged]) -> str:
     if len(every) <= MOST_NAMED and all(one.name for one in every):
         names = (shortened(one.name, 50) for one in every)
         parts = [f"{n} is {found}" for n, found in zip(names, classes, strict=True)]
-        return f"{', '.join(parts[:-1])} and {parts[-1]}."
+        return f"{listed(parts)}."
     counts = Counter(classes).most_common()
-    parts = [f"{n} {'is' if n == 1 else 'are'} {found}" for found, n in counts]
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"Of {len(every)} series, {listed}."
+    parts = [f"{n} {plural(n, 'is', 'are')} {found}" for found, n in counts]
+    return f"Of {len(every)} series, {listed(parts)}."
+
+
+def _steepest(verdict: Verdict) -> list[Table]:
+    rows = [
+        [
+            f"{Path(one.file).name}:{one.line} in {one.function}",
+            raised(f"O({one.growth})"),
+            f"{one.share:.0%}",
+        ]
+        for one in verdict.lines
+    ]
+    header = ["line", "growth", "share of the traced time"]
+    return [Table("The steepest lines", [header, *rows])] if rows else []
 
 
 def _measured(verdict: Verdict) -> Table:

@@ -72,7 +72,10 @@ def _draw_growth(verdict: Verdict, ax: Axes) -> None:
     ceiling = 1e6 * max(verdict.series.costs.max(), 1e-100)
     key = [(costs.draw_repeats(ax, verdict.measurements, color=BLUE), "measured")]
     for place, name in enumerate(_drawn_classes(verdict)):
-        curve = np.minimum(verdict.curves[name](sizes), 1e3 * ceiling)
+        curve = np.minimum(
+            verdict.curves[name](sizes) if place else verdict.predict(sizes),
+            1e3 * ceiling,
+        )
         (line,) = ax.plot(
             sizes,
             curve,

@@ -1,21 +1,40 @@
 """Costs at sizes that were not measured."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from leastwise.growth.calibration import (
+    FUTURE_DRIFT,
+    FUTURE_HEIGHT,
+    FUTURE_HEIGHT_SD,
+    FUTURE_NOISE,
+    FUTURE_STEPS,
+)
 from leastwise.growth.classes import NAMED, Floats, parse_class
-from leastwise.growth.curves import Curve
 
 if TYPE_CHECKING:
     from leastwise.growth.verdict import Verdict
 
-#: The least deviation of a log time, and its drift for each e-fold beyond the data.
-_NOISE, _DRIFT = 0.03, 0.04
-#: Steps up in cost: their rate for each e-fold of n, and their log height's mean and
-#: deviation.
-_STEPS, _HEIGHT, _HEIGHT_SD = 0.2, 0.35, 0.3
+
+#: An equation passes through a measurement if it comes this close, in logs.
+THROUGH = 0.1
+
+
+def prediction(verdict: "Verdict", sizes: Floats) -> Floats:
+    """Return the best equation, bent where it would miss what was measured."""
+    series, curve = verdict.series, verdict.curves[verdict.best]
+    if verdict.exact or series.slack:
+        return curve(sizes)
+    with np.errstate(all="ignore"):
+        misses = np.nan_to_num(
+            np.log(series.costs / curve(series.sizes)), posinf=0, neginf=0
+        )
+        bends = misses - np.clip(misses, -THROUGH, THROUGH)
+        bend = np.interp(np.log(sizes), np.log(series.sizes), bends)
+        return np.asarray(curve(sizes) * np.exp(bend))
 
 
 def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, Floats]:
@@ -23,7 +42,7 @@ def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, F
 
     Each class adds its own spread of outcomes, in proportion to the belief in it.
     """
-    centre = verdict.curves[verdict.best](sizes)
+    centre = prediction(verdict, sizes)
     if verdict.exact:
         return centre, centre
     flat = np.maximum(sizes.ravel(), 1e-300)
@@ -67,8 +86,8 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
         mean = np.clip(np.log(curve(sizes) + least) + shift, -750, 750)
     chance, crowding = np.zeros_like(at), 0.0
     if series.timed:
-        variance += _NOISE**2 + _DRIFT**2 * beyond
-        chance = 1 - 0.9 * np.exp(-_STEPS * beyond)
+        variance += FUTURE_NOISE**2 + FUTURE_DRIFT**2 * beyond
+        chance = 1 - 0.9 * np.exp(-FUTURE_STEPS * beyond)
         crowding = _crowding(verdict)
     typical = float(
         np.mean(np.log(series.medians + least) - np.log(series.costs + least))
@@ -77,8 +96,8 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
     reach = np.sqrt(1 + beyond / 2)
     return (
         verdict.belief[name] * np.stack([1 - chance, chance]),
-        np.stack([mean, mean + crowding + _HEIGHT * reach]) + typical / 2,
-        np.sqrt(np.stack([variance, variance + (_HEIGHT_SD * reach) ** 2])),
+        np.stack([mean, mean + crowding + FUTURE_HEIGHT * reach]) + typical / 2,
+        np.sqrt(np.stack([variance, variance + (FUTURE_HEIGHT_SD * reach) ** 2])),
     )
 
 
@@ -110,7 +129,7 @@ def _slope_doubt(
     return beyond * (0 if name in NAMED else min((high - low) / 4, 0.5))
 
 
-def largest_within(curve: Curve, limit: float) -> float:
+def largest_within(curve: Callable[[Any], Any], limit: float) -> float:
     """Return the largest whole size at which a rising curve is within a limit."""
     limit *= 1 + 1e-12
     if curve(1e300) <= limit:

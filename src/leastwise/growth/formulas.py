@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from leastwise.growth.classes import NAMED, Floats, GrowthClass, parse_class
-from leastwise.growth.curves import CONSTANT, Curve, lower_terms, solve_terms
+from leastwise.growth.equations import CONSTANT, CostCurve, lower_terms, solve_terms
 from leastwise.growth.series import Series
 from leastwise.growth.slopes import free_slope
 
@@ -14,15 +14,15 @@ _TOLERANCE = 1e-9
 _SPARE = 2
 
 
-def exact_curve(series: Series) -> Curve | None:
+def exact_curve(series: Series) -> CostCurve | None:
     """Return the simplest formula that gives every cost, if there is one."""
     sizes, costs = series.sizes, series.costs
     rounded = series.timed and series.tick and (costs % 1).any()
     if rounded or series.spreads.any() or len(sizes) < 4:
         return None
     if not np.ptp(costs):
-        return Curve((CONSTANT,), (float(costs[0]),))
-    for name in (*NAMED[1:], "n^4", "n^5", "n!"):
+        return CostCurve((CONSTANT,), (float(costs[0]),))
+    for name in (*NAMED[1:], "n^1.5", "n^2 log n", "n^4", "n^5", "n!"):
         if curve := _match(parse_class(name), sizes, costs):
             return curve
     if costs.min() == 0 or len(sizes) < 3 + _SPARE:
@@ -35,7 +35,7 @@ def exact_curve(series: Series) -> Curve | None:
     return curve
 
 
-def _match(growth: GrowthClass, sizes: Floats, costs: Floats) -> Curve | None:
+def _match(growth: GrowthClass, sizes: Floats, costs: Floats) -> CostCurve | None:
     if not growth.polynomial and sizes[-1] > 1000 and growth.base >= 2:
         return None
     sigma = np.maximum(costs, costs[costs > 0].min())
@@ -51,8 +51,10 @@ def _match(growth: GrowthClass, sizes: Floats, costs: Floats) -> Curve | None:
         kept = [
             (term, float(f"{factor:.12g}"))
             for term, factor in zip(terms, curve.coefficients, strict=True)
-            if (Curve((term,), (abs(factor),))(sizes) > 100 * _TOLERANCE * sigma).any()
+            if (
+                CostCurve((term,), (abs(factor),))(sizes) > 100 * _TOLERANCE * sigma
+            ).any()
         ]
         if kept and kept[0][0] == growth and kept[0][1] > 0:
-            return Curve(*zip(*kept, strict=True))
+            return CostCurve(*zip(*kept, strict=True))
     return None

@@ -1,6 +1,7 @@
-"""Sending functions to the worker, including those that it cannot import."""
+"""Sending a job to a new Python, for Valgrind or where there is no `fork`."""
 
 import functools
+import gc
 import io
 import marshal
 import sys
@@ -11,34 +12,33 @@ from typing import Any
 import cloudpickle
 
 from leastwise.errors import LeastwiseError
-from leastwise.measuring.patches import find_patches
-from leastwise.measuring.subject import LRU_CACHE
+from leastwise.measuring.probes.subject import LRU_CACHE
+from leastwise.measuring.probes.tracing import is_library
 
 
 def cannot_send(cause: str) -> LeastwiseError:
     return LeastwiseError(
-        "The function or its input builder cannot be sent to a worker process. "
-        "Pass isolate=False to measure in this process, without caps on time and "
-        f"memory, or create what cannot be sent inside the builder.\n{cause}"
+        "Instructions are counted in a new Python, to which the function or its input "
+        "builder cannot be sent as it stands. Use another metric, or set everything up "
+        f'in a file and give "FILE.py:FUNCTION".\n{cause}'
     )
 
 
-def pack(job: object, functions: list[Any], by_value: bool) -> bytes:
-    """Pickle the job; `by_value` sends the code of the functions' own modules."""
-    homes = {_home(function) for function in functions}
+def pack(job: Any) -> bytes:
+    """Pickle a job. The user's own modules go by value, and so with their state."""
+    if job.runs_python and (patched := _patched()):
+        raise cannot_send(f"The real {patched} would run there, in place of its mock.")
     registered = cloudpickle.list_registry_pickle_by_value()
     modules = [
         module
-        for module in homes
-        # Importing a module that is still being imported would measure again.
-        if module and (by_value or getattr(module.__spec__, "_initializing", False))
-        if module.__name__ not in registered
+        for name, module in list(sys.modules.items())
+        if name not in registered and _is_users(name, module)
     ]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
         buffer = io.BytesIO()
-        _Pickler(buffer).dump((job, find_patches(functions)))
+        _Pickler(buffer).dump(job)
         return buffer.getvalue()
     except Exception as error:
         raise cannot_send(f"{type(error).__name__}: {error}") from None
@@ -47,12 +47,20 @@ def pack(job: object, functions: list[Any], by_value: bool) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _home(function: Any) -> ModuleType | None:
-    while isinstance(function, functools.partial):
-        function = function.func
-    name = getattr(function, "__module__", None) or ""
-    library = name.partition(".")[0] in {"leastwise", *sys.stdlib_module_names}
-    return None if library else sys.modules.get(name)
+def _is_users(name: str, module: object) -> bool:
+    if not isinstance(module, ModuleType) or name.partition(".")[0] == "leastwise":
+        return False
+    file = str(vars(module).get("__file__"))
+    return module.__name__ == name and file.endswith(".py") and not is_library(file, "")
+
+
+def _patched() -> str:
+    """Return the name of something that `mock.patch` has replaced, if anything."""
+    if mock := sys.modules.get("unittest.mock"):
+        for one in gc.get_objects():
+            if type(one) is mock._patch and hasattr(one, "temp_original"):
+                return str(one.attribute)
+    return ""
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

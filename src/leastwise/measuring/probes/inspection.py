@@ -8,11 +8,17 @@ from typing import Any
 
 import cloudpickle
 
-from leastwise.measuring.counting import count_steps
-from leastwise.measuring.failures import Misuse
-from leastwise.measuring.reading import NEEDS_FRESH_INPUT, Habit, Request, SizeFailed
-from leastwise.measuring.stopwatch import Stopwatch
-from leastwise.measuring.subject import Subject
+from leastwise.measuring.probes.counting import count_steps
+from leastwise.measuring.probes.failures import Misuse
+from leastwise.measuring.probes.stopwatch import Stopwatch
+from leastwise.measuring.probes.subject import Subject
+from leastwise.measuring.protocol import (
+    NEEDS_FRESH_INPUT,
+    NEEDS_FRESH_PROCESS,
+    Habit,
+    Request,
+    SizeFailed,
+)
 
 #: Sizes are inspected for new habits until an inspection takes this long.
 INSPECT_SECONDS = 0.03
@@ -45,7 +51,7 @@ class Inspector:
         if self._suspected == Habit.REMEMBERS:
             self._compare_steps(size, argument)
             return self._call(size, argument)
-        if not self._inspecting or habits & (NEEDS_FRESH_INPUT | Habit.REMEMBERS):
+        if not self._inspecting or habits & (NEEDS_FRESH_INPUT | NEEDS_FRESH_PROCESS):
             return self._call(size, argument)
         started = time.perf_counter()
         first = self._inspect(request, argument)

@@ -11,24 +11,42 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextlib import contextmanager
 from typing import Any
 
-from leastwise.measuring.failures import Misuse, blaming
-from leastwise.measuring.reading import Habit, Request
+import psutil
+
+from leastwise.limits import resident_bytes
+from leastwise.measuring.inputs import Arguments
+from leastwise.measuring.probes.failures import Misuse, blaming
+from leastwise.measuring.probes.stopwatch import collector_off
+from leastwise.measuring.protocol import Habit, Request
 
 LRU_CACHE = type(functools.cache(len))
+
+
+def loaded_caches() -> list[Any]:
+    """Return every `lru_cache` that the garbage collector knows of."""
+    return [one for one in gc.get_objects() if type(one) is LRU_CACHE]
 
 
 class Subject:
     """Builds seeded inputs, and finishes calls that are lazy, async or cached."""
 
     def __init__(
-        self, func: Callable[[Any], Any], make: Callable[[int], Any], seed: int
+        self,
+        func: Callable[..., Any],
+        make: Callable[[int], Any],
+        seed: int,
+        caches: Iterable[Any] = (),
     ) -> None:
+        """`caches` are those of the caller, which a copy of it can no longer list."""
         self.func, self._make, self._seed = func, make, seed
+        self._given, self._inherited_caches = func, caches
+        self._held = 0
         self.habits = Habit.NONE
         self._caches: list[Any] = []
         self._known_caches: list[Any] | None = None
         self._loop: Any = None
-        if hasattr(func, "cache_clear"):
+        # A mock has every attribute, so only a cache's own are believed.
+        if "cache_clear" in dir(func):
             self._caches.append(func)
             self.habits |= Habit.CACHED
 
@@ -38,8 +56,13 @@ class Subject:
         self.habits |= request.habits
         if self._known_caches is None:
             self.explore(request.smallest, self.build(request.smallest)[0])
-            self._known_caches = [o for o in gc.get_objects() if type(o) is LRU_CACHE]
+            self._known_caches = [*{*self._inherited_caches, *loaded_caches()}]
+            self._held = resident_bytes(psutil.Process())
         return time.perf_counter() - started
+
+    def growth(self) -> int:
+        """Return the bytes by which this process has grown since it warmed up."""
+        return resident_bytes(psutil.Process()) - self._held
 
     def build(self, size: int, count: int = 1) -> list[Any]:
         """Build inputs; the same size always starts from the same random state."""
@@ -47,8 +70,13 @@ class Subject:
         numpy_seed = random.getrandbits(32)
         if legacy := sys.modules.get("numpy.random"):
             legacy.seed(numpy_seed)
-        with blaming("Building the input", size):
-            return [self._make(size) for _ in range(count)]
+        with collector_off(), blaming("Building the input", size):
+            built = [self._make(size) for _ in range(count)]
+        self.func = self._spread if isinstance(built[0], Arguments) else self._given
+        return built
+
+    def _spread(self, arguments: Arguments) -> Any:
+        return self._given(*arguments.positional, **arguments.named)
 
     def explore(self, size: int, argument: Any) -> None:
         """Call once and finish the call, noticing what kind of result comes."""
@@ -126,7 +154,7 @@ class Subject:
             coroutine.close()
             raise Misuse(
                 "A coroutine cannot be measured inside a running event loop. "
-                "Leave isolate=True, so that it runs in a process of its own."
+                "Leave isolate=True, or measure from a thread that runs no loop."
             )
         self._loop = self._loop or asyncio.new_event_loop()
         self._loop.run_until_complete(coroutine)

@@ -1,14 +1,18 @@
 """Exceptions of the user's code, told with their size and without our own frames."""
 
 import os
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from leastwise.measuring.reading import SizeFailed, Stop
+from leastwise.measuring.protocol import CutShort, SizeFailed, Stop
 
-OWN_FOLDER = os.path.dirname(__file__) + os.sep
+OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 MAX_TEXT = 4000
+_WANTS_MORE = re.compile(
+    r"missing (\d+ )?required|expected (at least )?\d+ arguments, got 1"
+)
 
 
 class Misuse(Exception):
@@ -37,7 +41,7 @@ def blaming(culprit: str, size: int) -> Iterator[None]:
     where = f"{culprit} at n = {size:,}"
     try:
         yield
-    except (SizeFailed, Misuse, KeyboardInterrupt):
+    except (SizeFailed, Misuse, CutShort, KeyboardInterrupt):
         raise
     except RecursionError:
         raise SizeFailed(Stop.RECURSION, f"{where} raised RecursionError.") from None
@@ -45,4 +49,9 @@ def blaming(culprit: str, size: int) -> Iterator[None]:
         raise SizeFailed(Stop.MEMORY, f"{where} raised MemoryError.") from None
     except BaseException as error:
         text = f"{where} raised {type(error).__name__}:\n{user_traceback(error)}"
+        if isinstance(error, TypeError) and _WANTS_MORE.search(str(error)):
+            text += (
+                "\nTo call a function with several arguments, have the builder return "
+                "lw.args(first, second, name=value)."
+            )
         raise SizeFailed(Stop.ERROR, text) from None

@@ -1,9 +1,12 @@
 """What passes between the code that chooses sizes and the code that measures one."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+from leastwise.measuring.measurements import Place
+from leastwise.measuring.metrics import Metric
 
 
 class Habit(enum.Flag):
@@ -16,6 +19,7 @@ class Habit(enum.Flag):
     TOUCHES_LITTLE = enum.auto()
     CACHED = enum.auto()
     REMEMBERS = enum.auto()
+    SLOWS = enum.auto()
     LAZY = enum.auto()
     AWAITABLE = enum.auto()
     NATIVE_MEMORY = enum.auto()
@@ -23,7 +27,7 @@ class Habit(enum.Flag):
 
 
 NEEDS_FRESH_INPUT = Habit.CHANGES_INPUT | Habit.OPAQUE_INPUT | Habit.FASTER_ON_REUSE
-NEEDS_FRESH_PROCESS = Habit.REMEMBERS | Habit.NATIVE_MEMORY
+NEEDS_FRESH_PROCESS = Habit.REMEMBERS | Habit.SLOWS | Habit.NATIVE_MEMORY
 
 HABIT_NOTES = {
     Habit.CHANGES_INPUT: "The function changes its input, so every call had a fresh "
@@ -38,6 +42,8 @@ HABIT_NOTES = {
     "every call.",
     Habit.REMEMBERS: "The function remembers answers in a cache that cannot be "
     "cleared, so only first calls were measured.",
+    Habit.SLOWS: "The function slows with every earlier call, so each value is a first "
+    "call. Look for state that it keeps and goes through again.",
     Habit.LAZY: "The function returns a generator or other iterator, which was "
     "consumed as part of the call.",
     Habit.AWAITABLE: "The function is a coroutine, which was awaited as part of the "
@@ -55,8 +61,21 @@ def habit_notes(habits: Habit) -> list[str]:
     return [HABIT_NOTES[habit] for habit in habits]
 
 
-Stack = tuple[tuple[str, int, str], ...]
-"""File, line and function of each running frame, the innermost first."""
+class Line(NamedTuple):
+    """One way into a line of Python."""
+
+    place: Place
+    #: For a line of a library, the user's own line that led to it.
+    caller: Place | None = None
+    #: The first turn of `for x in costly():` does other work than the later ones, and
+    #: enters the line at another bytecode.
+    offset: int = 0
+
+
+Trace = dict[Line, tuple[float, int]]
+"""The seconds and the runs of each line in one call."""
+Functions = frozenset[tuple[str, str]]
+"""The file and the name of each."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +87,18 @@ class Request:
     habits: Habit = Habit.NONE
     #: Whether this size has been inspected for habits, perhaps in an earlier process.
     inspected: bool = False
+    #: For a trace, the functions that it is confined to, if any.
+    only: Functions = frozenset()
+    #: Whether functions are sampled, in place of tracing their lines.
+    sampled: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"The run at n = {self.size:,}"
 
 
 @dataclass(frozen=True)
-class Reading:
+class Readout:
     """The cost of one call, or None where no sound value can be had."""
 
     value: float | None
@@ -82,10 +109,13 @@ class Reading:
     warming: float = 0.0
     #: Seconds of one call, where the metric is not time but must be checked by it.
     seconds: float | None = None
-    #: Resident bytes of the measuring process.
+    #: Seconds that the garbage collector took beside `value`.
+    collecting: float = 0.0
+    #: Bytes by which the measuring process has grown since it warmed up.
     resident: int = 0
-    #: Where a profiled call was found running, once per sample.
-    stacks: tuple[Stack, ...] = ()
+    trace: Trace = field(default_factory=dict)
+    #: The lines of that trace that name a sort, a heap or a binary search.
+    sorting: frozenset[Place] = frozenset()
 
 
 class Stop(enum.Enum):
@@ -106,14 +136,35 @@ class SizeFailed(Exception):
         self.stop, self.text = stop, text
 
 
+class CutShort(BaseException):
+    """Carries a `SizeFailed` out through the measured code, past its own handlers."""
+
+
+def timed_out(what: str, timeout: float) -> SizeFailed:
+    return SizeFailed(Stop.TIMEOUT, f"{what} timed out after {timeout:.1f} s.")
+
+
+def past_memory_cap(what: str, cap: float) -> SizeFailed:
+    return SizeFailed(
+        Stop.MEMORY, f"{what} passed the memory cap of {cap / 1e6:,.0f} MB."
+    )
+
+
 class Probe(Protocol):
     """Measures in the process where the user's code runs."""
 
-    def read(self, request: Request) -> Reading: ...
+    def read(self, request: Request) -> Readout: ...
 
 
 class Job(Protocol):
     """A description of what to measure, small enough to send to a worker."""
+
+    @property
+    def metric(self) -> Metric: ...
+
+    @property
+    def runs_python(self) -> bool:
+        """Whether the measured code runs in the worker itself."""
 
     def open(self, folder: Path) -> Probe:
         """Load the user's code; `folder` is for temporary files."""
@@ -128,7 +179,7 @@ class Meter(Protocol):
     def start(self, timeout: float) -> None:
         """Get ready, so that starting up is not taken for the cost of a size."""
 
-    def read(self, request: Request, timeout: float) -> Reading: ...
+    def read(self, request: Request, timeout: float) -> Readout: ...
 
     def close(self) -> None:
         """Release everything; a later `start` begins afresh."""

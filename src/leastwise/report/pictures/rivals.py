@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 
 from leastwise.growth.change import Change
 from leastwise.growth.compare import Comparison
-from leastwise.growth.unjudged import Unjudged
-from leastwise.growth.verdict import Verdict
+from leastwise.growth.verdict import Unjudged, Verdict
 from leastwise.report.comparison_text import WORDS, conclusion
 from leastwise.report.pictures import costs
 from leastwise.report.pictures.lettering import (

@@ -8,14 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 from leastwise.errors import LeastwiseError
-from leastwise.measuring import valgrind
-from leastwise.measuring.reading import Probe, Reading, Request, SizeFailed, Stop
+from leastwise.measuring.metrics import CPU, INSTRUCTIONS, MEMORY, TIME, Metric
+from leastwise.measuring.probes import valgrind
+from leastwise.measuring.protocol import Probe, Readout, Request, SizeFailed, Stop
 
 #: The shell's own ${n} is left alone, as is any other use of braces.
 PLACEHOLDER = re.compile(r"(?<!\$)\{(n|file|dir|seed)\}")
@@ -48,8 +48,9 @@ class Command:
 @dataclass(frozen=True)
 class CommandJob:
     command: Command
-    metric: str
+    metric: Metric
     seed: int
+    runs_python = False
 
     def open(self, folder: Path) -> Probe:
         return CommandProbe(self, folder)
@@ -61,9 +62,9 @@ class CommandJob:
 class CommandProbe:
     def __init__(self, job: CommandJob, folder: Path) -> None:
         self._job, self._folder = job, folder
-        self._warm = job.metric != "time"
+        self._warm = not job.metric.timed
 
-    def read(self, request: Request) -> Reading:
+    def read(self, request: Request) -> Readout:
         asked = time.perf_counter()
         if not self._warm:
             # The first run may load the program from disk.
@@ -71,7 +72,7 @@ class CommandProbe:
             self._warm = True
         started = time.perf_counter()
         value = self._measure(request.size)
-        return Reading(
+        return Readout(
             value, effort=time.perf_counter() - started, warming=started - asked
         )
 
@@ -83,7 +84,7 @@ class CommandProbe:
         try:
             if job.command.setup:
                 setup = substitute(job.command.setup, {**values, **paths})
-                _checked("The set-up", setup, size, "time", place)
+                _checked("The set-up", setup, size, TIME, place)
             command = substitute(job.command.command, {**values, **paths})
             return _checked("The command", command, size, job.metric, place)
         finally:
@@ -113,20 +114,28 @@ def _open_quote(text: str) -> str:
     return unclosed[-1] if unclosed.endswith(("'", '"')) else ""
 
 
-def _checked(culprit: str, script: str, size: int, metric: str, place: Path) -> float:
-    with tempfile.TemporaryFile(dir=place) as errors:
-        if metric == "memory":
-            status, cost = _peak_memory(script, errors)
-        elif metric == "instructions":
-            shell = [*valgrind.command_prefix(place), "/bin/sh", "-c", script]
-            status, cost = _run(shell, errors), valgrind.count_processes(place)
-        else:
-            started = time.perf_counter()
-            status, cost = _run(script, errors), time.perf_counter() - started
-        if status == 0:
-            return cost
-        errors.seek(max(0, errors.seek(0, os.SEEK_END) - SHOWN_BYTES))
-        said = errors.read().decode(errors="replace").strip()
+def _checked(
+    culprit: str, script: str, size: int, metric: Metric, place: Path
+) -> float:
+    # The script shares the worker's standard error: a file, which the caller caps.
+    if os.fstat(2).st_size:
+        os.ftruncate(2, 0)
+    if metric == MEMORY:
+        status, cost = _peak_memory(script)
+    elif metric == INSTRUCTIONS:
+        shell = [*valgrind.command_prefix(place), "/bin/sh", "-c", script]
+        status, cost = subprocess.call(shell), valgrind.count_processes(place)
+    elif metric == CPU:
+        status, usage = _finished(_shell(script))
+        cost = usage.ru_utime + usage.ru_stime
+    else:
+        started = time.perf_counter()
+        status = subprocess.call(script, shell=True)
+        cost = time.perf_counter() - started
+    if status == 0:
+        return cost
+    os.lseek(2, max(0, os.fstat(2).st_size - SHOWN_BYTES), os.SEEK_SET)
+    said = os.read(2, SHOWN_BYTES).decode(errors="replace").strip()
     how = f"exit status {status}" if status > 0 else f"signal {-status}"
     text = f"{culprit} at n = {size:,} failed with {how}:\n  {script}"
     raise SizeFailed(
@@ -134,26 +143,24 @@ def _checked(culprit: str, script: str, size: int, metric: str, place: Path) -> 
     )
 
 
-def _run(command: str | Sequence[str], errors: IO[bytes]) -> int:
-    shell = isinstance(command, str)
-    return subprocess.call(command, shell=shell, stderr=errors)
+def _shell(script: str) -> int:
+    return os.posix_spawn("/bin/sh", ["sh", "-c", script], os.environ)
 
 
-def _peak_memory(script: str, errors: IO[bytes]) -> tuple[int, float]:
-    """Return the status, and the peak resident bytes of the largest process."""
-    if sys.platform == "linux":
-        pid = _adopted_shell(script, errors)
-    else:
-        actions = [(os.POSIX_SPAWN_DUP2, errors.fileno(), 2)]
-        pid = os.posix_spawn(
-            "/bin/sh", ["sh", "-c", script], os.environ, file_actions=actions
-        )
+def _finished(pid: int) -> tuple[int, Any]:
     _, status, usage = os.wait4(pid, 0)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return os.waitstatus_to_exitcode(status), usage.ru_maxrss * unit
+    return os.waitstatus_to_exitcode(status), usage
 
 
-def _adopted_shell(script: str, errors: IO[bytes]) -> int:
+def _peak_memory(script: str) -> tuple[int, float]:
+    """Return the status, and the peak resident bytes of the largest process."""
+    status, usage = _finished(
+        (_adopted_shell if sys.platform == "linux" else _shell)(script)
+    )
+    return status, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def _adopted_shell(script: str) -> int:
     """Start the script from a small shell that leaves it to us.
 
     On Linux a child's peak starts from its parent's, and Python's would hide that of
@@ -165,7 +172,7 @@ def _adopted_shell(script: str, errors: IO[bytes]) -> int:
     launch = 'exec 3<&0; (read _ <&3; exec /bin/sh -c "$1" 3<&-) >/dev/null & echo $!'
     pipe = subprocess.PIPE
     arguments = ["/bin/sh", "-c", launch, "sh", script]
-    with subprocess.Popen(arguments, stdin=pipe, stdout=pipe, stderr=errors) as shell:
+    with subprocess.Popen(arguments, stdin=pipe, stdout=pipe) as shell:
         assert shell.stdout is not None
         shell.wait()
         return int(shell.stdout.readline())

@@ -13,7 +13,7 @@ CONSTANT = GrowthClass()
 
 
 @dataclass(frozen=True)
-class Curve:
+class CostCurve:
     """A sum of terms, the leading one first. Call it with sizes to get costs."""
 
     terms: tuple[GrowthClass, ...]
@@ -51,6 +51,8 @@ def lower_terms(growth: GrowthClass) -> tuple[GrowthClass, ...]:
         return ()
     if growth.logs and growth.power:
         return replace(growth, logs=0), CONSTANT
+    if growth.power > 1 and growth.power % 1:
+        return GrowthClass(power=math.floor(growth.power)), CONSTANT
     if growth.power >= 2 and growth.power == int(growth.power):
         return tuple(GrowthClass(power=p) for p in range(int(growth.power) - 1, -1, -1))
     return (CONSTANT,)
@@ -58,7 +60,7 @@ def lower_terms(growth: GrowthClass) -> tuple[GrowthClass, ...]:
 
 def solve_terms(
     terms: tuple[GrowthClass, ...], sizes: Floats, costs: Floats, sigma: Floats
-) -> tuple[Curve, float]:
+) -> tuple[CostCurve, float]:
     """Return the least-squares curve with these terms, and its sum of squares."""
     logs = np.column_stack([term.log_cost(sizes) for term in terms])
     logs -= np.log(sigma)[:, None]
@@ -67,12 +69,12 @@ def solve_terms(
     solution = np.linalg.lstsq(design, costs / sigma)[0]
     squares = float(np.sum((design @ solution - costs / sigma) ** 2))
     coefficients = solution * np.exp(np.minimum(-scales, 600))
-    return Curve(terms, tuple(coefficients.tolist())), squares
+    return CostCurve(terms, tuple(coefficients.tolist())), squares
 
 
 def fit_curve(
     growth: GrowthClass, sizes: Floats, costs: Floats, sigma: Floats
-) -> Curve:
+) -> CostCurve:
     """Fit a class with those lower terms that are positive and earn their place."""
     lower = lower_terms(growth)
     lower = lower[:1] + lower[1:][-1:]

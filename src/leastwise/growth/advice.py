@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leastwise.growth.classes import NAMED, parse_class, within_a_log_factor
-from leastwise.growth.curves import CONSTANT, Curve
 from leastwise.growth.departures import Departure
+from leastwise.growth.equations import CONSTANT, CostCurve
 from leastwise.units import format_cost
 from leastwise.wording import format_size
 
@@ -78,7 +78,8 @@ def notes(
         yield from _on_fixed_cost(verdict)
     yield from _on_the_class(verdict)
     if step:
-        cause = "the data outgrow a cache, or " if verdict.series.timed else ""
+        causes = "the machine is busy, the data outgrow a cache, or "
+        cause = causes if verdict.series.timed else ""
         yield (
             f"The cost steps up about {step.factor:.1f} times between "
             f"n = {format_size(step.last_below)} and "
@@ -151,21 +152,13 @@ def _on_fixed_cost(verdict: "Verdict") -> Iterator[str]:
 
 def _on_the_class(verdict: "Verdict") -> Iterator[str]:
     growth, curve = parse_class(verdict.best), verdict.curves[verdict.best]
-    if verdict.best not in NAMED and verdict.conclusive:
+    if verdict.best not in (*NAMED, "n^2 log n") and verdict.conclusive:
         below = [name for name in NAMED if parse_class(name) < growth][-1]
         above = [name for name in NAMED if parse_class(name) > growth][:1]
         place = f"between {below} and {above[0]}" if above else f"beyond {below}"
         yield f"This is none of the usual classes: it lies {place}."
-    elif growth.polynomial and growth.power and verdict.series.timed:
-        top = verdict.series.sizes[-1]
-        expected = growth.power + 1.5 * growth.logs / math.log(max(top, 3))
-        if verdict.exponent_interval[0] > expected + 0.1:
-            yield (
-                f"Over these sizes the cost grows as n^{verdict.exponent:.2f}, "
-                f"somewhat faster than {verdict.best}. Caches often add as much; "
-                "counting instructions would show whether the work itself does."
-            )
-    if growth.power >= 2 and len(curve.terms) > 1 and curve.terms[1] != CONSTANT:
+    lower = curve.terms[1].power if len(curve.terms) > 1 else 0
+    if growth.power >= 2 and 0 < lower < growth.power:
         crossing = _crossing(curve)
         if crossing > max(verdict.series.sizes[-1] / 30, 4 * verdict.series.sizes[0]):
             near = format_size(float(f"{crossing:.2g}"))
@@ -175,7 +168,7 @@ def _on_the_class(verdict: "Verdict") -> Iterator[str]:
             )
 
 
-def _crossing(curve: Curve) -> float:
+def _crossing(curve: CostCurve) -> float:
     """Return the size at which the leading power equals the next."""
     ratio = max(curve.coefficients[1] / curve.coefficients[0], 0)
     return float(ratio ** (1 / (curve.terms[0].power - curve.terms[1].power)))

@@ -1,18 +1,20 @@
 """Probes that count rather than time: bytes, executed lines and instructions."""
 
+import math
 import re
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from leastwise.measuring.failures import OWN_FOLDER, blaming
-from leastwise.measuring.reading import Habit, Reading, Request
-from leastwise.measuring.stopwatch import stopwatch
-from leastwise.measuring.subject import Subject
+from leastwise.measuring.probes.failures import OWN_FOLDER, Misuse, blaming
+from leastwise.measuring.probes.stopwatch import collector_off, stopwatch
+from leastwise.measuring.probes.subject import Subject
+from leastwise.measuring.protocol import Habit, Readout, Request
 
 #: Resident size moves by this much for reasons of the allocator's own.
 RESIDENT_NOISE = 2**20
@@ -20,7 +22,7 @@ RESIDENT_NOISE = 2**20
 INSPECT_SECONDS = 0.03
 
 Call = Callable[[], None]
-Counter = Callable[[Call], int | None]
+Counter = Callable[[Call], float | None]
 
 
 class CountingProbe:
@@ -31,7 +33,7 @@ class CountingProbe:
         self._suspected = False
         self._seen: set[int] = set()
 
-    def read(self, request: Request) -> Reading:
+    def read(self, request: Request) -> Readout:
         subject, size = self.subject, request.size
         warming = subject.prepare(request)
         started = time.perf_counter()
@@ -52,14 +54,16 @@ class CountingProbe:
         self._seen.add(size)
         seconds = self._run(stopwatch, size) if self._timed else None
         effort = time.perf_counter() - started
-        return Reading(value, subject.habits, effort, warming, seconds)
+        return Readout(
+            value, subject.habits, effort, warming, seconds, resident=subject.growth()
+        )
 
     def _run(self, counter: Callable[[Call], float | None], size: int) -> float | None:
         """Apply the counter to a call, and again if that call revealed a cache."""
         subject, known = self.subject, self.subject.habits
         call = partial(subject.runner(), subject.build(size))
         subject.forget()
-        with subject.watching_caches(), blaming("The call", size):
+        with subject.watching_caches(), collector_off(), blaming("The call", size):
             count = counter(call)
         revealed = subject.habits & ~known & Habit.CACHED
         return self._run(counter, size) if revealed else count
@@ -84,6 +88,24 @@ def count_steps(call: Call) -> int:
     finally:
         sys.settrace(previous)
     return steps
+
+
+def count_total(total: Callable[[], Any], call: Call) -> float:
+    """Return how far the call moves a running total of the user's."""
+    before = total()
+    call()
+    after = total()
+    if not isinstance(before, Real) or not isinstance(after, Real):
+        raise Misuse(
+            f"The metric returned {after!r:.60}, which is no number. It must return a "
+            "running total, such as lambda: len(queries)."
+        )
+    if not 0 <= (rise := float(after) - float(before)) < math.inf:
+        raise Misuse(
+            f"The metric went from {before} to {after} during a call. It must return a "
+            "running total, which never falls: reset it in the builder, if at all."
+        )
+    return rise
 
 
 def count_bytes(subject: Subject, call: Call) -> int | None:
@@ -128,10 +150,10 @@ def _reset_resident_peak() -> int | None:
     return peak_resident() or None
 
 
-def peak_resident(process: int | str = "self") -> int:
-    """Return a process's high-water mark in bytes, or 0 where there is no /proc."""
+def peak_resident() -> int:
+    """Return the process's high-water mark in bytes, or 0 where there is no /proc."""
     try:
-        status = Path(f"/proc/{process}/status").read_bytes()
+        status = Path("/proc/self/status").read_bytes()
     except OSError:
         return 0
     return 1024 * sum(map(int, re.findall(rb"VmHWM:\s*(\d+)", status)))

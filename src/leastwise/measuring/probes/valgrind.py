@@ -8,10 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from leastwise.errors import LeastwiseError
-from leastwise.measuring.failures import Misuse
+from leastwise.measuring.probes.failures import Misuse
 
 #: Callgrind writes out its count whenever this rarely used C function is entered.
 MARKER = "getpgrp"
+FORKS = ("fork", "vfork", "posix_spawn*")
 
 
 def require_valgrind() -> None:
@@ -36,9 +37,11 @@ def worker_prefix(folder: Path) -> list[str]:
 def command_prefix(folder: Path) -> list[str]:
     """Count a program and every process that it starts."""
     return [
-        *("valgrind", "--tool=cachegrind", "--quiet", "--cache-sim=no", "--vgdb=no"),
+        *("valgrind", "--tool=callgrind", "--quiet", "--dump-line=no", "--vgdb=no"),
         "--trace-children=yes",
-        f"--cachegrind-out-file={_pattern(folder)}",
+        # A copy starts with its parent's count, unless that has just been written out.
+        *(f"--dump-before={name}" for name in FORKS),
+        f"--callgrind-out-file={_pattern(folder)}",
         f"--log-file={os.devnull}",
     ]
 

@@ -1,0 +1,50 @@
+"""The user's own lines that grow fastest, with what was seen at each."""
+
+from collections import defaultdict
+
+from leastwise.growth.caches import doublings
+from leastwise.growth.classes import GrowthClass
+from leastwise.growth.findings import Findings
+from leastwise.growth.lines import LineGrowth
+from leastwise.growth.slopes import rounded_class
+from leastwise.measuring.measurements import LineCosts, Place
+from leastwise.units import format_cost
+from leastwise.wording import counted, format_size
+
+MOST_LINES = 10
+
+
+def steepest_lines(findings: Findings, ceiling: GrowthClass) -> list[LineGrowth]:
+    """Return the steepest lines first. A library's line counts for the user's call."""
+    floor, witness = findings.floor if findings.live else (ceiling, None)
+    shares: dict[Place, float] = defaultdict(float)
+    steepest: dict[Place, tuple[tuple[GrowthClass, bool, float], LineCosts]] = {}
+    for line, growth, share in findings.lines.ranked(ceiling):
+        is_witness = witness is not None and line is witness.line
+        rank = (max(growth, floor) if is_witness else growth, is_witness, share)
+        own = line.caller or line.place
+        shares[own] += share
+        if own not in steepest or rank > steepest[own][0]:
+            steepest[own] = rank, line
+    order = sorted(steepest, key=lambda own: (*steepest[own][0][:2], shares[own]))
+    return [
+        LineGrowth(
+            *own,
+            growth=str(rounded_class(rank[0])),
+            share=shares[own],
+            inside=line.place if line.caller else None,
+            evidence=_evidence(line),
+        )
+        for own in order[::-1][:MOST_LINES]
+        if own.line
+        for rank, line in [steepest[own]]
+    ]
+
+
+def _evidence(line: LineCosts) -> str:
+    def at(row: int) -> str:
+        each = format_cost(line.seconds[row] / line.runs[row], "s")
+        runs = counted(int(line.runs[row]), "run")
+        return f"{runs} of {each} at n = {format_size(line.sizes[row])}"
+
+    return f"{at(doublings(line.sizes, 5)[0])}, and {at(-1)}"

@@ -1,0 +1,137 @@
+"""Every constant of the model of timing noise and of caches.
+
+`benchmarks/calibrate.py` fits those under "Fitted" to recorded development workloads,
+and prints how often each level of belief turns out right. The others were set by hand
+on the same workloads.
+"""
+
+from typing import NamedTuple
+
+# Fitted
+
+#: Close sizes share errors that the noise model takes as independent. So its log
+#: likelihood is divided by `TEMPERING * (sizes / 11) ** TEMPERING_POWER`.
+TEMPERING, TEMPERING_POWER = 1.05, 0.85
+
+
+class LogSigns(NamedTuple):
+    """What speaks for a factor of log n that the counts of lines do not show."""
+
+    always: float
+    #: The log odds that the total time gives it: at all sizes, and within the caches.
+    timed: float
+    timed_in_cache: float
+    #: From 0 to 1: how plainly the steps of a line that sorts or searches grow dearer.
+    sorting: float
+    #: 1 if the counts of lines account for the power of n, and otherwise 0.
+    counted: float
+
+
+#: The weights of a logistic regression on those signs.
+LOG_WEIGHTS = LogSigns(-2.68, 0.19, 0.2, 7.96, 0.38)
+
+# Caches
+
+#: The most that cache misses add to one step, and the most that they multiply it by.
+MISS_SECONDS, MISS_FACTOR = 600e-9, 30
+#: Lines that run for each item share the allowance of the whole call, up to so many.
+MOST_MISSING_LINES = 16
+#: What one cold call can lose in all, however few its steps.
+COLD_SECONDS = 50e-6
+#: The size from which inputs begin to outgrow the nearest cache, as a logarithm.
+LOG_FIRST_CACHED = 5.5
+#: The belief left to a steeper class while a cost is still rising like one.
+UNSETTLED = 0.3
+
+# Classes
+
+#: Families whose power or base is found from the data.
+POWER, EXPONENTIAL = "n^k", "b^n"
+#: How common each class is, relative to the others.
+PRIORS = {
+    "1": 1.6,
+    "log n": 0.8,
+    "sqrt n": 0.4,
+    "n": 2.0,
+    "n log n": 0.75,
+    "n^2": 1.3,
+    "n^2 log n": 0.1,
+    "n^3": 0.6,
+    "n^4": 0.05,
+    "2^n": 0.5,
+    "n!": 0.05,
+    POWER: 0.07,
+    EXPONENTIAL: 0.15,
+}
+#: Bands of free powers: from, to, and their prior mass. Caches alone can give the
+#: powers just above a named class, so timing admits none of those.
+TIMED_POWERS = (
+    (0.22, 0.36, 0.02),
+    (0.68, 0.8, 0.03),
+    (1.36, 1.47, 0.02),
+    (1.47, 1.65, 0.55),
+    (1.65, 1.78, 0.04),
+    (2.3, 2.82, 0.17),
+    (3.35, 3.7, 0.04),
+    (4.35, 6.5, 0.1),
+    (6.5, 12, 0.03),
+)
+COUNTED_POWERS = (
+    (0.15, 0.42, 0.1),
+    (0.58, 0.92, 0.1),
+    (1.12, 1.92, 0.8),
+    (2.08, 2.92, 0.4),
+    (3.08, 3.9, 0.1),
+    (4.1, 12, 0.2),
+)
+#: The share of overheads, and of lower terms, that may be overtaken at any size.
+LATE_OVERHEADS, LATE_TERMS = 0.2, 0.2
+
+# Noise
+
+
+class Regime(NamedTuple):
+    """One way in which a machine and a workload disturb a series."""
+
+    #: The deviation of an undisturbed time.
+    noise: float
+    #: The chance that all repeats of a size were delayed; that they met a slow spell.
+    delayed: float
+    slow: float
+    #: The drift of the cost per step, for each e-fold of n.
+    wander: float
+    #: Steps in that cost for each e-fold of n, and their mean height.
+    steps: float
+    height: float
+
+
+REGIMES = (
+    Regime(noise=0.018, delayed=0.04, slow=0.02, wander=0.015, steps=0.08, height=0.4),
+    Regime(noise=0.020, delayed=0.08, slow=0.05, wander=0.040, steps=0.35, height=0.2),
+    Regime(noise=0.035, delayed=0.18, slow=0.30, wander=0.025, steps=0.15, height=0.35),
+    Regime(noise=0.080, delayed=0.25, slow=0.40, wander=0.040, steps=0.25, height=0.35),
+    Regime(noise=0.020, delayed=0.08, slow=0.03, wander=0.030, steps=1.50, height=0.15),
+    Regime(noise=0.050, delayed=0.20, slow=0.20, wander=0.060, steps=1.00, height=0.4),
+)
+#: A slow spell's factor, in logs, with its deviation, and its chance of simply lasting.
+SPELL, SPELL_SD, SPELL_LASTS = 0.5, 0.08, 0.4
+MEAN_DELAY = 0.35
+#: The chances of a wild value at any size, and of a cold start at the first.
+WILD, COLD = 0.006, 0.05
+#: How common each kind of disturbance is: plain scatter, then each of the regimes.
+TIMED_MIX = (0.07, 0.19, 0.05, 0.16, 0.17, 0.06, 0.3)
+COUNTED_MIX = (0.9, 0.08, 0.01, 0.001, 0.005, 0.001, 0.003)
+#: Constant work seldom outgrows a cache: more often scatter, less often steps.
+IF_CONSTANT = (10, 1, 1, 1, 1, 0.4, 0.3)
+#: The least relative error of any cost.
+LEAST_ERROR = 0.006
+#: How far the cost of a step may drift unseen over a series, in logs: timed, counted.
+DRIFT = {True: 0.1, False: 0.02}
+
+# Predictions
+
+#: The least deviation of a log time, and its drift for each e-fold beyond the data.
+FUTURE_NOISE, FUTURE_DRIFT = 0.03, 0.04
+#: Steps up in cost beyond the data: their rate for each e-fold of n, and the mean and
+#: the deviation of their log height.
+FUTURE_STEPS, FUTURE_HEIGHT, FUTURE_HEIGHT_SD = 0.2, 0.35, 0.3

@@ -1,0 +1,1 @@
+"""What takes one reading, inside the process where the measured code runs."""
