@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from leastwise.formats.run import BenchmarkRun
 from leastwise.sizes import Size, find_sizes
 
 _KEY = re.compile(r"(\w{1,64}(?:=|:(?!:)))(.*)", re.DOTALL)
