@@ -14,7 +14,7 @@ from scipy.optimize import curve_fit
 
 import leastwise as lw
 from leastwise.models.equation import read_equation
-from leastwise.models.evaluation import evaluate
+from leastwise.models.evaluate import evaluate
 from tests import nist
 
 TARGET = 8

@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 # worker start without NumPy.
 _HOMES = {
     "fit": "fitting.fit",
-    "Fit": "fitting.result",
+    "Fit": "inference.result",
     "select": "fitting.selection",
     "Selection": "fitting.selection",
     "descend": "fitting.descent",
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from leastwise.fitting.descent import GradientDescent as GradientDescent
     from leastwise.fitting.descent import descend as descend
     from leastwise.fitting.fit import fit as fit
-    from leastwise.fitting.result import Fit as Fit
     from leastwise.fitting.selection import Selection as Selection
     from leastwise.fitting.selection import select as select
     from leastwise.formats.read import read_measurements as read_measurements
@@ -48,6 +47,7 @@ if TYPE_CHECKING:
     from leastwise.growth.complexity import complexity as complexity
     from leastwise.growth.guard import assert_complexity as assert_complexity
     from leastwise.growth.verdict import Verdict as Verdict
+    from leastwise.inference.result import Fit as Fit
     from leastwise.loading import load as load
     from leastwise.measuring.inputs import args as args
     from leastwise.measuring.measure import measure as measure

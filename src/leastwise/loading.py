@@ -14,7 +14,7 @@ def load(path: PathLike) -> Any:
     document = read_document(path)
     kind = document["leastwise"]
     if kind == "fit":
-        from leastwise.fitting.saved import fit_from_document
+        from leastwise.inference.saved.document import fit_from_document
 
         return fit_from_document(document, path)
     if kind == "measurements":

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
-from leastwise.fitting import passes
+from leastwise.problem import passes
 from tests import nist
 from tests.rational import assert_params, exact_fit, power, rational
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leastwise as lw
-from leastwise.fitting.saved import SECTIONS, checksum
+from leastwise.inference.saved.document import SECTIONS, checksum
 
 SAMPLE = Path(__file__).with_name("saved_fit_v1.json")
 RNG = np.random.default_rng(0)

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import leastwise as lw
-from leastwise.fitting.groups import chunks
+from leastwise.fitting.groups import grouped_rows
 from leastwise.tables.table import Batch, Column, Table
 from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone
 
@@ -69,7 +69,7 @@ def test_a_file_equals_memory(frame, folder, name, model):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_groups_in_files_equal_memory(frame, folder, model, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(grouped_rows, "CHUNK_CELLS", 1)
     table = lw.fit(folder / "part*.parquet", model, by="g")
     assert_each_row_is_the_fit_alone(table, frame.to_pandas(), model, rel=1e-10)
 
@@ -110,7 +110,7 @@ def test_memory_is_flat_at_ten_times_the_rows(by, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    monkeypatch.setattr(chunks.compiler, "on", True)
-    monkeypatch.setattr(chunks, "CHUNK_CELLS", 60_000)
+    monkeypatch.setattr(grouped_rows.compiler, "on", True)
+    monkeypatch.setattr(grouped_rows, "CHUNK_CELLS", 60_000)
     lw.fit(Endless(6), "y = m*x + b", by=by)
     assert peak(60) < 1.3 * peak(6)

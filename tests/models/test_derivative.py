@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from leastwise.models.derivative import derivative
+from leastwise.models.calculus import derivative
 from leastwise.models.expression import FUNCTIONS
-from leastwise.models.parsing import parse
+from leastwise.models.parse import parse
 from leastwise.models.program import Program
 
 X = np.linspace(0.2, 0.9, 5)

@@ -6,8 +6,8 @@ import pytest
 
 import leastwise as lw
 from leastwise.models.equation import read_equation
-from leastwise.models.evaluation import evaluate
-from leastwise.models.parsing import parse
+from leastwise.models.evaluate import evaluate
+from leastwise.models.parse import parse
 from leastwise.models.spelling import spell
 
 

@@ -11,15 +11,15 @@ pytestmark = pytest.mark.usefixtures("each_engine")
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("degrees", [[1], [1, 1], [3, 1], [6, 1], [2, 1, 1, 1]])
 @pytest.mark.parametrize(
-    ("kernel", "error"), [(gram.plain_gram, 2e-15), (gram.twofold_gram, 1e-28)]
+    ("kernel", "error"), [(gram.plain_gram, 2e-15), (gram.double_double_gram, 1e-28)]
 )
 def test_sums_keep_the_digits_that_they_claim(kernel, error, degrees, weighted):
     rng, count = np.random.default_rng(len(degrees)), 530
     variables = rng.normal(3, 1, (count, len(degrees))).T
     root = rng.random(count) if weighted else None
-    frame = np.array([[1.0, 3.1]] + [[0.5, 1.55]] * len(degrees)).T.copy()
+    scaling = np.array([[1.0, 3.1]] + [[0.5, 1.55]] * len(degrees)).T.copy()
     columns = [root, *(part for values in variables for part in (values, None))]
-    found = kernel(columns, count, np.array(degrees), frame)
+    found = kernel(columns, count, np.array(degrees), scaling)
 
     exactly = np.vectorize(Fraction, otypes=[object])
     features = [exactly(np.ones(count) if root is None else root)]

@@ -11,7 +11,7 @@ from leastwise.tables.table import Batch, Column
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    from leastwise.solve import hashing
+    from leastwise.solve.grouped import hashing
 
     monkeypatch.setattr(arrow_text, "HASHED_FROM", 1)
     monkeypatch.setattr(hashing, "ROWS_PER_PART", 3000)

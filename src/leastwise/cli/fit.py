@@ -142,7 +142,7 @@ def _show(
     predict: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    from leastwise.fitting.typed_rows import typed_table
+    from leastwise.problem.typed_rows import typed_table
     from leastwise.report.fit_sketch import fit_sketch
     from leastwise.report.predictions import Predictions
 

@@ -38,7 +38,7 @@ def show_groups(
 ) -> None:
     """Fit and print every group; that none could be fitted is an error."""
     from leastwise.fitting.fit import fit_each
-    from leastwise.fitting.groups.posing import pose_groups
+    from leastwise.fitting.groups.by import pose_groups
     from leastwise.report import group_text
 
     _check_options(by, as_json, as_csv)

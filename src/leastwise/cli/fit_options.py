@@ -82,7 +82,7 @@ class DataChoice:
         }
 
     def _pair(self, table: "Table", aside: tuple[str, ...]) -> tuple[str, str]:
-        from leastwise.fitting.problem import without
+        from leastwise.problem.arguments import without
         from leastwise.tables.columns import choose_pair, find_column
 
         given = [c if c is None else find_column(table, c) for c in (self.x, self.y)]
@@ -103,7 +103,7 @@ class DataChoice:
         """Let x and y in an equation or formula stand for the chosen columns."""
         from leastwise.models.equation import check_products, parse_equation
         from leastwise.models.named import is_formula
-        from leastwise.models.parsing import TOKEN, check_length
+        from leastwise.models.parse import TOKEN, check_length
         from leastwise.models.spelling import quoted
         from leastwise.tables.columns import find_column
 

@@ -64,9 +64,9 @@ def command(
     for value in values:
         if value.startswith("--"):
             raise click.NoSuchOption(value)
-    from leastwise.fitting.result import Fit
-    from leastwise.fitting.typed_rows import names_a_file, stand_ins, typed_table
+    from leastwise.inference.result import Fit
     from leastwise.loading import load
+    from leastwise.problem.typed_rows import names_a_file, stand_ins, typed_table
     from leastwise.report.fit_text import percent
     from leastwise.report.predictions import Predictions
     from leastwise.solve.jit import single_job

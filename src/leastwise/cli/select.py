@@ -48,8 +48,8 @@ def command(
       leastwise select timings.csv
       leastwise select timings.csv --models line,nlogn --model "y = a*sqrt(x) + b"
     """
-    from leastwise.fitting.problem import Problem, pose
     from leastwise.fitting.selection import select_among
+    from leastwise.problem.arguments import Problem, pose
     from leastwise.report.fit_sketch import fit_sketch
     from leastwise.solve.jit import single_job
 

@@ -1,1 +1,1 @@
-"""Drives the passes over a table and turns solutions into results."""
+"""Finds the parameters: one file or folder for each kind of solver."""

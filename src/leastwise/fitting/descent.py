@@ -12,9 +12,9 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.linear import fit_linear
-from leastwise.fitting.problem import Problem, pose
-from leastwise.fitting.result import Fit
-from leastwise.solve import descent
+from leastwise.inference.result import Fit
+from leastwise.problem.arguments import Problem, pose
+from leastwise.solve import gradient
 from leastwise.solve.jit import Array
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ def run_descent(exact: Fit, rate: float | None, epochs: int | None) -> Descent:
     if rate is None:
         path = _automatic_path(exact, epochs)
     else:
-        path = descent.textbook_path(*_slopes(exact), float(rate), epochs)
+        path = gradient.textbook_path(*_slopes(exact), float(rate), epochs)
     with np.errstate(all="ignore"):
         excess = (path - _best(exact)) @ exact.mse_root.T
         loss = exact.mse + np.square(excess).sum(axis=1)
@@ -233,7 +233,7 @@ def _check_settings(rate: Any, epochs: Any, n_params: int) -> None:
 
 def _slopes(exact: Fit) -> tuple[Array, Array]:
     """Return H and g, such that dMSE/dp = H p - g."""
-    products = descent.raw_mean_products(exact.solution)
+    products = gradient.raw_mean_products(exact.solution)
     slots, by = exact.design.slots, exact.design.multipliers
     with np.errstate(all="ignore"):
         hessian = 2 * products[np.ix_(slots, slots)] * np.outer(by, by)
@@ -259,7 +259,7 @@ def _sizes(exact: Fit) -> Array:
 def _automatic_path(exact: Fit, epochs: int) -> Array:
     best, sizes, design = _best(exact), _sizes(exact), exact.design
     path, closest, nearest = [np.zeros(len(best))], 0, math.inf
-    for coefficients in islice(descent.scaled_steps(exact.solution), epochs):
+    for coefficients in islice(gradient.scaled_steps(exact.solution), epochs):
         path.append(coefficients[design.slots] / design.multipliers)
         distance = np.max(np.abs(path[-1] - best) / sizes)
         if distance < nearest:

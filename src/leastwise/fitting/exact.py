@@ -1,28 +1,28 @@
-"""The exact solver: one quick pass where that keeps every digit, else a twofold one."""
+"""The exact solver: one quick pass where that keeps every digit, else a slower one."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting import passes
-from leastwise.fitting.design import Design
-from leastwise.fitting.indicators import blocked
-from leastwise.fitting.rows import Rows, log_weight
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
+from leastwise.problem import passes
+from leastwise.problem.design import Design
+from leastwise.problem.indicators import blocked
+from leastwise.problem.rows import Rows, log_weight, no_rows, too_few_rows
 from leastwise.solve import gram
-from leastwise.solve.elimination import (
+from leastwise.solve.features import HIGH, SCALE, SHIFT
+from leastwise.solve.jit import Array, compiler
+from leastwise.solve.ldl import (
     DEPENDENT,
     NEARLY_PERFECT,
     OUT_OF_RANGE,
     SOLVED,
 )
-from leastwise.solve.features import HIGH, SCALE, SHIFT
-from leastwise.solve.jit import Array, compiler
 from leastwise.solve.moments import Moments
-from leastwise.solve.resident import RESIDENT_ROWS, solve_resident
+from leastwise.solve.one_call import ONE_CALL_ROWS, solve_in_one_call
 from leastwise.solve.solution import Basis, Solution, solve
 from leastwise.tables import numeric
 from leastwise.tables.memory import MemoryTable
@@ -41,17 +41,19 @@ def _in_one_call(rows: Rows, design: Design) -> Solution | None:
     table = rows.table
     if not (compiler.on and isinstance(table, MemoryTable)) or blocked(design):
         return None
-    if (batch := table.whole(rows.needed)).length >= RESIDENT_ROWS:
+    if (batch := table.whole(rows.needed)).length >= ONE_CALL_ROWS:
         return None
     numbers, basis = rows.read(batch), _basis(design, batch)
     if numbers.length < len(design.parameters):
         return None
     columns = passes.kernel_columns(rows, design.variables, numbers, True)
-    final, frame, sums, work, coefficients = solve_resident(
-        columns, numbers.length, basis.degrees, basis.grains, basis.first
+    final, scaling, sums, work, coefficients = solve_in_one_call(
+        columns, numbers.length, basis.degrees, basis.roundings, basis.first
     )
-    moments = Moments(sums, numbers.length, numbers.n_dropped, log_weight(numbers.root))
-    solution = Solution(basis, frame, moments, SOLVED, work, coefficients)
+    moments = Moments(
+        sums, numbers.length, numbers.n_dropped, log_weight(numbers.root_weight)
+    )
+    solution = Solution(basis, scaling, moments, SOLVED, work, coefficients)
     return solution if final and not _underflowed(solution, design) else None
 
 
@@ -67,28 +69,30 @@ def best_solution(
     rows: Rows,
     design: Design,
     *,
-    twofold: bool = False,
+    precise: bool = False,
     solve: Callable[..., Solution] = solve,
 ) -> Solution:
     """Solve in as few passes as the data allow; the status may be a failure.
 
-    With `twofold`, the moments keep 30 digits even if this solution needs fewer.
+    With `precise`, the moments keep 30 digits even if this solution needs fewer.
     Another `solve` may put the moments to other use, and judge them by that.
     """
     length = rows.table.length
-    twofold |= not gram.plain_is_worth_trying(length or 2**30, design.degrees)
-    twofold |= blocked(design) is not None
-    passes.expect(design, length or 0, twofold)
+    precise |= not gram.plain_is_worth_trying(length or 2**30, design.degrees)
+    precise |= blocked(design) is not None
+    passes.expect(design, length or 0, precise)
     if sample := passes.sample_columns(rows, design):
-        basis, frame = _basis(design, sample[0]), passes.frame_of(design, sample[1])
-        if not twofold and _looks_easy(rows, design, basis, frame, sample[1]):
-            moments = passes.reduce_rows(rows, design, frame, False)
-            solution = solve(moments, basis, frame, plain=True)
+        basis, scaling = _basis(design, sample[0]), passes.scaling_of(design, sample[1])
+        if not precise and _looks_easy(rows, design, basis, scaling, sample[1]):
+            moments = passes.reduce_rows(rows, design, scaling, False)
+            solution = solve(moments, basis, scaling, plain=True)
             if solution.status == SOLVED:
                 return solution
-        if not twofold:
+        if not precise:
             passes.expect(design, length or 0, True)
-        solution = solve(passes.reduce_rows(rows, design, frame, True), basis, frame)
+        solution = solve(
+            passes.reduce_rows(rows, design, scaling, True), basis, scaling
+        )
         if solution.status == SOLVED and _response_seen(solution):
             return solution
     # The sample may have missed the scale of the data, so look at all of it.
@@ -101,31 +105,31 @@ def best_solution(
 
 
 def _basis(design: Design, batch: Batch) -> Basis:
-    return design.basis({n: numeric.grain(c) for n, c in batch.columns.items()})
+    return design.basis({n: numeric.rounding(c) for n, c in batch.columns.items()})
 
 
 def _response_seen(solution: Solution) -> bool:
     """Whether the response shows at all, since underflow would leave only zeros."""
-    return bool(solution.moments.gram[HIGH, -1, -1] > 0 or solution.frame[SHIFT, -1])
+    return bool(solution.moments.gram[HIGH, -1, -1] > 0 or solution.scaling[SHIFT, -1])
 
 
 def _looks_easy(
-    rows: Rows, design: Design, basis: Basis, frame: Array, sample: list[Array | None]
+    rows: Rows, design: Design, basis: Basis, scaling: Array, sample: list[Array | None]
 ) -> bool:
     """Judge from a sample whether a plain pass has a chance of being enough."""
     # A computed term is rounded before it is shifted, which costs digits far from 0.
-    if design.computed and np.abs(frame[SHIFT]).max() > 1e3:
+    if design.computed and np.abs(scaling[SHIFT]).max() > 1e3:
         return False
     assert sample[1] is not None
     count, length = len(sample[1]), rows.table.length
     if 4 * design.size > count or (length is not None and length < 100_000):
         return True
-    sums = gram.plain_gram(sample, count, design.degrees, frame)
+    sums = gram.plain_gram(sample, count, design.degrees, scaling)
     moments = Moments(sums, length or count)
-    if solve(moments, basis, frame, plain=True).status == SOLVED:
+    if solve(moments, basis, scaling, plain=True).status == SOLVED:
         return True
     # A sample that determines nothing, as with a rare level, says nothing either.
-    return solve(moments, basis, frame).status != SOLVED
+    return solve(moments, basis, scaling).status != SOLVED
 
 
 def check_solution(solution: Solution, design: Design) -> None:
@@ -143,30 +147,11 @@ def check_solution(solution: Solution, design: Design) -> None:
         )
 
 
-def no_rows(rows: Rows) -> LeastwiseError:
-    """Return the refusal of a table without one usable row."""
-    return LeastwiseError(
-        f"No row has a value for all of {', '.join(rows.needed)}"
-        f"{' and a weight above 0' if rows.weighting else ''}, so there is nothing "
-        "to fit. Check that the data are not empty."
-    )
-
-
-def too_few_rows(n_obs: int, dropped: int, names: tuple[str, ...]) -> LeastwiseError:
-    """Return the refusal of fewer rows than parameters."""
-    return LeastwiseError(
-        f"{n_obs} usable row{'' if n_obs == 1 else 's'}"
-        f"{f' ({dropped:,} dropped as missing)' if dropped else ''} cannot determine "
-        f"{len(names)} parameters ({_listed(list(names))}). "
-        "Add rows, or fit a simpler model."
-    )
-
-
 def _underflowed(solution: Solution, design: Design) -> bool:
     return design.computed and any(
         scale > 1e292 and not isinstance(variable, Variable)
         for scale, variable in zip(
-            solution.frame[SCALE, 1:], design.variables, strict=True
+            solution.scaling[SCALE, 1:], design.variables, strict=True
         )
     )
 

@@ -7,14 +7,14 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.descent import GradientDescent
 from leastwise.fitting.linear import fit_linear
 from leastwise.fitting.options import is_huber, read_start
-from leastwise.fitting.problem import Problem, pose
-from leastwise.fitting.result import Fit
 from leastwise.fitting.shortcut import fit_small
+from leastwise.inference.result import Fit
+from leastwise.problem.arguments import Problem, pose
 from leastwise.solve.jit import compiler
 
 if TYPE_CHECKING:
-    from leastwise.fitting.groups.chunks import GroupedRows
-    from leastwise.fitting.groups.table import Groups
+    from leastwise.fitting.groups.each import Groups
+    from leastwise.fitting.groups.grouped_rows import GroupedRows
 
 
 @overload
@@ -84,7 +84,7 @@ def fit(
         LeastwiseError: If the input is bad or does not determine the parameters.
     """
     if by is not None:
-        from leastwise.fitting.groups.posing import pose_groups
+        from leastwise.fitting.groups.by import pose_groups
         from leastwise.tables.returning import library_of
 
         posed = pose_groups(x, y, model, weights, sigma, by)
@@ -107,7 +107,7 @@ def fit_each(
     loss: str = "squares",
 ) -> "Groups":
     """Fit each group of a problem that has been posed."""
-    from leastwise.fitting.groups.table import fit_groups
+    from leastwise.fitting.groups.each import fit_groups
 
     # A mistaken option is the caller's to hear of, not every group's reason.
     _, huber = _options(problem, solver, start, loss)
@@ -127,7 +127,7 @@ def fit_problem(
     if solver is not None:
         return solver.solve(problem)
     if problem.model.terms is None:
-        from leastwise.fitting.nonlinear.fit import fit_nonlinear
+        from leastwise.fitting.nonlinear.attempts import fit_nonlinear
 
         return fit_nonlinear(problem, values, huber=huber)
     if huber:

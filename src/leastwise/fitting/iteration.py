@@ -6,12 +6,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from leastwise.fitting.correction import EPSILON, Corrector, Local, Pass
-from leastwise.fitting.outliers import Clipping, clipping
-from leastwise.fitting.sample import Sample
-from leastwise.solve.elimination import SOLVED
+from leastwise.fitting.gauss_newton import EPSILON, Corrector, Local, Pass
+from leastwise.problem.loss import Clipping, clipping
+from leastwise.problem.sample import Sample
+from leastwise.solve.anderson import find_fixed_point
 from leastwise.solve.jit import Array
-from leastwise.solve.settling import settle
+from leastwise.solve.ldl import SOLVED
 from leastwise.solve.solution import Solution
 
 MOST_PASSES, MOST_HUBER_PASSES = 40, 300
@@ -34,7 +34,7 @@ class Family(Protocol):
 
 
 class Reading(NamedTuple):
-    """A pass at one point, as `settle` takes it."""
+    """A pass at one point, as `find_fixed_point` takes it."""
 
     step: Array
     effect: Array
@@ -75,4 +75,6 @@ def iterate(
 
     most = MOST_HUBER_PASSES if huber else MOST_PASSES
     with np.errstate(all="ignore"):
-        return settle(point, read, family.advance, downhill=not huber, most_passes=most)
+        return find_fixed_point(
+            point, read, family.advance, downhill=not huber, most_passes=most
+        )

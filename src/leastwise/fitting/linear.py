@@ -1,9 +1,9 @@
 """The exact fit of a model that is linear in its parameters."""
 
-from leastwise.fitting.design import design_of
 from leastwise.fitting.exact import finished, solve_exactly
-from leastwise.fitting.problem import Problem
-from leastwise.fitting.result import Fit
+from leastwise.inference.result import Fit
+from leastwise.problem.arguments import Problem
+from leastwise.problem.design import design_of
 from leastwise.solve.solution import Solution
 
 

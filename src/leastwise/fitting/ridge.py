@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.design import Design, lay_out
 from leastwise.fitting.exact import best_solution
-from leastwise.fitting.rows import Rows, Weighting
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
 from leastwise.models.linearity import Terms
 from leastwise.models.model import check_terms
-from leastwise.solve import twofold
-from leastwise.solve.elimination import DEPENDENT, RAW, SOLVED
+from leastwise.problem.design import Design, lay_out
+from leastwise.problem.rows import Rows, Weighting
+from leastwise.solve import double_double
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array
+from leastwise.solve.ldl import DEPENDENT, RAW, SOLVED
 from leastwise.solve.moments import Moments
 from leastwise.solve.rebasing import merge_framed
 from leastwise.solve.solution import Basis, Solution, solve
@@ -32,15 +32,17 @@ class Sums(NamedTuple):
 
     moments: Moments
     basis: Basis
-    frame: Array
+    scaling: Array
 
     def merged(self, other: "Sums") -> "Sums":
         """Return the sums of both sets of rows."""
-        sides = [(side.frame[None], side.moments.gram[None]) for side in (self, other)]
-        frames, grams = merge_framed(sides[0], sides[1], self.basis.degrees)
+        sides = [
+            (side.scaling[None], side.moments.gram[None]) for side in (self, other)
+        ]
+        scalings, grams = merge_framed(sides[0], sides[1], self.basis.degrees)
         moments = Moments(grams[0], self.moments.n_obs + other.moments.n_obs)
-        grains = np.maximum(self.basis.grains, other.basis.grains)
-        return Sums(moments, self.basis._replace(grains=grains), frames[0])
+        roundings = np.maximum(self.basis.roundings, other.basis.roundings)
+        return Sums(moments, self.basis._replace(roundings=roundings), scalings[0])
 
 
 class Regression(NamedTuple):
@@ -53,10 +55,10 @@ class Regression(NamedTuple):
 
 
 def sum_and_solve(
-    columns: list[Any], weights: Array | None, alphas: Array, intercept: bool
+    columns: list[Any], weights: Array | None, alphas: Array, has_intercept: bool
 ) -> tuple[Sums, list[Solution]]:
     """Reduce the columns, of which the last are one target for each of `alphas`."""
-    design = _design(len(columns) - len(alphas), len(alphas), intercept)
+    design = _design(len(columns) - len(alphas), len(alphas), has_intercept)
     names = tuple(str(variable.name) for variable in design.variables)  # type: ignore[union-attr]
     weighting = None
     if weights is not None:
@@ -65,24 +67,26 @@ def sum_and_solve(
     table.whole(names)
     solutions: list[Solution] = []
 
-    def judge(moments: Moments, basis: Basis, frame: Array, plain: bool = False) -> Any:
-        solutions[:] = solve_targets(Sums(moments, basis, frame), alphas, plain=plain)
+    def judge(
+        moments: Moments, basis: Basis, scaling: Array, plain: bool = False
+    ) -> Any:
+        solutions[:] = solve_targets(Sums(moments, basis, scaling), alphas, plain=plain)
         statuses = {solution.status for solution in solutions}
         # Dependence is an answer too, unless a column may just have underflowed.
-        seen = (moments.gram[HIGH].diagonal() > 0) | (frame[SHIFT] != 0)
+        seen = (moments.gram[HIGH].diagonal() > 0) | (scaling[SHIFT] != 0)
         fine = seen.all() and statuses <= {SOLVED, DEPENDENT}
         status = SOLVED if fine else DEPENDENT
         return solutions[0]._replace(
-            basis=basis, frame=frame, moments=moments, status=status
+            basis=basis, scaling=scaling, moments=moments, status=status
         )
 
     whole = best_solution(Rows(table, names, weighting, {}, {}), design, solve=judge)
-    return Sums(whole.moments, whole.basis, whole.frame), solutions
+    return Sums(whole.moments, whole.basis, whole.scaling), solutions
 
 
 def solve_targets(sums: Sums, alphas: Array, *, plain: bool = False) -> list[Solution]:
     """Solve for each target, with its own penalty."""
-    (moments, basis, frame), solutions = sums, []
+    (moments, basis, scaling), solutions = sums, []
     count = len(basis.degrees) - len(alphas)
     for target, alpha in enumerate(alphas.tolist(), count + 1):
         own = sums
@@ -91,9 +95,11 @@ def solve_targets(sums: Sums, alphas: Array, *, plain: bool = False) -> list[Sol
             own = Sums(
                 moments._replace(gram=moments.gram.take(kept, 1).take(kept, 2)),
                 Basis(
-                    basis.degrees[: count + 1], basis.first, basis.grains[kept[1:] - 1]
+                    basis.degrees[: count + 1],
+                    basis.first,
+                    basis.roundings[kept[1:] - 1],
                 ),
-                frame.take(kept, 1),
+                scaling.take(kept, 1),
             )
         solutions.append(
             solve(*(_penalised(own, alpha) if alpha else own), plain=plain)
@@ -122,29 +128,32 @@ def regression_of(solutions: list[Solution]) -> Regression:
 
 
 @lru_cache(maxsize=32)
-def _design(count: int, targets: int, intercept: bool) -> Design:
-    check_terms(count + intercept)
+def _design(count: int, targets: int, has_intercept: bool) -> Design:
+    check_terms(count + has_intercept)
     names = [f"X[:, {k}]" for k in range(count)] + [f"y{k}" for k in range(targets)]
     terms: Terms = {name: Variable(name) for name in names[:-1]}
-    constant: Terms = {"intercept": tree.ONE} if intercept else {}
+    constant: Terms = {"intercept": tree.ONE} if has_intercept else {}
     return lay_out({**constant, **terms}, Variable(names[-1]))
 
 
 def _penalised(sums: Sums, alpha: float) -> Sums:
     """Add alpha to each column's sum of squares, rescaling any that it dwarfs."""
-    gram, frame = sums.moments.gram.copy(), sums.frame.copy()
+    gram, scaling = sums.moments.gram.copy(), sums.scaling.copy()
     fraction, exponent = np.frexp(alpha)
-    exponents = np.frexp(frame[SCALE])[1] - 1
+    exponents = np.frexp(scaling[SCALE])[1] - 1
     sizes = exponent + 2 * (exponents[0] + exponents[1:-1])
     shrink = np.zeros_like(exponents)
     shrink[1:-1] = -np.maximum(sizes // 2 - 100, 0)
     if shrink.any():
-        gram, frame = np.ldexp(gram, shrink + shrink[:, None]), np.ldexp(frame, shrink)
+        gram, scaling = (
+            np.ldexp(gram, shrink + shrink[:, None]),
+            np.ldexp(scaling, shrink),
+        )
     penalty = np.ldexp(fraction, sizes + 2 * shrink[1:-1])
     diagonal = np.arange(1, len(exponents) - 1)
     parts = gram[HIGH, diagonal, diagonal], gram[LOW, diagonal, diagonal]
-    gram[:, diagonal, diagonal] = twofold.add(*parts, penalty, 0.0)
-    return Sums(sums.moments._replace(gram=gram), sums.basis, frame)
+    gram[:, diagonal, diagonal] = double_double.add(*parts, penalty, 0.0)
+    return Sums(sums.moments._replace(gram=gram), sums.basis, scaling)
 
 
 def _shortest(solution: Solution, free: Any) -> Array:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting import statistics
 from leastwise.fitting.fit import fit_problem
 from leastwise.fitting.linear import fit_linear
 from leastwise.fitting.nested import solve_nested
-from leastwise.fitting.problem import Problem, pose_on, read_data
-from leastwise.fitting.result import Fit
+from leastwise.inference import statistics
+from leastwise.inference.result import Fit
 from leastwise.models.spelling import spell
+from leastwise.problem.arguments import Problem, pose_on, read_data
 from leastwise.solve.features import SHIFT
 from leastwise.solve.solution import Solution
 
@@ -196,8 +196,8 @@ def _log_rounding(fit: Fit) -> float:
     if fit.adjustment is not None:
         return -math.inf
     solution = fit.solution
-    level = solution.frame[SHIFT, -1] ** 2 * solution.total_weight + solution.tss
-    rounding = (2 * solution.basis.grains[-1]) ** 2 * level
+    level = solution.scaling[SHIFT, -1] ** 2 * solution.total_weight + solution.tss
+    rounding = (2 * solution.basis.roundings[-1]) ** 2 * level
     return _log_squares(max(rounding, EXACT**2 * solution.tss, 1e-60), solution)
 
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.design import Design, design_of
-from leastwise.fitting.problem import Problem, pose
-from leastwise.fitting.result import Fit
-from leastwise.fitting.rows import Rows
+from leastwise.inference.result import Fit
 from leastwise.models.expression import Variable
-from leastwise.solve.elimination import SOLVED
+from leastwise.problem.arguments import Problem, pose
+from leastwise.problem.design import Design, design_of
+from leastwise.problem.rows import Rows
+from leastwise.solve.ldl import SOLVED
 from leastwise.solve.moments import Moments
-from leastwise.solve.resident import RESIDENT_ROWS, solve_resident
+from leastwise.solve.one_call import ONE_CALL_ROWS, solve_in_one_call
 from leastwise.solve.solution import Basis, Solution
 from leastwise.tables import numeric
 from leastwise.tables.arrays import as_array
@@ -44,13 +44,13 @@ def _plan(model: str | None, x_type: Any, y_type: Any) -> Plan | None:
     design = design_of(problem.model)
     if design.variables != VARIABLES:
         return None
-    grains = {"x": numeric.grain(Column(x)), "y": numeric.grain(Column(y))}
-    return Plan(problem, design, design.basis(grains))
+    roundings = {"x": numeric.rounding(Column(x)), "y": numeric.rounding(Column(y))}
+    return Plan(problem, design, design.basis(roundings))
 
 
 def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
     """Return the fit, or None if it needs the general way."""
-    if type(x) is list and type(y) is list and len(x) < RESIDENT_ROWS:
+    if type(x) is list and type(y) is list and len(x) < ONE_CALL_ROWS:
         x, y = as_array(x, "x"), as_array(y, "y")
     if not (
         type(x) is type(y) is np.ndarray
@@ -62,8 +62,8 @@ def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
         return None
     (fitted, rows, labels, positions), design, basis = plan
     xs, ys = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
-    final, frame, gram, work, coefficients = solve_resident(
-        [None, xs, None, ys, None], count, basis.degrees, basis.grains, basis.first
+    final, scaling, gram, work, coefficients = solve_in_one_call(
+        [None, xs, None, ys, None], count, basis.degrees, basis.roundings, basis.first
     )
     if not final:
         return None
@@ -72,5 +72,5 @@ def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
         design.params(coefficients),
         Problem(fitted, rows, labels, positions),
         design,
-        Solution(basis, frame, Moments(gram, count), SOLVED, work, coefficients),
+        Solution(basis, scaling, Moments(gram, count), SOLVED, work, coefficients),
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from leastwise.errors import LeastwiseError
-from leastwise.tables.files.reading import Reading
+from leastwise.tables.files.options import Reading
 from leastwise.tables.files.source import Source
 
 Record = dict[str, Any]

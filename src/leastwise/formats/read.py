@@ -22,7 +22,7 @@ from leastwise.formats.tools import (
 )
 from leastwise.measuring.measurements import KIND, Measurements, series_from_document
 from leastwise.storage import PathLike
-from leastwise.tables.files.reading import Reading
+from leastwise.tables.files.options import Reading
 from leastwise.tables.files.source import Source
 
 Names = str | int | Sequence[str | int] | None

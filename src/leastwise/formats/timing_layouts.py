@@ -18,7 +18,7 @@ from leastwise.formats.timing_columns import (
 from leastwise.tables.cells.numbers import read_quantity
 from leastwise.tables.columns import find_column, listed
 from leastwise.tables.files import FileTable
-from leastwise.tables.files.rows import read_size
+from leastwise.tables.files.raw_rows import read_size
 from leastwise.units import (
     BYTES,
     SECONDS,

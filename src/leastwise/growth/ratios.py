@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leastwise.fitting.statistics import t_quantile
 from leastwise.growth.classes import Floats
 from leastwise.growth.series import Series
+from leastwise.inference.statistics import t_quantile
 from leastwise.measuring.measurements import Measurements
 
 LEVEL = 0.95

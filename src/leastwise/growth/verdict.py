@@ -17,7 +17,7 @@ from leastwise.growth.series import Series
 from leastwise.measuring.measurements import Measurements
 
 if TYPE_CHECKING:
-    from leastwise.fitting.result import Fit
+    from leastwise.inference.result import Fit
 
 CONCLUSIVE = 0.90
 CANDIDATES = 0.95

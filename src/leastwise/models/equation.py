@@ -10,7 +10,7 @@ from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.models import expression as tree
 from leastwise.models.expression import Parameter, Variable
 from leastwise.models.model import Model
-from leastwise.models.parsing import check_length, parse
+from leastwise.models.parse import check_length, parse
 
 EQUALS = re.compile(r"`[^`]*`|(=)")
 LISTED = 12

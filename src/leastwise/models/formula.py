@@ -13,7 +13,7 @@ from leastwise.models.expression import Expression, Variable
 from leastwise.models.formula_factors import Factor, column_factor, read_factor
 from leastwise.models.formula_sums import plain_sum
 from leastwise.models.model import check_terms
-from leastwise.models.parsing import MAX_NESTING, MAX_TERMS, TYPOGRAPHY, check_length
+from leastwise.models.parse import MAX_NESTING, MAX_TERMS, TYPOGRAPHY, check_length
 
 #: A product of factors; the intercept has none.
 Term = tuple[Factor, ...]

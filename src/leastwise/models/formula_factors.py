@@ -7,7 +7,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.equation import unknown_column
 from leastwise.models.expression import Expression, Parameter, Variable
-from leastwise.models.parsing import parse
+from leastwise.models.parse import parse
 
 NAME = r"`[^`]+`|[^`'\"(), ]+"
 LEVEL = r"'[^']*'|\"[^\"]*\"|[-\w.]+"

@@ -8,7 +8,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Parameter, Variable
 from leastwise.models.linearity import Terms, linear_terms
-from leastwise.models.parsing import MAX_TERMS
+from leastwise.models.parse import MAX_TERMS
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from leastwise.models import expression as tree
 from leastwise.models.equation import read_equation
 from leastwise.models.expression import Expression, Parameter, Variable
 from leastwise.models.model import Model, check_terms
-from leastwise.models.parsing import MAX_DEGREE
+from leastwise.models.parse import MAX_DEGREE
 from leastwise.models.spelling import spell
 
 EQUATIONS = {

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.models import expression as tree
-from leastwise.models.evaluation import UFUNCS, Values, evaluate
+from leastwise.models.evaluate import UFUNCS, Values, evaluate
 from leastwise.models.expression import (
     Expression,
     Number,

@@ -7,7 +7,7 @@ from leastwise.models.spelling import spell
 from leastwise.report.fit_labels import date_text, fitted_equation
 
 if TYPE_CHECKING:
-    from leastwise.fitting.result import Fit
+    from leastwise.inference.result import Fit
 
 STATISTICS = (
     "n_obs",

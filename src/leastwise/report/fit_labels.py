@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leastwise.fitting.curve import with_params
-from leastwise.fitting.surface import mean_square
+from leastwise.inference.curve import with_params
+from leastwise.inference.surface import mean_square
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Number, Operation, Variable
 from leastwise.models.spelling import spell
 from leastwise.wording import printable
 
 if TYPE_CHECKING:
-    from leastwise.fitting.result import Fit
+    from leastwise.inference.result import Fit
 
 ALL_DIGITS = 17
 

@@ -8,7 +8,7 @@ from leastwise.report.fit_labels import column_label, response_label
 from leastwise.report.terminal_plot import MOST_POINTS, terminal_plot
 
 if TYPE_CHECKING:
-    from leastwise.fitting.result import Fit
+    from leastwise.inference.result import Fit
 
 
 def fit_sketch(fit: "Fit") -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
+from leastwise.inference.notes import counted
 from leastwise.models.expression import Variable
 from leastwise.report.fit_labels import (
     column_label,
@@ -13,12 +14,11 @@ from leastwise.report.fit_labels import (
     fitted_equation,
     unit_of,
 )
-from leastwise.report.fit_notes import counted
 from leastwise.report.layout import WIDTH, Cells, aligned, wrapped
 from leastwise.wording import printable
 
 if TYPE_CHECKING:
-    from leastwise.fitting.result import Fit
+    from leastwise.inference.result import Fit
 
 LONGEST_EQUATION = 3 * WIDTH
 MOST_UNITS = 8

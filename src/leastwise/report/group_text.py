@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from leastwise.report.fit_notes import counted
+from leastwise.inference.notes import counted
 from leastwise.report.fit_text import resolved
 from leastwise.report.layout import aligned, wrapped
 from leastwise.report.predictions import cells_of, shown
@@ -12,7 +12,7 @@ from leastwise.tables.writing import csv_text
 from leastwise.wording import printable
 
 if TYPE_CHECKING:
-    from leastwise.fitting.groups.table import Groups
+    from leastwise.fitting.groups.each import Groups
 
 
 def groups_csv(groups: "Groups") -> str:

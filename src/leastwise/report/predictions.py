@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.forecast import bands
+from leastwise.inference.predict import bands
 from leastwise.report.fit_labels import column_name, response_label
 from leastwise.report.fit_text import percent, resolved
 from leastwise.report.layout import aligned
@@ -15,7 +15,7 @@ from leastwise.tables.writing import csv_text
 from leastwise.wording import printable
 
 if TYPE_CHECKING:
-    from leastwise.fitting.result import Fit
+    from leastwise.inference.result import Fit
 
 
 class Predictions(NamedTuple):

@@ -1,8 +1,8 @@
 """A ranking of models in words."""
 
 from leastwise.fitting.selection import ORDERS, Selection
+from leastwise.inference.notes import counted
 from leastwise.report.fit_labels import fitted_equation
-from leastwise.report.fit_notes import counted
 from leastwise.report.fit_text import resolved
 from leastwise.report.layout import aligned, wrapped
 from leastwise.wording import printable

@@ -5,7 +5,7 @@ Kernels share one layout.
 - `columns`: the root of the weights, then a high and a low part for each variable.
   The root and the low parts may be absent. The last variable is the response.
 - `degrees`: the highest power of each variable.
-- `frame`: a row of scales (powers of two) and a row of shifts, with one entry for the
+- `scaling`: a row of scales (powers of two) and a row of shifts, with one entry for the
   root and then one for each variable v, which enters as t = v*scale - shift.
 - Features: the constant, then t, t^2, ... for each variable, all times the root.
 """
@@ -14,8 +14,9 @@ import math
 
 import numpy as np
 
+from leastwise.solve.double_double import multiply, two_sum
 from leastwise.solve.jit import Array, Columns, Integers, Kernel, inlined
-from leastwise.solve.primitives import (
+from leastwise.solve.jit.primitives import (
     add_products,
     add_up,
     at,
@@ -24,7 +25,6 @@ from leastwise.solve.primitives import (
     lanes,
     present,
 )
-from leastwise.solve.twofold import multiply, two_sum
 
 SCALE, SHIFT = 0, 1
 HIGH, LOW = 0, 1
@@ -49,14 +49,14 @@ def largest(columns: Columns, index: int, start: int, count: int, off: float) ->
 
 
 @inlined
-def place_frame(
-    columns: Columns, start: int, stop: int, centre: bool, frame: Array
+def place_scaling(
+    columns: Columns, start: int, stop: int, centre: bool, scaling: Array
 ) -> None:
-    """Fill `frame` so that these rows lie around zero, within a few units of it."""
+    """Fill `scaling` so that these rows lie around zero, within a few units of it."""
     count, weighted = stop - start, present(columns, 0)
     root_scale = scale_for(largest(columns, 0, start, count, 0.0)) if weighted else 1.0
-    frame[SCALE, 0], frame[SHIFT, 0] = root_scale, 0.0
-    for variable in range(1, frame.shape[1]):
+    scaling[SCALE, 0], scaling[SHIFT, 0] = root_scale, 0.0
+    for variable in range(1, scaling.shape[1]):
         index, mean = 2 * variable - 1, 0.0
         if centre:
             # Measuring from the first value makes the mean of a constant exact.
@@ -66,24 +66,24 @@ def place_frame(
             for i in lanes(0, count):
                 step = (0.5 * at(values, i) - 0.5 * first) * shrink
                 if weighted:
-                    root = 0.5 * root_scale * at(cursor(columns, 0, start), i)
-                    total = add_products(total, step, root * root)
-                    mass = add_products(mass, root, root)
+                    root_weight = 0.5 * root_scale * at(cursor(columns, 0, start), i)
+                    total = add_products(total, step, root_weight * root_weight)
+                    mass = add_products(mass, root_weight, root_weight)
                 else:
                     total = add_up(total, step)
             half = 2.0 * (total / (mass / count) if weighted else total)
             mean = (first + half) + half
         spread = largest(columns, index, start, count, mean)
         scale = scale_for(spread if spread > 0.0 else mean)
-        frame[SCALE, variable], frame[SHIFT, variable] = scale, mean * scale
+        scaling[SCALE, variable], scaling[SHIFT, variable] = scale, mean * scale
 
 
 @Kernel
-def choose_frame(columns: Columns, count: int, variables: int, centre: bool) -> Array:
-    """Return the frame that suits a sample of rows."""
-    frame = np.empty((2, variables + 1))
-    place_frame(columns, 0, count, centre, frame)
-    return frame
+def choose_scaling(columns: Columns, count: int, variables: int, centre: bool) -> Array:
+    """Return the scaling that suits a sample of rows."""
+    scaling = np.empty((2, variables + 1))
+    place_scaling(columns, 0, count, centre, scaling)
+    return scaling
 
 
 @inlined
@@ -97,13 +97,18 @@ def count_features(degrees: Integers) -> int:
 
 @inlined
 def fill(
-    columns: Columns, start: int, count: int, degrees: Integers, frame: Array, z: Array
+    columns: Columns,
+    start: int,
+    count: int,
+    degrees: Integers,
+    scaling: Array,
+    z: Array,
 ) -> None:
     """Write the features of a block, one to a row of `z`; row 0 starts as ones."""
     row = 1
     for variable in range(1, len(degrees) + 1):
         values = cursor(columns, 2 * variable - 1, start)
-        scale, shift = frame[SCALE, variable], frame[SHIFT, variable]
+        scale, shift = scaling[SCALE, variable], scaling[SHIFT, variable]
         for i in lanes(0, count):
             z[row, i] = at(values, i) * scale - shift
         if present(columns, 2 * variable):
@@ -115,23 +120,28 @@ def fill(
                 z[power, i] = z[power - 1, i] * z[row, i]
         row += degrees[variable - 1]
     if present(columns, 0):
-        root, scale = cursor(columns, 0, start), frame[SCALE, 0]
+        root_weight, scale = cursor(columns, 0, start), scaling[SCALE, 0]
         for i in lanes(0, count):
-            z[0, i] = at(root, i) * scale
+            z[0, i] = at(root_weight, i) * scale
         for feature in range(1, row):
             for i in lanes(0, count):
                 z[feature, i] *= z[0, i]
 
 
 @inlined
-def fill_twofold(
-    columns: Columns, start: int, count: int, degrees: Integers, frame: Array, z: Array
+def fill_double_double(
+    columns: Columns,
+    start: int,
+    count: int,
+    degrees: Integers,
+    scaling: Array,
+    z: Array,
 ) -> None:
     """As `fill`, with a high and a low plane in `z`."""
     row = 1
     for variable in range(1, len(degrees) + 1):
         values = cursor(columns, 2 * variable - 1, start)
-        scale, shift = frame[SCALE, variable], frame[SHIFT, variable]
+        scale, shift = scaling[SCALE, variable], scaling[SHIFT, variable]
         for i in lanes(0, count):
             z[HIGH, row, i], z[LOW, row, i] = two_sum(at(values, i) * scale, -shift)
         if present(columns, 2 * variable):
@@ -148,9 +158,9 @@ def fill_twofold(
                 )
         row += degrees[variable - 1]
     if present(columns, 0):
-        root, scale = cursor(columns, 0, start), frame[SCALE, 0]
+        root_weight, scale = cursor(columns, 0, start), scaling[SCALE, 0]
         for i in lanes(0, count):
-            z[HIGH, 0, i] = at(root, i) * scale
+            z[HIGH, 0, i] = at(root_weight, i) * scale
         for feature in range(1, row):
             for i in lanes(0, count):
                 z[HIGH, feature, i], z[LOW, feature, i] = multiply(
@@ -159,8 +169,8 @@ def fill_twofold(
 
 
 @inlined
-def twofold_workspace(rows: int, block: int) -> Array:
-    """Return room for `fill_twofold`, with the constant in place."""
+def double_double_workspace(rows: int, block: int) -> Array:
+    """Return room for `fill_double_double`, with the constant in place."""
     z = np.empty((2, rows, block + PADDING))
     for i in lanes(0, block):
         z[HIGH, 0, i], z[LOW, 0, i] = 1.0, 0.0
@@ -168,19 +178,19 @@ def twofold_workspace(rows: int, block: int) -> Array:
 
 
 @Kernel
-def features(columns: Columns, count: int, degrees: Integers, frame: Array) -> Array:
+def features(columns: Columns, count: int, degrees: Integers, scaling: Array) -> Array:
     """Return the features of these rows, one feature to a row."""
     z = np.ones((count_features(degrees), count))
-    fill(columns, 0, count, degrees, frame, z)
+    fill(columns, 0, count, degrees, scaling, z)
     return z
 
 
 @Kernel
 def combine(
-    columns: Columns, degrees: Integers, frame: Array, amounts: Array, out: Array
+    columns: Columns, degrees: Integers, scaling: Array, coefficients: Array, out: Array
 ) -> None:
-    """Write the features times their twofold `amounts`, summed, to `out`."""
-    combine_from(columns, 0, degrees, frame, amounts, out)
+    """Write the features times their double-double `coefficients`, summed, to `out`."""
+    combine_from(columns, 0, degrees, scaling, coefficients, out)
 
 
 @inlined
@@ -188,24 +198,25 @@ def combine_from(
     columns: Columns,
     first: int,
     degrees: Integers,
-    frame: Array,
-    amounts: Array,
+    scaling: Array,
+    coefficients: Array,
     out: Array,
 ) -> None:
     """As `combine`, for the rows from `first` on."""
     size, block = count_features(degrees), min(block_rows(BLOCK), len(out))
-    z = twofold_workspace(size + 1, block)
+    z = double_double_workspace(size + 1, block)
     for start in range(0, len(out), max(block, 1)):
         count = min(block, len(out) - start)
-        fill_twofold(columns, first + start, count, degrees, frame, z)
+        fill_double_double(columns, first + start, count, degrees, scaling, z)
         for i in lanes(0, count):
-            z[HIGH, size, i], z[LOW, size, i] = amounts[HIGH, 0], amounts[LOW, 0]
+            z[HIGH, size, i], z[LOW, size, i] = (
+                coefficients[HIGH, 0],
+                coefficients[LOW, 0],
+            )
         for row in range(1, size):
-            amount, amount_low = amounts[HIGH, row], amounts[LOW, row]
+            by, by_low = coefficients[HIGH, row], coefficients[LOW, row]
             for i in lanes(0, count):
-                high, low = multiply(
-                    z[HIGH, row, i], z[LOW, row, i], amount, amount_low
-                )
+                high, low = multiply(z[HIGH, row, i], z[LOW, row, i], by, by_low)
                 z[HIGH, size, i], error = two_sum(z[HIGH, size, i], high)
                 z[LOW, size, i] += error + low
         done = out[start : start + count]

@@ -1,13 +1,14 @@
 """Sums the cross-products of features over rows: the Gram matrix.
 
 `gram` has a high and a low plane, of which the upper triangles are used. The plain
-sum keeps 16 digits at the speed of memory; the twofold sum keeps 30.
+sum keeps 16 digits at the speed of memory; the double-double sum keeps 30.
 """
 
 import math
 
 import numpy as np
 
+from leastwise.solve.double_double import Pair, multiply, two_sum
 from leastwise.solve.features import (
     BLOCK,
     HIGH,
@@ -16,12 +17,12 @@ from leastwise.solve.features import (
     SCALE,
     SHIFT,
     count_features,
+    double_double_workspace,
     fill,
-    fill_twofold,
-    twofold_workspace,
+    fill_double_double,
 )
 from leastwise.solve.jit import Array, Columns, Integers, Kernel, inlined
-from leastwise.solve.primitives import (
+from leastwise.solve.jit.primitives import (
     add_products,
     add_up,
     at,
@@ -32,11 +33,10 @@ from leastwise.solve.primitives import (
     product_minus,
     shifted,
 )
-from leastwise.solve.twofold import Pair, multiply, two_sum
 
 TILE = 3
 WIDE = 96
-#: Up to this many products, twofold sums cost less than a pass spared is worth.
+#: Up to this many products, double-double sums cost less than a pass spared is worth.
 SMALL_WORK = 9_000
 HIGHEST_PLAIN_DEGREE = 3
 
@@ -79,12 +79,12 @@ def add_tile(z: Array, count: int, a: int, b: int, gram: Array) -> None:
 
 @inlined
 def add_short_polynomial(
-    columns: Columns, start: int, count: int, frame: Array, gram: Array
+    columns: Columns, start: int, count: int, scaling: Array, gram: Array
 ) -> None:
     """Add a block of an unweighted line, quadratic or cubic straight from memory."""
     xs, ys = cursor(columns, 1, start), cursor(columns, 3, start)
-    x_scale, x_shift = frame[SCALE, 1], frame[SHIFT, 1]
-    y_scale, y_shift = frame[SCALE, 2], frame[SHIFT, 2]
+    x_scale, x_shift = scaling[SCALE, 1], scaling[SHIFT, 1]
+    y_scale, y_shift = scaling[SCALE, 2], scaling[SHIFT, 2]
     last = gram.shape[2] - 1
     x1 = x2 = x3 = x4 = x5 = x6 = y0 = y1 = y2 = y3 = yy = 0.0
     for i in lanes(0, count):
@@ -114,7 +114,7 @@ def add_plain(
     start: int,
     stop: int,
     degrees: Integers,
-    frame: Array,
+    scaling: Array,
     gram: Array,
 ) -> None:
     """Add these rows to `gram`, each block summed in double precision."""
@@ -124,14 +124,16 @@ def add_plain(
     if short and not (extras or present(columns, 2)):
         block = block_rows(4 * BLOCK)
         for first in range(start, stop, block):
-            add_short_polynomial(columns, first, min(block, stop - first), frame, gram)
+            add_short_polynomial(
+                columns, first, min(block, stop - first), scaling, gram
+            )
         return
     block = min(block_rows(BLOCK if size < WIDE else BLOCK // 2), stop - start)
     z = np.zeros((size + TILE - 1, block + PADDING))
     z[0] = 1.0
     for first in range(start, stop, max(block, 1)):
         count = min(block, stop - first)
-        fill(columns, first, count, degrees, frame, z)
+        fill(columns, first, count, degrees, scaling, z)
         for a in range(0, size, TILE):
             for b in range(a, size, TILE):
                 add_tile(z, count, a, b, gram)
@@ -139,7 +141,7 @@ def add_plain(
 
 @inlined
 def split_product(sums: Pair, u: Pair, v: Pair, large: float) -> Pair:
-    """Add a twofold product to a coarse and a fine sum.
+    """Add a double-double product to a coarse and a fine sum.
 
     Adding and removing `large` rounds the product to a grid on which sums are exact
     in any order, while they stay under a sixth of it. The rest is tiny.
@@ -151,7 +153,7 @@ def split_product(sums: Pair, u: Pair, v: Pair, large: float) -> Pair:
 
 
 @inlined
-def add_twofold_products(z: Array, count: int, norms: Array, gram: Array) -> None:
+def add_double_double_products(z: Array, count: int, norms: Array, gram: Array) -> None:
     """Add the products of all pairs of features, one feature with two at a time."""
     size = gram.shape[2]
     for a in range(size):
@@ -173,7 +175,7 @@ def add_twofold_products(z: Array, count: int, norms: Array, gram: Array) -> Non
 
 
 @inlined
-def add_twofold_powers(z: Array, count: int, gram: Array) -> None:
+def add_double_double_powers(z: Array, count: int, gram: Array) -> None:
     """Add an unweighted polynomial, given t and y as rows 1 and 2 of `z`.
 
     As t^a * t^b depends on a + b alone, only neighbouring powers are multiplied.
@@ -220,45 +222,49 @@ def add_twofold_powers(z: Array, count: int, gram: Array) -> None:
 
 
 @inlined
-def add_twofold(
+def add_double_double(
     columns: Columns,
     start: int,
     stop: int,
     degrees: Integers,
-    frame: Array,
+    scaling: Array,
     z: Array,
     gram: Array,
 ) -> None:
-    """Add these rows to `gram` in twofold precision, using the workspace `z`."""
+    """Add these rows to `gram` in double-double precision, using the workspace `z`."""
     block, norms = z.shape[2] - PADDING, np.empty(gram.shape[2])
     powers = len(degrees) == 2 and not present(columns, 0)
     filled = np.ones(2, np.int64) if powers else degrees
     for first in range(start, stop, max(block, 1)):
         count = min(block, stop - first)
-        fill_twofold(columns, first, count, filled, frame, z)
+        fill_double_double(columns, first, count, filled, scaling, z)
         if powers:
-            add_twofold_powers(z, count, gram)
+            add_double_double_powers(z, count, gram)
         else:
-            add_twofold_products(z, count, norms, gram)
+            add_double_double_products(z, count, norms, gram)
 
 
 @Kernel
-def plain_gram(columns: Columns, count: int, degrees: Integers, frame: Array) -> Array:
+def plain_gram(
+    columns: Columns, count: int, degrees: Integers, scaling: Array
+) -> Array:
     """Return the Gram matrix of these rows to about 16 digits."""
     size = count_features(degrees)
     gram = np.zeros((2, size, size))
-    add_plain(columns, 0, count, degrees, frame, gram)
+    add_plain(columns, 0, count, degrees, scaling, gram)
     return gram
 
 
 @inlined
-def sum_twofold(columns: Columns, count: int, degrees: Integers, frame: Array) -> Array:
+def sum_double_double(
+    columns: Columns, count: int, degrees: Integers, scaling: Array
+) -> Array:
     """Return the Gram matrix of these rows to about 30 digits."""
     size = count_features(degrees)
     gram = np.zeros((2, size, size))
-    z = twofold_workspace(size, min(block_rows(BLOCK), count))
-    add_twofold(columns, 0, count, degrees, frame, z, gram)
+    z = double_double_workspace(size, min(block_rows(BLOCK), count))
+    add_double_double(columns, 0, count, degrees, scaling, z, gram)
     return gram
 
 
-twofold_gram = Kernel(sum_twofold)
+double_double_gram = Kernel(sum_double_double)

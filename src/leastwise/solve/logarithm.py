@@ -10,7 +10,7 @@ import numpy as np
 
 from leastwise.solve.features import PADDING
 from leastwise.solve.jit import Array, Kernel
-from leastwise.solve.primitives import add_up, block_rows, lanes, shifted
+from leastwise.solve.jit.primitives import add_up, block_rows, lanes, shifted
 
 ROOT_HALF_BITS = int(np.sqrt(np.float64(0.5)).view(np.int64))
 # The high part has few enough bits to be multiplied by an exponent exactly.

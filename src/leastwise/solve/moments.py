@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leastwise.solve.double_double import two_sum
 from leastwise.solve.features import HIGH, LOW
 from leastwise.solve.jit import Array
-from leastwise.solve.twofold import two_sum
 
 
 class Moments(NamedTuple):
-    """A twofold Gram matrix with its counts. Moments in the same frame merge."""
+    """A double-double Gram matrix with its counts."""
 
     gram: Array
     n_obs: int

@@ -1,6 +1,6 @@
-"""Moves moments to another frame, so that runs of rows framed apart can merge.
+"""Moves moments to another scaling, so that runs of rows framed apart can merge.
 
-Every function takes stacks: the first axis of a frame or a Gram matrix counts
+Every function takes stacks: the first axis of a scaling or a Gram matrix counts
 independent problems, such as groups.
 """
 
@@ -8,25 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.solve import twofold
+from leastwise.solve import double_double
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array, Integers
 
-#: Stacks of frames and of the Gram matrices summed in them.
+#: Stacks of scalings and of the Gram matrices summed in them.
 Framed = tuple[Array, Array]
 
 
 def merge_framed(left: Framed, right: Framed, degrees: Integers) -> Framed:
-    """Return the moments of both runs of rows, in a frame that suits them together."""
+    """Return the moments of both runs of rows, in a scaling that suits both."""
     with np.errstate(all="ignore"):
-        frames = _common_frames(left, right, degrees)
-        a, b = (rebase(*side, frames, degrees) for side in (left, right))
-        sums = twofold.add(a[:, HIGH], a[:, LOW], b[:, HIGH], b[:, LOW])
-    return frames, np.stack(sums, axis=1)
+        scalings = _common_frames(left, right, degrees)
+        a, b = (rebase(*side, scalings, degrees) for side in (left, right))
+        sums = double_double.add(a[:, HIGH], a[:, LOW], b[:, HIGH], b[:, LOW])
+    return scalings, np.stack(sums, axis=1)
 
 
 def rebase(old: Array, grams: Array, new: Array, degrees: Integers) -> Array:
-    """Return the Gram matrices that the same rows would give in the new frames."""
+    """Return the Gram matrices that the same rows would give in the new scalings."""
     variables, powers = feature_powers(degrees)
     growth = binary_exponents(new[:, SCALE]) - binary_exponents(old[:, SCALE])
     each = growth[:, variables] * powers + growth[:, :1]
@@ -36,8 +36,8 @@ def rebase(old: Array, grams: Array, new: Array, degrees: Integers) -> Array:
     )
     rows, columns = np.triu_indices(len(powers), 1)
     sums[:, columns, rows] = sums[:, rows, columns]
-    exact = twofold.two_sum(np.ldexp(old[:, SHIFT], growth).T, -new[:, SHIFT].T)
-    # A run without rows may have any frame, however far from the new one.
+    exact = double_double.two_sum(np.ldexp(old[:, SHIFT], growth).T, -new[:, SHIFT].T)
+    # A run without rows may have any scaling, however far from the new one.
     step = [np.where(grams[:, HIGH, 0, 0] > 0, part, 0.0) for part in exact]
     for side in (sums, sums.swapaxes(1, 2)):
         for lowest in range(1, degrees.max() + 1):
@@ -45,8 +45,10 @@ def rebase(old: Array, grams: Array, new: Array, degrees: Integers) -> Array:
                 target = np.flatnonzero(powers == power)
                 below = target - 1 if power > 1 else 0 * target
                 by = (part[variables[target], None] for part in step)
-                change = twofold.multiply(side[HIGH, below], side[LOW, below], *by)
-                side[:, target] = twofold.add(
+                change = double_double.multiply(
+                    side[HIGH, below], side[LOW, below], *by
+                )
+                side[:, target] = double_double.add(
                     side[HIGH, target], side[LOW, target], *change
                 )
     sums[:, columns, rows] = 0.0
@@ -54,7 +56,7 @@ def rebase(old: Array, grams: Array, new: Array, degrees: Integers) -> Array:
 
 
 def feature_powers(degrees: Integers) -> tuple[Integers, Integers]:
-    """Return each feature's place in a frame, and the power to which it is raised."""
+    """Return each feature's place in a scaling, and the power to which it is raised."""
     variables = np.repeat(np.arange(len(degrees) + 1), [1, *degrees])
     powers = [power for degree in degrees for power in range(1, degree + 1)]
     return variables, np.array([0, *powers])
@@ -67,11 +69,14 @@ def binary_exponents(scales: Array) -> Any:
 
 def _common_frames(left: Framed, right: Framed, degrees: Integers) -> Array:
     linear = np.flatnonzero(feature_powers(degrees)[1] <= 1)
-    frames = np.array([left[0], right[0]])
+    scalings = np.array([left[0], right[0]])
     squares = np.array([side[1][:, HIGH, linear, linear] for side in (left, right)])
     filled = squares[:, :, :1] > 0
-    frames = np.where(filled[..., None], frames, frames[::-1])
-    scales, centres = frames[:, :, SCALE], frames[:, :, SHIFT] / frames[:, :, SCALE]
+    scalings = np.where(filled[..., None], scalings, scalings[::-1])
+    scales, centres = (
+        scalings[:, :, SCALE],
+        scalings[:, :, SHIFT] / scalings[:, :, SCALE],
+    )
     roots = scales[:, :, :1]
     masses = squares[:, :, :1] * (roots.min(axis=0) / roots) ** 2
     share = np.nan_to_num(masses[1] / masses.sum(axis=0))

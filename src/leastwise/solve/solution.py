@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leastwise.solve import twofold
-from leastwise.solve.elimination import RAW, solve_gram
+from leastwise.solve import double_double
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array, Integers
+from leastwise.solve.ldl import RAW, solve_gram
 from leastwise.solve.moments import Moments
 
 
@@ -19,7 +19,7 @@ class Basis(NamedTuple):
     #: 0 if the constant is among the fitted features, else 1.
     first: int
     #: The relative rounding in each variable's values; 0 for exact ones.
-    grains: Array
+    roundings: Array
 
 
 class Solution(NamedTuple):
@@ -29,7 +29,7 @@ class Solution(NamedTuple):
     """
 
     basis: Basis
-    frame: Array
+    scaling: Array
     moments: Moments
     status: int
     work: Array
@@ -39,12 +39,12 @@ class Solution(NamedTuple):
     @property
     def exponent(self) -> int:
         """The binary exponent of the unit of weighted residuals."""
-        return -_log2(self.frame[SCALE, -1]) - self.root_exponent
+        return -_log2(self.scaling[SCALE, -1]) - self.root_exponent
 
     @property
     def root_exponent(self) -> int:
         """The power of two by which the roots of the weights were scaled."""
-        return _log2(self.frame[SCALE, 0])
+        return _log2(self.scaling[SCALE, 0])
 
     @property
     def pivots(self) -> Array:
@@ -77,7 +77,7 @@ class Solution(NamedTuple):
     @property
     def exponents(self) -> Integers:
         """The power of two that takes each scaled coefficient to the data's units."""
-        scales = [_log2(scale) for scale in self.frame[SCALE]]
+        scales = [_log2(scale) for scale in self.scaling[SCALE]]
         powers = [
             power * scale
             for scale, degree in zip(scales[1:-1], self.basis.degrees, strict=False)
@@ -102,17 +102,17 @@ class Solution(NamedTuple):
 
     @property
     def residual_amounts(self) -> Array:
-        """The twofold multiples of all features that sum to the scaled residual."""
+        """The multiples of all features that sum to the scaled residual."""
         amounts = self.work[: LOW + 1, -1].copy()
         amounts[:, -1] = 1.0, 0.0
         return amounts
 
     @property
     def prediction_amounts(self) -> Array:
-        """The twofold multiples of the other features that sum to the scaled fit."""
+        """The multiples of the other features that sum to the scaled fit."""
         amounts = -self.work[: LOW + 1, -1, :-1]
         high, low = amounts[:, 0]
-        amounts[:, 0] = twofold.add(high, low, self.frame[SHIFT, -1], 0.0)
+        amounts[:, 0] = double_double.add(high, low, self.scaling[SHIFT, -1], 0.0)
         return amounts
 
     def dependency(self) -> list[int]:
@@ -129,19 +129,19 @@ class Solution(NamedTuple):
 
 
 def solve(
-    moments: Moments, basis: Basis, frame: Array, *, plain: bool = False
+    moments: Moments, basis: Basis, scaling: Array, *, plain: bool = False
 ) -> Solution:
     """Solve the normal equations; `plain` moments are checked for enough digits."""
     dof = max(moments.n_obs - (moments.gram.shape[2] - 1 - basis.first), 0)
     outcome = solve_gram(
         moments.gram,
         basis.degrees,
-        frame,
-        basis.grains,
+        scaling,
+        basis.roundings,
         basis.first,
         dof if plain else -1,
     )
-    return Solution(basis, frame, moments, *outcome)
+    return Solution(basis, scaling, moments, *outcome)
 
 
 def _log2(power_of_two: float) -> int:

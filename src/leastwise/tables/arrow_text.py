@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from leastwise.solve.grouped.keys import number_values
 from leastwise.solve.jit import compiler
-from leastwise.solve.keys import number_values
 from leastwise.tables.table import Column
 
 #: From this many rows on, numbering text in place on all cores repays its set-up.
@@ -76,7 +76,7 @@ def categories_column(series: Any) -> Column:
 def _hashed(text: Any, layout: int) -> Column:
     import pyarrow
 
-    from leastwise.solve import digests, hashing
+    from leastwise.solve.grouped import digests, hashing
 
     missing = None
     if text.null_count:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from leastwise.solve.grouped.keys import Grouping, number_values
 from leastwise.solve.jit import Integers
-from leastwise.solve.keys import Grouping, number_values
 from leastwise.tables.arrow_text import ArrowLabels
 from leastwise.tables.table import Batch, Column, DeclaredOrder
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leastwise.models.evaluation import Values
-from leastwise.solve import twofold
+from leastwise.models.evaluate import Values
+from leastwise.solve import double_double
 from leastwise.tables.table import Batch, Column, Table
 
 FLOAT64 = np.dtype(np.float64)
 #: Bounds on relative rounding, with room for a few operations.
-DOUBLE_GRAIN, SINGLE_GRAIN = 1.5 * 2.0**-53, 2.0**-24
+DOUBLE_ROUNDING, SINGLE_ROUNDING = 1.5 * 2.0**-53, 2.0**-24
 UNKNOWN_LEVEL = -1.0
 
 
@@ -31,7 +31,9 @@ def number_values(values: NDArray[Any]) -> Values:
     if high.max() < 2**53 and high.min() > -(2**53):
         return high, None
     rest = values & 0x7FF
-    return twofold.two_sum((values - rest).astype(np.float64), rest.astype(np.float64))
+    return double_double.two_sum(
+        (values - rest).astype(np.float64), rest.astype(np.float64)
+    )
 
 
 def day_values(dates: NDArray[Any], origin: np.datetime64) -> Values:
@@ -42,8 +44,8 @@ def day_values(dates: NDArray[Any], origin: np.datetime64) -> Values:
     whole = np.where(np.isnat(dates), np.nan, days - first)
     if not (part.any() or first_part.any()):
         return whole, None
-    part, part_low = twofold.add(part, part_low, -first_part, -first_low)
-    return twofold.add(whole, 0.0, part, part_low)
+    part, part_low = double_double.add(part, part_low, -first_part, -first_low)
+    return double_double.add(whole, 0.0, part, part_low)
 
 
 def _days_and_part(dates: NDArray[Any]) -> tuple[Any, Any, Any]:
@@ -53,7 +55,9 @@ def _days_and_part(dates: NDArray[Any]) -> tuple[Any, Any, Any]:
     unit = "ns" if unit in ("fs", "as") else unit
     per_day = int(np.timedelta64(1, "D") // np.timedelta64(1, unit))  # type: ignore[call-overload]
     days, ticks = np.divmod(dates.astype(f"M8[{unit}]").view(np.int64), per_day)
-    return days, *twofold.divide(ticks.astype(np.float64), 0.0, float(per_day), 0.0)
+    return days, *double_double.divide(
+        ticks.astype(np.float64), 0.0, float(per_day), 0.0
+    )
 
 
 def level_values(column: Column, levels: Sequence[str]) -> Values:
@@ -91,12 +95,12 @@ def _level_keys(
     return np.array(keys, dtype), np.array([found[key] for key in keys])
 
 
-def grain(column: Column) -> float:
+def rounding(column: Column) -> float:
     """Return the relative rounding that the column's values may carry."""
     dtype = column.values.dtype
     if dtype.kind != "f":
         return 0.0
-    return DOUBLE_GRAIN if dtype.itemsize >= 8 else SINGLE_GRAIN
+    return DOUBLE_ROUNDING if dtype.itemsize >= 8 else SINGLE_ROUNDING
 
 
 def earliest_dates(table: Table, names: Sequence[str]) -> dict[str, np.datetime64]:

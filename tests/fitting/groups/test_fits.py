@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import leastwise as lw
-from leastwise.fitting.groups import apart, chunks, lines, together
+from leastwise.fitting.groups import apart, grouped_rows, together, unsorted
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Table
 from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone, sales
@@ -36,8 +36,8 @@ def source(request, monkeypatch):
     monkeypatch.setattr(together.compiler, "on", True)
     if request.param == "unsorted":
         monkeypatch.setattr(together, "SORTED_UP_TO", 0)
-        monkeypatch.setattr(lines, "FEWEST_ROWS", 100)
-    monkeypatch.setattr(chunks, "CHUNK_CELLS", 300)
+        monkeypatch.setattr(unsorted, "FEWEST_ROWS", 100)
+    monkeypatch.setattr(grouped_rows, "CHUNK_CELLS", 300)
     monkeypatch.setattr(apart, "GATHERED_CELLS", 500)
     return Streamed if request.param == "streamed" else lambda frame: frame
 

@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.groups.chunks import Chunk, GroupedRows, chunk_of
+from leastwise.fitting.groups.grouped_rows import Chunk, GroupedRows, chunk_of
 from leastwise.fitting.groups.outcomes import Outcomes
-from leastwise.fitting.groups.reading import count_rows
-from leastwise.fitting.problem import Problem
-from leastwise.fitting.result import Fit
+from leastwise.fitting.groups.runs import count_rows
+from leastwise.inference.result import Fit
+from leastwise.problem.arguments import Problem
 from leastwise.solve.jit import Integers
 from leastwise.tables.grouping import find_keys, pick
 from leastwise.tables.numeric import earliest_dates
 from leastwise.tables.table import Batch, Table
-from leastwise.tables.views import Gathered, Selected
+from leastwise.tables.view import Gathered, Selected
 
 #: A pass over a streamed table collects groups of this many cells in all.
 GATHERED_CELLS = 2**22

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.design import Design
-from leastwise.fitting.result import Fit
-from leastwise.fitting.rows import Rows
-from leastwise.solve.elimination import SOLVED
+from leastwise.inference.result import Fit
+from leastwise.problem.design import Design
+from leastwise.problem.rows import Rows
 from leastwise.solve.features import SCALE
-from leastwise.solve.grouped import Answers
+from leastwise.solve.grouped.stacked import Answers
 from leastwise.solve.jit import Array, Integers
+from leastwise.solve.ldl import SOLVED
 from leastwise.solve.rebasing import binary_exponents, feature_powers
 from leastwise.tables.table import Batch
 
@@ -55,17 +55,17 @@ def outcomes_of(
     keys: Batch,
     answers: Answers,
     counts: Integers,
-    frames: Array | None,
+    scalings: Array | None,
     rows: Rows,
     design: Design,
 ) -> Outcomes:
-    """Compute what `Fit` does for one solution; with no frames, all scales are 1."""
+    """Compute what `Fit` does for one solution; with no scalings, all scales are 1."""
     slots, multipliers = design.slots, design.multipliers[:, None]
     exponents = np.zeros((len(design.degrees) + 1, 1), np.int32)
-    if frames is not None:
-        exponents = binary_exponents(frames[:, SCALE].T)
+    if scalings is not None:
+        exponents = binary_exponents(scalings[:, SCALE].T)
     variables, powers = (part[slots] for part in feature_powers(design.degrees))
-    root, response = exponents[0], exponents[-1]
+    root_weight, response = exponents[0], exponents[-1]
     units = exponents[variables] * powers[:, None].astype(np.int32)
     blank = np.where(answers.status == SOLVED, 1.0, np.nan)
     with np.errstate(all="ignore"):
@@ -75,13 +75,13 @@ def outcomes_of(
         scale = np.sqrt(rss / dof)
         sizes = np.sqrt(answers.variances.T[slots]) / np.abs(multipliers)
         if rows.weighting and rows.weighting.kind == "sigma":
-            stderr = _rescaled(sizes, units + root)
+            stderr = _rescaled(sizes, units + root_weight)
         else:
             stderr = _rescaled(sizes * scale, units - response)
         stderr[np.isnan(params)] = np.nan
         statistics = [
             answers.explained / (rss + answers.explained),
-            _rescaled(scale, -response - root),
+            _rescaled(scale, -response - root_weight),
             _rescaled(rss / answers.weights, -2 * response),
         ]
     return Outcomes(keys, params, stderr, np.array(statistics), counts, {})

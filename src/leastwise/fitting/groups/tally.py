@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.design import Design
-from leastwise.fitting.groups.chunks import Chunk, united
-from leastwise.fitting.groups.reading import Run, map_runs
-from leastwise.fitting.rows import Rows
-from leastwise.solve import grouped
+from leastwise.fitting.groups.grouped_rows import Chunk, united
+from leastwise.fitting.groups.runs import Run, map_runs
+from leastwise.problem.design import Design
+from leastwise.problem.rows import Rows
 from leastwise.solve.features import SCALE
+from leastwise.solve.grouped import stacked
 from leastwise.solve.jit import Array, Integers
 from leastwise.solve.rebasing import merge_framed
 from leastwise.tables import numeric
@@ -17,25 +17,25 @@ from leastwise.tables.table import Batch
 
 
 class Tally(NamedTuple):
-    """Each group's key, and its moments in a frame of its own."""
+    """Each group's key, and its moments in a scaling of its own."""
 
     keys: Batch
-    frames: Array
+    scalings: Array
     grams: Array
     #: A row of the numbers of rows used, and a row of those dropped as missing.
     counts: Integers
     faults: dict[int, str]
     #: The relative rounding in each column.
-    grains: dict[str, float]
+    roundings: dict[str, float]
 
 
 def tally_exactly(rows: Rows, design: Design, chunk: Chunk, origins: Batch) -> Tally:
-    """Sort the rows by group, and sum each group in twofold precision."""
-    tally = _blank(chunk.keys, design, _grains(chunk))
+    """Sort the rows by group, and sum each group in double-double precision."""
+    tally = _blank(chunk.keys, design, _roundings(chunk))
 
     def add(run: Run) -> dict[int, str]:
-        tally.frames[run.groups], tally.grams[run.groups] = grouped.sum_groups(
-            run.columns, run.bounds, design.degrees, design.intercept
+        tally.scalings[run.groups], tally.grams[run.groups] = stacked.sum_groups(
+            run.columns, run.bounds, design.degrees, design.has_intercept
         )
         tally.counts[:, run.groups] = run.counts
         return run.faults
@@ -48,12 +48,14 @@ def tally_exactly(rows: Rows, design: Design, chunk: Chunk, origins: Batch) -> T
 def merge_tallies(left: Tally, right: Tally, design: Design) -> Tally:
     """Return the tally of both chunks; a group keeps its earlier fault."""
     keys, old, new = united(left.keys, right.keys)
-    grains = {n: max(grain, right.grains[n]) for n, grain in left.grains.items()}
-    tally = _blank(keys, design, grains)
-    tally.frames[old], tally.grams[old] = left.frames, left.grams
-    tally.frames[new], tally.grams[new] = merge_framed(
-        (tally.frames[new], tally.grams[new]),
-        (right.frames, right.grams),
+    roundings = {
+        n: max(rounding, right.roundings[n]) for n, rounding in left.roundings.items()
+    }
+    tally = _blank(keys, design, roundings)
+    tally.scalings[old], tally.grams[old] = left.scalings, left.grams
+    tally.scalings[new], tally.grams[new] = merge_framed(
+        (tally.scalings[new], tally.grams[new]),
+        (right.scalings, right.grams),
         design.degrees,
     )
     for side, places in ((right, new), (left, old)):
@@ -62,12 +64,16 @@ def merge_tallies(left: Tally, right: Tally, design: Design) -> Tally:
     return tally
 
 
-def _blank(keys: Batch, design: Design, grains: dict[str, float]) -> Tally:
-    frames = np.zeros((keys.length, 2, len(design.degrees) + 1))
-    frames[:, SCALE] = 1.0
+def _blank(keys: Batch, design: Design, roundings: dict[str, float]) -> Tally:
+    scalings = np.zeros((keys.length, 2, len(design.degrees) + 1))
+    scalings[:, SCALE] = 1.0
     grams = np.zeros((keys.length, 2, design.size, design.size))
-    return Tally(keys, frames, grams, np.zeros((2, keys.length), np.int64), {}, grains)
+    return Tally(
+        keys, scalings, grams, np.zeros((2, keys.length), np.int64), {}, roundings
+    )
 
 
-def _grains(chunk: Chunk) -> dict[str, float]:
-    return {name: numeric.grain(column) for name, column in chunk.batch.columns.items()}
+def _roundings(chunk: Chunk) -> dict[str, float]:
+    return {
+        name: numeric.rounding(column) for name, column in chunk.batch.columns.items()
+    }

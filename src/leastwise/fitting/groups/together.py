@@ -9,25 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.design import Design
-from leastwise.fitting.exact import check_solution, no_rows
-from leastwise.fitting.groups.chunks import Chunk, GroupedRows, origins_of
+from leastwise.fitting.exact import check_solution
+from leastwise.fitting.groups.grouped_rows import Chunk, GroupedRows, origins_of
 from leastwise.fitting.groups.outcomes import Outcomes, outcomes_of
-from leastwise.fitting.groups.reading import Run, map_runs
+from leastwise.fitting.groups.runs import Run, map_runs
 from leastwise.fitting.groups.tally import (
     Tally,
     merge_tallies,
     tally_exactly,
 )
-from leastwise.fitting.rows import Rows
-from leastwise.fitting.variation import variation_of
+from leastwise.inference.variation import variation_of
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Operation
-from leastwise.solve import grouped
-from leastwise.solve.elimination import NEARLY_PERFECT, OUT_OF_RANGE, SOLVED
+from leastwise.problem.design import Design
+from leastwise.problem.rows import Rows, no_rows
 from leastwise.solve.features import HIGH, SCALE, SHIFT
-from leastwise.solve.grouped import Answers
+from leastwise.solve.grouped import stacked
+from leastwise.solve.grouped.stacked import Answers
 from leastwise.solve.jit import Array, Integers, compiler
+from leastwise.solve.ldl import NEARLY_PERFECT, OUT_OF_RANGE, SOLVED
 from leastwise.solve.moments import Moments
 from leastwise.solve.solution import Solution, solve
 from leastwise.solve.threads import in_parallel, thread_count
@@ -46,7 +46,7 @@ def fit_together(source: GroupedRows, design: Design) -> tuple[Outcomes, Integer
     origins = partial(origins_of, census)
     if whole and design.size == 3 and whole.batch.length > SORTED_UP_TO and compiler.on:
         with suppress(LeastwiseError):
-            from leastwise.fitting.groups.lines import solve_lines
+            from leastwise.fitting.groups.unsorted import solve_lines
 
             answers, counts = solve_lines(rows, design, whole, origins(whole))
             outcomes = outcomes_of(whole.keys, answers, counts, None, rows, design)
@@ -82,14 +82,14 @@ def _fit_exactly(
         for groups, squares in source.map(task):
             answers.rss[groups] += squares
     outcomes = outcomes_of(
-        tally.keys, answers, tally.counts, tally.frames, rows, design
+        tally.keys, answers, tally.counts, tally.scalings, rows, design
     )
     for group in np.flatnonzero(solved & answers.spans_constant).tolist():
         outcomes.statistics[0, group] = _centred_r_squared(tally, group, design)
-    # A frame from part of a group may have missed its scale, or hidden an underflow.
-    unseen = (tally.grams[:, HIGH, -1, -1] == 0) & (tally.frames[:, SHIFT, -1] == 0)
+    # A scaling from part of a group may have missed its scale, or hidden an underflow.
+    unseen = (tally.grams[:, HIGH, -1, -1] == 0) & (tally.scalings[:, SHIFT, -1] == 0)
     unsettled = (answers.status == OUT_OF_RANGE) | (solved & unseen & design.computed)
-    unsettled |= solved & (tally.frames[:, SCALE] > 1e292).any(axis=1)
+    unsettled |= solved & (tally.scalings[:, SCALE] > 1e292).any(axis=1)
     unsettled[list(tally.faults)] = False
     outcomes.reasons.update(tally.faults)
     too_few: dict[tuple[int, int], str] = {}
@@ -104,16 +104,19 @@ def _fit_exactly(
 
 
 def _solved(tally: Tally, design: Design) -> Answers:
-    count, (degrees, first, grains) = tally.keys.length, design.basis(tally.grains)
+    count, (degrees, first, roundings) = (
+        tally.keys.length,
+        design.basis(tally.roundings),
+    )
     optional = np.zeros(design.size - 1, bool)
     optional[design.slots] = [is_indicator(term) for term in design.terms]
     answers = Answers.empty(count, design.size)
 
     def solve_some(start: int) -> None:
         some = slice(start, start + step)
-        grams, frames = tally.grams[some], tally.frames[some]
+        grams, scalings = tally.grams[some], tally.scalings[some]
         out = Answers._make(array[some] for array in answers)
-        grouped.solve_groups(grams, frames, degrees, grains, first, optional, out)
+        stacked.solve_groups(grams, scalings, degrees, roundings, first, optional, out)
 
     step = max(-(-count // thread_count()), GROUPS_PER_THREAD)
     starts = range(0, count, step)
@@ -137,14 +140,14 @@ def _squares(
 
     def squares(run: Run) -> Array:
         groups = places[run.groups]
-        frames, amounts = tally.frames[groups], answers.amounts[groups]
-        root, *variables = run.columns
-        residuals = grouped.group_residuals(
-            [None, *variables], run.bounds, design.degrees, frames, amounts
+        scalings, amounts = tally.scalings[groups], answers.amounts[groups]
+        root_weight, *variables = run.columns
+        residuals = stacked.group_residuals(
+            [None, *variables], run.bounds, design.degrees, scalings, amounts
         )
         codes = np.repeat(np.arange(len(groups)), np.diff(run.bounds))
-        if root is not None:
-            residuals *= root * frames[codes, SCALE, 0]
+        if root_weight is not None:
+            residuals *= root_weight * scalings[codes, SCALE, 0]
         return np.bincount(codes, np.square(residuals), len(groups)).astype(float)
 
     parts = map_runs(rows, design, chunk, origins(chunk), squares)
@@ -160,7 +163,7 @@ def _centred_r_squared(tally: Tally, group: int, design: Design) -> float:
 
 def _solution(tally: Tally, group: int, design: Design) -> Solution:
     moments = Moments(tally.grams[group], *tally.counts[:, group].tolist())
-    return solve(moments, design.basis(tally.grains), tally.frames[group])
+    return solve(moments, design.basis(tally.roundings), tally.scalings[group])
 
 
 def _refusal(tally: Tally, group: int, rows: Rows, design: Design) -> str:

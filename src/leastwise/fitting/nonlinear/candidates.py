@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from leastwise.fitting.nonlinear.curve import Curve
-from leastwise.fitting.nonlinear.landscape import Landscape, Minimum
+from leastwise.fitting.nonlinear.objective import Minimum, Objective
 from leastwise.fitting.nonlinear.search import distinct, has_waves, is_hasty, search
-from leastwise.fitting.outliers import NORMAL_MEDIAN, Clipping
-from leastwise.fitting.sample import Sample
+from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.problem.loss import NORMAL_MEDIAN, Clipping
+from leastwise.problem.sample import Sample
 
 SEARCH_ROWS = 200
 #: A lead of this many residual variances, for each nonlinear parameter, is no chance.
@@ -34,60 +34,62 @@ class Candidates(NamedTuple):
 
 
 def candidates(
-    landscape: Landscape, start: Mapping[str, float], effort: int, *, huber: bool
+    objective: Objective, start: Mapping[str, float], effort: int, *, huber: bool
 ) -> Candidates:
     """Descend from the caller's start, if any, and from guesses."""
-    curve, sample, count = (
-        landscape.curve,
-        landscape.sample,
-        len(landscape.curve.nonlinear),
+    separable, sample, count = (
+        objective.separable,
+        objective.sample,
+        len(objective.separable.nonlinear),
     )
-    few = sample.thinned(max(SEARCH_ROWS, 25 * len(curve.names)) * effort, not huber)
-    rough = landscape if few is sample else Landscape(curve, few)
-    held = {name: start[name] for name in curve.nonlinear if name in start}
+    few = sample.thinned(
+        max(SEARCH_ROWS, 25 * len(separable.names)) * effort, not huber
+    )
+    rough = objective if few is sample else Objective(separable, few)
+    held = {name: start[name] for name in separable.nonlinear if name in start}
     trials = 100 + 50 * count
 
     def refined(minima: list[Minimum]) -> list[Minimum]:
         best = distinct(rough, minima)[:MOST_CANDIDATES]
         close = [m for m in best if not rough.beats(best[0].squares, m.squares, 100)]
-        if rough is landscape and all(minimum.converged for minimum in close):
+        if rough is objective and all(minimum.converged for minimum in close):
             return close
-        found = [landscape.descend(minimum.point[:count], trials) for minimum in close]
-        return distinct(landscape, [minimum for minimum in found if minimum])
+        found = [objective.descend(minimum.point[:count], trials) for minimum in close]
+        return distinct(objective, [minimum for minimum in found if minimum])
 
     if len(held) == count:
-        own = landscape.descend(np.array(list(held.values())), trials)
+        own = objective.descend(np.array(list(held.values())), trials)
     else:
         own = next(iter(refined(search(rough, held, effort))), None) if held else None
-    if own and is_hasty(curve, effort) and landscape.leaves_only_noise(own):
+    if own and is_hasty(separable, effort) and objective.leaves_only_noise(own):
         return Candidates([own], own, True, False, False)
     known = own and (
-        own if rough is landscape else rough.descend(own.point[:count], 30)
+        own if rough is objective else rough.descend(own.point[:count], 30)
     )
     guessed = search(rough, {}, effort, known)
     found = refined(guessed)
     if own:
-        found = [own, *(m for m in found if not landscape.same(m, own))]
+        found = [own, *(m for m in found if not objective.same(m, own))]
     lowest = min((minimum.squares for minimum in found), default=np.inf)
     # Which rows were sampled moves two different curves' sums by about this much.
-    margin = DECISIVE * count + (0 if sample.complete else 3 * np.sqrt(landscape.dof))
-    kept = [m for m in found if not landscape.beats(lowest, m.squares, margin)]
-    clear = landscape.beats(
-        lowest, landscape.spread_squares(), DECISIVE * (2 + count / 2)
+    margin = DECISIVE * count + (0 if sample.complete else 3 * np.sqrt(objective.dof))
+    kept = [m for m in found if not objective.beats(lowest, m.squares, margin)]
+    clear = objective.beats(
+        lowest, objective.spread_squares(), DECISIVE * (2 + count / 2)
     )
     rugged = len(distinct(rough, guessed)) > MOST_CANDIDATES
     doubtful = (
         rugged
-        and not (kept and (kept[0] is own or landscape.leaves_only_noise(kept[0])))
+        and not (kept and (kept[0] is own or objective.leaves_only_noise(kept[0])))
         and not rough.same(guessed[0], guessed[1])
     )
-    return Candidates(kept, own, clear, rugged or has_waves(curve), doubtful)
+    return Candidates(kept, own, clear, rugged or has_waves(separable), doubtful)
 
 
-def without_spikes(curve: Curve, sample: Sample, effort: int) -> Sample:
+def without_spikes(separable: Separable, sample: Sample, effort: int) -> Sample:
     """Return the sample with its outliers tamed, so that no guess is fitted to one."""
-    response, predictors = sample.response, curve.model.predictors
-    if len(predictors) != 1 or has_waves(curve):
+    response, predictors = sample.response, separable.model.predictors
+    if len(predictors) != 1 or has_waves(separable):
         low, middle, high = np.quantile(response, [0.15, 0.5, 0.85])
         tamed = np.clip(response, 2 * low - middle, 2 * high - middle)
         return sample._replace(response=tamed)
@@ -101,16 +103,18 @@ def without_spikes(curve: Curve, sample: Sample, effort: int) -> Sample:
 
 
 def reweighted(
-    curve: Curve, sample: Sample, minimum: Minimum
-) -> tuple[Landscape, Minimum]:
+    separable: Separable, sample: Sample, minimum: Minimum
+) -> tuple[Objective, Minimum]:
     """Move from a minimum of the tamed sample toward that of Huber's loss."""
-    plain = landscape = Landscape(curve, sample)
+    plain = objective = Objective(separable, sample)
     for _ in range(REWEIGHTINGS):
         residuals = (plain.target - plain.fitted(minimum.point)) / np.sqrt(
             sample.counts
         )
         spread = float(np.median(np.abs(residuals))) / NORMAL_MEDIAN
-        trust = Clipping(spread + 1e-300).trust(residuals)
-        landscape = Landscape(curve, sample, trust)
-        minimum = landscape.descend(minimum.point[: len(curve.nonlinear)], 8) or minimum
-    return landscape, minimum
+        irls = Clipping(spread + 1e-300).trust(residuals)
+        objective = Objective(separable, sample, irls)
+        minimum = (
+            objective.descend(minimum.point[: len(separable.nonlinear)], 8) or minimum
+        )
+    return objective, minimum

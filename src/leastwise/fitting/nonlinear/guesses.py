@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.nonlinear.curve import Curve
-from leastwise.fitting.sample import Sample
+from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models import expression as tree
-from leastwise.models.evaluation import UFUNCS, evaluate
+from leastwise.models.evaluate import UFUNCS, evaluate
 from leastwise.models.expression import Expression, Operation, Parameter, Variable
+from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array
 
 WAVES = ("sin", "cos", "tan")
@@ -41,13 +41,13 @@ class Guesser:
 
     def __init__(
         self,
-        curve: Curve,
+        separable: Separable,
         sample: Sample,
         count: int,
         held: Mapping[str, float],
         random: np.random.Generator,
     ) -> None:
-        self.curve, self.sample, self.random = curve, sample, random
+        self.separable, self.sample, self.random = separable, sample, random
         self.size = count, 1
         self.values: dict[str, Any] = {k: np.float64(v) for k, v in held.items()}
         response = sample.response
@@ -57,15 +57,15 @@ class Guesser:
         self.chances = np.cumsum(away / away.sum() + 1 / len(away))
         self.anchor = self._rows()
 
-    def shapes(self, *, sized_like_response: bool = False) -> Array:
+    def thetas(self, *, sized_like_response: bool = False) -> Array:
         """Return the guesses, one to a row.
 
         A parameter that occurs twice, such as a logistic's ceiling, may be a value of
         the response without being linear: `sized_like_response` tries that.
         """
-        *terms, offset = self.curve.terms
+        *terms, offset = self.separable.terms
         if sized_like_response:
-            for name in repeated(self.curve):
+            for name in repeated(self.separable):
                 near, below = self._between(0.7, 1.5), self._between(1e-7, 1)
                 level = self.sample.response[self._rows()] * self._either(
                     0.6, near, below
@@ -74,10 +74,10 @@ class Guesser:
         for term in terms:
             self.draw(term, Goal())
         self.draw(offset, Goal(self.sample.response[self.anchor]))
-        shapes = np.ones((self.size[0], len(self.curve.nonlinear)))
-        for place, name in enumerate(self.curve.nonlinear):
-            shapes[:, place : place + 1] = self.values.get(name, 1.0)
-        return shapes
+        thetas = np.ones((self.size[0], len(self.separable.nonlinear)))
+        for place, name in enumerate(self.separable.nonlinear):
+            thetas[:, place : place + 1] = self.values.get(name, 1.0)
+        return thetas
 
     def draw(self, node: Expression, goal: Goal) -> None:
         """Give values to the node's free parameters, to meet the goal if they can."""
@@ -106,7 +106,7 @@ class Guesser:
             known = goal.level is not None and goal.change is None
             return Goal(LOGARITHM_BASES[function] ** goal.level if known else None)
         if function in WAVES:
-            most = min(most_radians(self.curve, self.sample), MOST_RADIANS)
+            most = min(most_radians(self.separable, self.sample), MOST_RADIANS)
             evenly = self.random.uniform(1, most, self.size)
             radians = self._either(0.5, evenly, self._between(1, most))
             return Goal(self.random.uniform(-np.pi, np.pi, self.size), radians, True)
@@ -227,19 +227,19 @@ class Guesser:
         return self._either(positive, 1.0, -1.0)
 
 
-def most_radians(curve: Curve, sample: Sample) -> float:
+def most_radians(separable: Separable, sample: Sample) -> float:
     """Return the sweep of angle past which evenly spaced rows show only an alias."""
-    columns = [sample.numbers.values[name][0] for name in curve.model.predictors]
+    columns = [sample.numbers.values[name][0] for name in separable.model.predictors]
     places = max((len(np.unique(column)) for column in columns), default=1)
     all_seen = sample.complete or 2 * places < len(sample.response)
     return np.pi * (places if all_seen else sample.n_rows)
 
 
 @lru_cache(maxsize=64)
-def repeated(curve: Curve) -> list[str]:
+def repeated(separable: Separable) -> list[str]:
     """Return the nonlinear parameters that are written more than once."""
-    nodes = list(tree.walk(curve.model.prediction))
-    return [name for name in curve.nonlinear if nodes.count(Parameter(name)) > 1]
+    nodes = list(tree.walk(separable.model.prediction))
+    return [name for name in separable.nonlinear if nodes.count(Parameter(name)) > 1]
 
 
 @lru_cache(maxsize=4096)

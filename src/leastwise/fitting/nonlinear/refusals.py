@@ -5,24 +5,24 @@ from collections.abc import Mapping
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.nonlinear.curve import Curve
-from leastwise.fitting.nonlinear.landscape import Landscape
-from leastwise.fitting.rows import Numbers, Rows
+from leastwise.fitting.nonlinear.objective import Objective
+from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
-from leastwise.solve.elimination import DEPENDENT
+from leastwise.problem.rows import Numbers, Rows
 from leastwise.solve.jit import Array
+from leastwise.solve.ldl import DEPENDENT
 from leastwise.solve.solution import Solution
 
 #: Beyond this, and below its inverse, a term is at the edge of float64.
 HUGE = 1e280
 
 
-def check_domain(rows: Rows, curve: Curve, numbers: Numbers) -> None:
+def check_domain(rows: Rows, separable: Separable, numbers: Numbers) -> None:
     """Refuse a row at which the curve is undefined whatever its parameters."""
-    for part in curve.data_parts:
+    for part in separable.data_parts:
         rows.compute(part, numbers)
-    for node in curve.powers_of_data:
+    for node in separable.powers_of_data:
         base = node.operands[0]
         values = rows.compute(base, numbers)[0]
         if values.min(initial=0.0) < 0:
@@ -35,41 +35,41 @@ def check_domain(rows: Rows, curve: Curve, numbers: Numbers) -> None:
             )
 
 
-def no_start(curve: Curve, start: Mapping[str, float]) -> LeastwiseError:
+def no_start(separable: Separable, start: Mapping[str, float]) -> LeastwiseError:
     """Return the refusal of a curve that was undefined wherever it was tried."""
     tried = "the start given, nor at any other" if start else "any start"
     return LeastwiseError(
         f"The equation is not finite in every row at {tried} that was tried. Give "
-        f"start= values for {', '.join(curve.nonlinear)} at which it is."
+        f"start= values for {', '.join(separable.nonlinear)} at which it is."
     )
 
 
-def ambiguous(curve: Curve) -> LeastwiseError:
+def ambiguous(separable: Separable) -> LeastwiseError:
     """Return the refusal of many minima, none of which stands out from noise."""
     return LeastwiseError(
         "The fit has many local minima, and none that was found explains more than "
-        f"chance would. Give start= values for {', '.join(curve.nonlinear)} near the "
-        "answer, or choose an equation that suits the data."
+        f"chance would. Give start= values for {', '.join(separable.nonlinear)} near "
+        "the answer, or choose an equation that suits the data."
     )
 
 
 def unsolvable(
-    landscape: Landscape, point: Array, solution: Solution
+    objective: Objective, point: Array, solution: Solution
 ) -> LeastwiseError:
     """Return the refusal of a point whose linearised problem has no solution."""
     if solution.status != DEPENDENT:
-        return _out_of_range(landscape, point)
-    design = landscape.curve.design
+        return _out_of_range(objective, point)
+    design = objective.separable.design
     names = dict(zip(design.slots.tolist(), design.parameters, strict=True))
-    return undetermined(landscape, point, [names[f] for f in solution.dependency()])
+    return undetermined(objective, point, [names[f] for f in solution.dependency()])
 
 
 def undetermined(
-    landscape: Landscape, point: Array, names: list[str]
+    objective: Objective, point: Array, names: list[str]
 ) -> LeastwiseError:
     """Return the refusal of one parameter, or several that stand in for each other."""
-    if _at_the_edge(landscape, point):
-        return _out_of_range(landscape, point)
+    if _at_the_edge(objective, point):
+        return _out_of_range(objective, point)
     first, *others = names
     fault = f"The data do not determine {first}: it makes no difference to the fit"
     if others:
@@ -78,41 +78,41 @@ def undetermined(
             "in one is undone by the rest"
         )
     return LeastwiseError(
-        f"{fault} near {_values(landscape.curve, point)}. Replace a parameter by a "
+        f"{fault} near {_values(objective.separable, point)}. Replace a parameter by a "
         "number, choose a simpler equation, or add rows that show more of the curve."
     )
 
 
-def unsettled(landscape: Landscape, point: Array, step: Array) -> LeastwiseError:
+def unsettled(objective: Objective, point: Array, step: Array) -> LeastwiseError:
     """Return the refusal of a fit that did not converge."""
-    if _at_the_edge(landscape, point):
-        return _out_of_range(landscape, point)
-    drifting = landscape.curve.names[int(np.argmax(np.abs(step / point)))]
+    if _at_the_edge(objective, point):
+        return _out_of_range(objective, point)
+    drifting = objective.separable.names[int(np.argmax(np.abs(step / point)))]
     return LeastwiseError(
         f"The fit did not converge: {drifting} was still drifting at "
-        f"{_values(landscape.curve, point)}. The data may not have this shape. Choose "
-        "a simpler equation, or give start= values nearer to the answer."
+        f"{_values(objective.separable, point)}. The data may not have this shape. "
+        "Choose a simpler equation, or give start= values nearer to the answer."
     )
 
 
-def _at_the_edge(landscape: Landscape, point: Array) -> bool:
-    terms = landscape.basis(list(point[: len(landscape.curve.nonlinear)]))[:-1]
+def _at_the_edge(objective: Objective, point: Array) -> bool:
+    terms = objective.basis(list(point[: len(objective.separable.nonlinear)]))[:-1]
     sizes = [float(np.max(np.abs(term))) for term in terms]
     return any(not 1 / HUGE < size < HUGE for size in sizes)
 
 
-def _out_of_range(landscape: Landscape, point: Array) -> LeastwiseError:
-    name = spell(Variable(next(iter(landscape.curve.model.predictors), "x")))
+def _out_of_range(objective: Objective, point: Array) -> LeastwiseError:
+    name = spell(Variable(next(iter(objective.separable.model.predictors), "x")))
     return LeastwiseError(
         "The fit did not converge: the equation or its slope leaves the range of "
-        f"float64 near {_values(landscape.curve, point)}. If {name} lies far from 0, "
-        f"write ({name} - its first value) in its place; if not, the data may not have "
-        "this shape."
+        f"float64 near {_values(objective.separable, point)}. If {name} lies far "
+        f"from 0, write ({name} - its first value) in its place; if not, the data may "
+        "not have this shape."
     )
 
 
-def _values(curve: Curve, point: Array) -> str:
-    named = dict(zip(curve.names, point, strict=True))
+def _values(separable: Separable, point: Array) -> str:
+    named = dict(zip(separable.names, point, strict=True))
     return ", ".join(
-        f"{name} = {named[name]:.4g}" for name in curve.model.parameters[:12]
+        f"{name} = {named[name]:.4g}" for name in separable.model.parameters[:12]
     )

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from leastwise.fitting.nonlinear.curve import Curve
 from leastwise.fitting.nonlinear.guesses import WAVES, Guesser, most_radians, repeated
-from leastwise.fitting.nonlinear.landscape import SAME, Landscape, Minimum
+from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
+from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Operation, Parameter
 from leastwise.models.program import Program
@@ -20,7 +20,7 @@ CELLS_AT_ONCE = 2**19
 
 
 def search(
-    landscape: Landscape,
+    objective: Objective,
     held: Mapping[str, float],
     effort: int,
     known: Minimum | None = None,
@@ -30,75 +30,79 @@ def search(
     Rounds go on until the lowest has been reached three times. In each, every part of
     the curve is also guessed afresh while the others stay at their best.
     """
-    curve, random = landscape.curve, np.random.default_rng(effort)
-    free = sum(name not in held for name in curve.nonlinear)
-    parts = [part for part in components(curve) if not part <= held.keys()]
-    count = 48 * min(free, 4) ** 2 * effort + (2_000 if has_waves(curve) else 0)
-    hasty = is_hasty(curve, effort) and len(parts) == 1
+    separable, random = objective.separable, np.random.default_rng(effort)
+    free = sum(name not in held for name in separable.nonlinear)
+    parts = [part for part in components(separable) if not part <= held.keys()]
+    count = 48 * min(free, 4) ** 2 * effort + (2_000 if has_waves(separable) else 0)
+    hasty = is_hasty(separable, effort) and len(parts) == 1
     found, budget = ([known], MOST_DESCENTS // 4) if known else ([], MOST_DESCENTS)
     for done in range(MOST_ROUNDS):
-        for minimum in _descents(landscape, held, count, 3, random):
+        for minimum in _descents(objective, held, count, 3, random):
             found.append(minimum)
-            if hasty and not is_simple(curve) and landscape.leaves_only_noise(minimum):
+            if (
+                hasty
+                and not is_simple(separable)
+                and objective.leaves_only_noise(minimum)
+            ):
                 return sorted(found, key=_height)
         for part in parts if len(parts) > 1 and found else ():
             best = min(found, key=_height)
-            pairs = zip(curve.nonlinear, best.point, strict=False)
+            pairs = zip(separable.nonlinear, best.point, strict=False)
             kept = {name: value for name, value in pairs if name not in part} | {**held}
-            again = _descents(landscape, kept, count, 2, random)
+            again = _descents(objective, kept, count, 2, random)
             found += [
-                m for m in again if landscape.beats(m.squares, best.squares, SAME)
+                m for m in again if objective.beats(m.squares, best.squares, SAME)
             ]
             budget -= 2
         found.sort(key=_height)
-        visits = sum(landscape.same(found[0], minimum) for minimum in found)
-        confirmed = visits >= (1 if is_simple(curve) else 3) and (
+        visits = sum(objective.same(found[0], minimum) for minimum in found)
+        confirmed = visits >= (1 if is_simple(separable) else 3) and (
             effort == 1 or done > 0
         )
-        if done and is_hasty(curve, effort) and found:
-            confirmed |= landscape.leaves_only_noise(found[0])
+        if done and is_hasty(separable, effort) and found:
+            confirmed |= objective.leaves_only_noise(found[0])
         if confirmed or (budget := budget - 3) <= 0:
             break
     return found
 
 
-def distinct(landscape: Landscape, minima: list[Minimum]) -> list[Minimum]:
+def distinct(objective: Objective, minima: list[Minimum]) -> list[Minimum]:
     """Return one of each minimum, lowest first."""
     kept: list[Minimum] = []
     for minimum in sorted(minima, key=_height):
-        if not (kept and landscape.same(kept[-1], minimum)):
+        if not (kept and objective.same(kept[-1], minimum)):
             kept.append(minimum)
     return kept
 
 
-def is_hasty(curve: Curve, effort: int) -> bool:
+def is_hasty(separable: Separable, effort: int) -> bool:
     """Whether a minimum that leaves only noise ends the search: none is much lower."""
-    return effort == 1 and not has_waves(curve)
+    return effort == 1 and not has_waves(separable)
 
 
 @lru_cache(maxsize=64)
-def components(curve: Curve) -> list[frozenset[str]]:
+def components(separable: Separable) -> list[frozenset[str]]:
     """Return the sets of parameters that shape one term each, such as one peak."""
-    terms = [*curve.terms[:-1], *tree.parts(curve.terms[-1], "+")]
+    terms = [*separable.terms[:-1], *tree.parts(separable.terms[-1], "+")]
     sets = (frozenset(tree.names(Parameter, term)) for term in terms)
     return [names for names in dict.fromkeys(sets) if names]
 
 
-def is_simple(curve: Curve) -> bool:
+def is_simple(separable: Separable) -> bool:
     """Whether guesses lie so densely that the best one is in the best valley."""
-    return len(curve.nonlinear) == 1 and not has_waves(curve)
+    return len(separable.nonlinear) == 1 and not has_waves(separable)
 
 
-def has_waves(curve: Curve) -> bool:
+def has_waves(separable: Separable) -> bool:
     """Whether a parameter sets a frequency or phase, which makes many minima."""
-    return bool(_angles(curve))
+    return bool(_angles(separable))
 
 
 @lru_cache(maxsize=64)
-def _angles(curve: Curve) -> list[Expression]:
+def _angles(separable: Separable) -> list[Expression]:
     return [
         node.operands[0]
-        for node in tree.walk(curve.model.prediction)
+        for node in tree.walk(separable.model.prediction)
         if isinstance(node, Operation)
         and node.operator in WAVES
         and tree.names(Parameter, node)
@@ -106,44 +110,48 @@ def _angles(curve: Curve) -> list[Expression]:
 
 
 def _descents(
-    landscape: Landscape,
+    objective: Objective,
     held: Mapping[str, float],
     count: int,
     starts: int,
     random: np.random.Generator,
 ) -> Iterator[Minimum]:
-    shapes = np.concatenate(list(_guesses(landscape, held, count, random)))
-    squares = landscape.squares(shapes)
-    if is_simple(landscape.curve):
-        squares = _valley_floors(shapes[:, 0], squares)
-    trials = 30 + 15 * shapes.shape[1]
+    thetas = np.concatenate(list(_guesses(objective, held, count, random)))
+    squares = objective.squares(thetas)
+    if is_simple(objective.separable):
+        squares = _valley_floors(thetas[:, 0], squares)
+    trials = 30 + 15 * thetas.shape[1]
     best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
-    minima = filter(None, (landscape.descend(shapes[place], trials) for place in best))
-    return (minimum for minimum in minima if not _is_alias(landscape, minimum, held))
+    minima = filter(None, (objective.descend(thetas[place], trials) for place in best))
+    return (minimum for minimum in minima if not _is_alias(objective, minimum, held))
 
 
-def _is_alias(landscape: Landscape, found: Minimum, held: Mapping[str, float]) -> bool:
+def _is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:
     """Whether a descent has leapt to a wave too quick for the rows to show."""
-    curve, sample = landscape.curve, landscape.sample
-    free = [a for a in _angles(curve) if set(tree.names(Parameter, a)) - held.keys()]
+    separable, sample = objective.separable, objective.sample
+    free = [
+        a for a in _angles(separable) if set(tree.names(Parameter, a)) - held.keys()
+    ]
     if not free:
         return False
-    angles = Program(free, curve.names).bind(sample.numbers.values)(list(found.point))
-    return bool(max(map(np.ptp, angles)) > most_radians(curve, sample))
+    angles = Program(free, separable.names).bind(sample.numbers.values)(
+        list(found.point)
+    )
+    return bool(max(map(np.ptp, angles)) > most_radians(separable, sample))
 
 
 def _guesses(
-    landscape: Landscape,
+    objective: Objective,
     held: Mapping[str, float],
     count: int,
     random: np.random.Generator,
 ) -> Iterator[Array]:
-    curve, sample = landscape.curve, landscape.sample
+    separable, sample = objective.separable, objective.sample
     step = max(CELLS_AT_ONCE // len(sample.response), 1)
     for first in range(0, count, step):
-        for sized in (False, True) if repeated(curve) else (False,):
-            guesser = Guesser(curve, sample, min(step, count - first), held, random)
-            yield guesser.shapes(sized_like_response=sized)
+        for sized in (False, True) if repeated(separable) else (False,):
+            guesser = Guesser(separable, sample, min(step, count - first), held, random)
+            yield guesser.thetas(sized_like_response=sized)
 
 
 def _valley_floors(places: Array, squares: Array) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.result import Fit
+from leastwise.inference.result import Fit
 from leastwise.report.descent_text import descent_advice, descent_headline
 from leastwise.report.fit_labels import fitted_equation
 from leastwise.report.fit_text import summarise

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import SubElement
 import numpy as np
 from matplotlib.axes import Axes
 
-from leastwise.fitting.result import Fit
+from leastwise.inference.result import Fit
 from leastwise.models.expression import Expression, Number, Operation, Parameter
 from leastwise.report.pages.page import Sliders
 from leastwise.report.pages.svg import card_figure, svg_element, svg_text

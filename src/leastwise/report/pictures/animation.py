@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.result import Fit
+from leastwise.inference.result import Fit
 from leastwise.report.export import checked_ending
 from leastwise.report.pictures.bowl import Bowl, bowl_of, plane_of, weightiest
 from leastwise.report.pictures.descent import (

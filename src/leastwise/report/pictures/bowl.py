@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.fitting.result import Fit
-from leastwise.fitting.surface import mean_square
+from leastwise.inference.result import Fit
+from leastwise.inference.surface import mean_square
 from leastwise.report.pictures.lettering import digits_to_tell, number, shortened
 from leastwise.solve.jit import Array
 

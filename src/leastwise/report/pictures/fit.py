@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.curve import Band
-from leastwise.fitting.result import Fit
+from leastwise.inference.curve import Band
+from leastwise.inference.result import Fit
 from leastwise.report.fit_labels import column_name, fitted_equation, unit_of
 from leastwise.report.pictures import diagnostics, marks
 from leastwise.report.pictures.lettering import abridged, number, shortened

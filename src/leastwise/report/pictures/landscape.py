@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from matplotlib.ticker import FixedFormatter
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.result import Fit
+from leastwise.inference.result import Fit
 from leastwise.report.pictures.bowl import Bowl, Plane, bowl_of, plane_of
 from leastwise.report.pictures.lettering import (
     digits_to_tell,

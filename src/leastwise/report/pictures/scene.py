@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from leastwise.fitting.curve import with_params
-from leastwise.fitting.points import Points
-from leastwise.fitting.result import Fit
+from leastwise.inference.curve import with_params
+from leastwise.inference.influence import Points
+from leastwise.inference.result import Fit
 from leastwise.models import expression as tree
-from leastwise.models.evaluation import evaluate
+from leastwise.models.evaluate import evaluate
 from leastwise.report.fit_labels import column_label, column_name, response_label
 from leastwise.report.pictures.lettering import number, shortened, typeset
 from leastwise.report.pictures.marks import draw_rows

@@ -10,7 +10,7 @@ from leastwise.tables.files.choosing import only
 from leastwise.tables.files.joined import JoinedTable
 from leastwise.tables.files.kinds import tables_in
 from leastwise.tables.files.loaded import FileTable
-from leastwise.tables.files.reading import Reading
+from leastwise.tables.files.options import Reading
 from leastwise.tables.files.source import Source
 
 __all__ = ["FileTable", "Source", "read_table", "read_tables"]

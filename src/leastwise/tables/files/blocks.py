@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from leastwise.tables.cells.numbers import read_quantity
-from leastwise.tables.files.rows import Row, heads, is_value, is_words
+from leastwise.tables.files.raw_rows import Row, heads, is_value, is_words
 
 #: How many rows of words may stand between one table's values and the next one's.
 _LONGEST_PREAMBLE = 200

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell
 from leastwise.tables.files.layout import Layout, shorten
-from leastwise.tables.files.rows import Row, is_value
+from leastwise.tables.files.raw_rows import Row, is_value
 from leastwise.tables.files.totals import is_subtotal
 
 

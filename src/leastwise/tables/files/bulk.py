@@ -17,7 +17,7 @@ from leastwise.tables.cells.rule import BadCell, Rule, take
 from leastwise.tables.files.arrow import distinct, fixed_width
 from leastwise.tables.files.chunks import count_lines
 from leastwise.tables.files.layout import Layout
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.totals import SUBTOTAL
 from leastwise.tables.table import Column
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.files.layout import Origin
-from leastwise.tables.files.reading import MAX_LINE_BYTES
+from leastwise.tables.files.options import MAX_LINE_BYTES
 from leastwise.tables.files.source import Source
 
 CHUNK_BYTES = 8 * 2**20

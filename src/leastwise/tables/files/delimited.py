@@ -11,8 +11,8 @@ from itertools import islice
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell, is_missing
 from leastwise.tables.files.layout import GAPS, Origin
-from leastwise.tables.files.reading import Reading
-from leastwise.tables.files.rows import Row, is_value
+from leastwise.tables.files.options import Reading
+from leastwise.tables.files.raw_rows import Row, is_value
 
 _CANDIDATES = ("\t", ";", "|", ",", GAPS, " ")
 _LINES_TRIED = 150

@@ -8,7 +8,7 @@ from itertools import pairwise
 from leastwise.errors import LeastwiseError
 from leastwise.tables.files.body import is_comment
 from leastwise.tables.files.layout import Layout, Origin, note_skipped, shorten
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.totals import is_totals
 
 _LONGEST_FOOTER = 50

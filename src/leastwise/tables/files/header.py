@@ -7,7 +7,7 @@ from itertools import zip_longest
 from leastwise.tables.cells.numbers import Cell, is_missing, read_quantity, tidy
 from leastwise.tables.files.blocks import Block
 from leastwise.tables.files.layout import Origin
-from leastwise.tables.files.rows import Row, is_value
+from leastwise.tables.files.raw_rows import Row, is_value
 from leastwise.units import known_unit
 
 

@@ -14,9 +14,9 @@ from leastwise.tables.files.layout import Origin, note_skipped
 from leastwise.tables.files.loaded import FileTable, LoadedTable
 from leastwise.tables.files.markdown import has_markdown_table, markdown_tables
 from leastwise.tables.files.naming import lay_out
-from leastwise.tables.files.reading import MAX_TABLES, Reading
+from leastwise.tables.files.options import MAX_TABLES, Reading
+from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.records import is_json, json_tables
-from leastwise.tables.files.rows import Row
 from leastwise.tables.files.source import KEPT_BYTES, Source, encoding_of
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from leastwise.tables.cells.numbers import Cell
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.raw_rows import Row
 
 #: Stands for columns set apart by tabs or several spaces, whose cells may hold one.
 GAPS = "  "

@@ -6,8 +6,8 @@ from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.tables.cells.evidence import Evidence, unlike
 from leastwise.tables.cells.rule import BadCell, Rule, decide
 from leastwise.tables.files.layout import Layout, shorten
-from leastwise.tables.files.reading import Reading
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.options import Reading
+from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.table import Batch, Column, Kind, Table
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from leastwise.tables.cells.numbers import Cell
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.raw_rows import Row
 
 _RULE = re.compile(r"^(?=[^\n]*[|+])(?=[^\n]*[-=])[ \t|:+=-]++$", re.MULTILINE)
 _MARKUP = (

@@ -15,8 +15,8 @@ from leastwise.tables.files.header import (
     under_groups,
 )
 from leastwise.tables.files.layout import Layout, Origin, note_skipped
-from leastwise.tables.files.reading import MAX_COLUMNS, MAX_LOADED_CELLS
-from leastwise.tables.files.rows import Row, is_value, is_words
+from leastwise.tables.files.options import MAX_COLUMNS, MAX_LOADED_CELLS
+from leastwise.tables.files.raw_rows import Row, is_value, is_words
 from leastwise.tables.files.totals import has_group_totals
 from leastwise.units import known_unit, unit_in_name
 

@@ -8,8 +8,8 @@ from typing import Any
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell
 from leastwise.tables.files.layout import Origin
-from leastwise.tables.files.reading import MAX_LOADED_CELLS
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.options import MAX_LOADED_CELLS
+from leastwise.tables.files.raw_rows import Row
 
 # Between documents there may be a comment, or the fence of a pasted block.
 _SPACE = re.compile(r"(?:\s++|(?://|```)[^\r\n]*+)*+")

@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.storage import PathLike
-from leastwise.tables.files.reading import MAX_LOADED_BYTES
+from leastwise.tables.files.options import MAX_LOADED_BYTES
 
 #: Up to this size, the bytes are simply kept.
 KEPT_BYTES = 256 * 2**10

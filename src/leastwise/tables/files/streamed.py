@@ -15,8 +15,8 @@ from leastwise.tables.files.footer import check_last_row, without_footer
 from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.loaded import LoadedTable
 from leastwise.tables.files.naming import lay_out
-from leastwise.tables.files.reading import Reading
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.options import Reading
+from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.source import Source
 from leastwise.tables.table import Batch, Column, Kind
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from leastwise.tables.cells.numbers import Cell, read_quantity, tidy
-from leastwise.tables.files.rows import Row, is_value, is_words
+from leastwise.tables.files.raw_rows import Row, is_value, is_words
 
 SUBTOTAL = r"sub[ -]?total|zwischensumme|sous-total"
 _SUBTOTAL = re.compile(rf"(?:{SUBTOTAL})\b.*", re.IGNORECASE)

@@ -12,8 +12,8 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell
-from leastwise.tables.files.reading import MAX_LOADED_BYTES, MAX_LOADED_CELLS
-from leastwise.tables.files.rows import Row
+from leastwise.tables.files.options import MAX_LOADED_BYTES, MAX_LOADED_CELLS
+from leastwise.tables.files.raw_rows import Row
 
 _DAMAGE = (
     CalamineError,

@@ -1,0 +1,94 @@
+"""Fits every group, and lays the outcomes out as a table."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.groups.apart import fit_apart
+from leastwise.fitting.groups.grouped_rows import GroupedRows
+from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
+from leastwise.fitting.groups.together import fit_together
+from leastwise.inference.result import Fit
+from leastwise.problem.arguments import Problem
+from leastwise.problem.design import design_of
+from leastwise.tables import returning
+from leastwise.tables.memory import MemoryTable
+from leastwise.tables.table import Column
+
+
+class Groups(NamedTuple):
+    """The fits of all groups."""
+
+    problem: Problem
+    source: GroupedRows
+    outcomes: Outcomes
+
+    def table(self, library: str | None = None) -> Any:
+        """Return a row for each group, as a dataframe of a library or as a dict."""
+        return returning.table_in(library, self.columns(library))
+
+    def columns(self, library: str | None) -> dict[str, Any]:
+        """Return the table's arrays and `Column`s; keys may be a library's series."""
+        outcomes, names = self.outcomes, self.problem.model.parameters
+        keys = [self._keys(name, library) for name in self.source.by]
+        columns: list[tuple[str, Any]] = [
+            *zip(self.source.headings, keys, strict=True),
+            *zip(names, outcomes.params, strict=True),
+            *zip((f"{name}_stderr" for name in names), outcomes.stderr, strict=True),
+            *zip(("n_obs", "n_dropped"), outcomes.counts, strict=True),
+            *zip(STATISTICS, outcomes.statistics, strict=True),
+        ]
+        weighting = self.source.rows.weighting
+        if weighting and weighting.kind == "sigma":
+            residual_sd = outcomes.statistics[STATISTICS.index("residual_sd")]
+            with np.errstate(over="ignore"):
+                columns.append(("reduced_chi_square", np.square(residual_sd)))
+        if self.source.rows.origins:
+            origins = self.source.census.origins.columns
+            columns += [(f"{name}_origin", dates) for name, dates in origins.items()]
+        columns.append(("reason", _reasons(outcomes)))
+        headings = [heading for heading, _ in columns]
+        if twice := [name for name in headings if headings.count(name) > 1]:
+            raise LeastwiseError(
+                f"The table of groups would have two columns called {twice[0]!r}. "
+                "Rename that key column, or that parameter in the equation."
+            )
+        return dict(columns)
+
+    def _keys(self, name: str, library: str | None) -> Any:
+        table, whole = self.source.rows.table, self.source.whole
+        column = self.outcomes.keys.columns[name]
+        if isinstance(table, MemoryTable) and whole:
+            firsts = whole.grouping.firsts
+            return returning.native_rows(table.sources[name], firsts, column, library)
+        if hasattr(table, "example") and library == "pandas":
+            return returning.with_dtype_of(column, table.example(name))
+        return column
+
+
+def fit_groups(
+    problem: Problem,
+    source: GroupedRows,
+    fit_one: Callable[[Problem], Fit],
+    *,
+    by_moments: bool,
+) -> Groups:
+    """Fit each group as `fit_one` would; `by_moments` if by plain least squares."""
+    model = problem.model
+    if by_moments and model.terms is not None:
+        outcomes, left = fit_together(source, design_of(model))
+    else:
+        keys = source.whole.keys if source.whole else source.census.keys
+        outcomes = Outcomes.blank(keys, len(model.parameters))
+        left = np.arange(keys.length)
+    if len(left):
+        fit_apart(problem, source, fit_one, outcomes, left)
+    return Groups(problem, source, outcomes)
+
+
+def _reasons(outcomes: Outcomes) -> Column:
+    codes = np.zeros(outcomes.keys.length, np.int64)
+    codes[list(outcomes.reasons)] = np.arange(1, len(outcomes.reasons) + 1)
+    return Column(codes, codes == 0, ["", *outcomes.reasons.values()])

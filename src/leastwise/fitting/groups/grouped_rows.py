@@ -1,0 +1,131 @@
+"""Cuts a table into large chunks whose rows are grouped by their keys."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, reduce
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from leastwise.problem.rows import Rows
+from leastwise.solve.grouped.keys import Grouping
+from leastwise.solve.jit import Integers, compiler
+from leastwise.tables.grouping import (
+    absent,
+    coalesced,
+    find_keys,
+    group_rows,
+    pick,
+    stack,
+)
+from leastwise.tables.memory import MemoryTable
+from leastwise.tables.table import Batch, Column
+
+T = TypeVar("T")
+
+#: Streamed rows are taken this many cells at a time, so that a group has many in each.
+CHUNK_CELLS = 2**20
+LATEST = np.iinfo(np.int64).max
+
+
+class Chunk(NamedTuple):
+    """Consecutive rows, their groups, and the key of each group."""
+
+    batch: Batch
+    grouping: Grouping
+    keys: Batch
+
+    def only(self, groups: Integers) -> "Chunk":
+        """Return the same rows with only these groups."""
+        return Chunk(self.batch, self.grouping.only(groups), pick(self.keys, groups))
+
+
+class Census(NamedTuple):
+    """Every group's key, its number of rows and its earliest dates."""
+
+    keys: Batch
+    sizes: Integers
+    origins: Batch
+
+
+class GroupedRows:
+    """The rows of a problem, with the columns that say which group each is in."""
+
+    def __init__(self, rows: Rows, by: Mapping[str, str]) -> None:
+        """Take each key's column in the table, and its heading in the results."""
+        self.rows, self.by, self.headings = rows, tuple(by), tuple(by.values())
+        self.names = tuple(dict.fromkeys([*rows.needed, *by]))
+
+    @cached_property
+    def whole(self) -> Chunk | None:
+        """The one chunk of a table that is in memory."""
+        table = self.rows.table
+        if not isinstance(table, MemoryTable):
+            return None
+        return chunk_of(table.whole(self.names), self.by)
+
+    def map(self, task: Callable[[Chunk], T]) -> Iterator[T]:
+        """Yield `task` of each chunk, run wherever that chunk lives."""
+        table, by = self.rows.table, self.by
+        if self.whole is not None:
+            return iter([task(self.whole)])
+        if table.remote:
+            return table.map(self.names, lambda batch: task(chunk_of(batch, by)))
+        batches = coalesced(table.batches(self.names), CHUNK_CELLS // len(self.names))
+        return (task(chunk_of(batch, by)) for batch in batches)
+
+    @cached_property
+    def census(self) -> Census:
+        """What one pass learns of the groups without fitting them."""
+        dates = tuple(self.rows.origins)
+        return reduce(_combined, self.map(lambda chunk: _census_of(chunk, dates)))
+
+
+def chunk_of(batch: Batch, by: Sequence[str]) -> Chunk:
+    """Group a batch by these columns."""
+    compiler.expect(1e-7 * batch.length, batch.length)
+    keys = batch._replace(columns={name: batch.columns[name] for name in by})
+    grouping = group_rows(keys)
+    return Chunk(batch, grouping, pick(keys, grouping.firsts))
+
+
+def united(left: Batch, right: Batch) -> tuple[Batch, Integers, Integers]:
+    """Return the keys that either side has, and where each side's are among them."""
+    both = stack([left, right])
+    grouping = group_rows(both)
+    places = grouping.codes()
+    return pick(both, grouping.firsts), places[: left.length], places[left.length :]
+
+
+def origins_of(census: Census | None, chunk: Chunk) -> Batch:
+    """Return the earliest dates of each group of a chunk."""
+    if census is None:
+        return Batch({}, 0, chunk.keys.length)
+    return pick(census.origins, find_keys(census.keys, chunk.keys))
+
+
+def _census_of(chunk: Chunk, dates: Sequence[str]) -> Census:
+    codes, count = chunk.grouping.codes(), chunk.keys.length
+    origins = {n: _earliest(chunk.batch.columns[n], codes, count) for n in dates}
+    sizes = np.bincount(codes, minlength=count)
+    return Census(chunk.keys, sizes, Batch(origins, 0, count))
+
+
+def _combined(left: Census, right: Census) -> Census:
+    keys, *places = united(left.keys, right.keys)
+    codes = np.concatenate(places)
+    sizes = np.zeros(keys.length, np.int64)
+    np.add.at(sizes, codes, np.concatenate([left.sizes, right.sizes]))
+    both = stack([left.origins, right.origins]).columns
+    origins = {n: _earliest(dates, codes, keys.length) for n, dates in both.items()}
+    return Census(keys, sizes, Batch(origins, 0, keys.length))
+
+
+def _earliest(dates: Column, codes: Integers, count: int) -> Column:
+    ticks, missing = dates.values.view(np.int64), absent(dates)
+    least = np.full(count, LATEST)
+    np.minimum.at(
+        least, codes, ticks if missing is None else np.where(missing, LATEST, ticks)
+    )
+    values = least.view(dates.values.dtype)
+    values[least == LATEST] = np.datetime64("NaT", "D")
+    return Column(values)

@@ -1,0 +1,136 @@
+"""The error of a curve on a sample, as a function of its nonlinear parameters."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.problem.sample import Sample
+from leastwise.solve.jit import Array
+from leastwise.solve.varpro import Projection, leftover_squares, minimise, project
+
+CELLS_AT_ONCE = 2**14
+#: A sum of squares below this is rounding, in a response of size 1.
+ROUNDING = 1e-26
+FEWEST_TO_JUDGE = 40
+#: Sums of squares closer than this many residual variances are equal.
+SAME = 1e-4
+
+
+class Minimum(NamedTuple):
+    """Where a descent ended, and the sum of squares there."""
+
+    squares: float
+    point: Array
+    converged: bool
+
+
+class Objective:
+    """Sums of squares here are shares of that of the weighted response."""
+
+    def __init__(self, separable: Separable, sample: Sample, irls: Any = 1.0) -> None:
+        self.separable, self.sample = separable, sample
+        self.basis = separable.basis.bind(sample.numbers.values)
+        self.slopes = separable.slopes.bind(sample.numbers.values)
+        root_weight = irls * np.sqrt(sample.counts / sample.counts.sum())
+        if sample.numbers.root_weight is not None:
+            root_weight = root_weight * sample.numbers.root_weight
+        #: The root mean square of the weighted response.
+        self.unit = _length(root_weight * sample.response) or 1.0
+        self.root_weight = root_weight / self.unit
+        self.target = self.root_weight * sample.response
+        self.dof = max(len(root_weight) - len(separable.names), 1)
+
+    def squares(self, thetas: Array) -> Array:
+        """Return the least sum of squares that each of many shapes allows."""
+        found = np.empty(len(thetas))
+        step = max(CELLS_AT_ONCE // len(self.root_weight), 1)
+        for first in range(0, len(thetas), step):
+            *terms, offset = self.basis(list(thetas[first : first + step].T[..., None]))
+            found[first : first + step] = leftover_squares(
+                [self.root_weight * term for term in terms],
+                self.target - self.root_weight * offset,
+            )
+        return found
+
+    def projected(self, theta: Array) -> Projection | None:
+        """Solve for the linear parameters of one shape."""
+        *terms, offset = self.basis(list(theta))
+        return project(self._weighted(terms), self.target - self.root_weight * offset)
+
+    def descend(self, theta: Array, most_trials: int) -> Minimum | None:
+        """Go downhill from a shape; None if the curve is undefined there."""
+        found = minimise(
+            self.projected,
+            lambda theta, linear: self._weighted(self.slopes([*theta, *linear])),
+            theta,
+            most_trials,
+        )
+        if found is None:
+            return None
+        theta, (linear, residuals, _), converged = found
+        point = np.concatenate([theta, linear])
+        return Minimum(float(residuals @ residuals), point, converged)
+
+    def spread_squares(self) -> float:
+        """Return the sum of squares that a constant leaves."""
+        return float(leftover_squares([self.root_weight], self.target))
+
+    def fitted(self, point: Array) -> Array:
+        """Return the weighted curve."""
+        count = len(self.separable.nonlinear)
+        terms = self._weighted(self.basis(list(point[:count])))
+        values: Array = np.append(point[count:], 1.0) @ terms
+        return values
+
+    def jacobian(self, point: Array) -> Array:
+        """Return the weighted slopes of the curve, one parameter to a row."""
+        terms = self.basis(list(point[: len(self.separable.nonlinear)]))[:-1]
+        return self._weighted([*self.slopes(list(point)), *terms])
+
+    def advance(self, point: Array, step: Array) -> Array:
+        """Take a step, bending the linear parameters to follow a curved valley."""
+        moved, count = point + step, len(self.separable.nonlinear)
+        if (np.abs(step) <= 1e-5 * np.abs(point)).all():
+            return moved
+        missed = self.fitted(point) + step @ self.jacobian(point) - self.fitted(moved)
+        terms = self._weighted(self.basis(list(moved[:count]))[:-1])
+        if (correction := project(terms, missed)) is not None:
+            moved[count:] += correction.coefficients
+        return moved
+
+    def leaves_only_noise(self, minimum: Minimum) -> bool:
+        """Whether the residuals scatter along the one predictor, with no shape left."""
+        predictors = self.separable.model.predictors
+        if len(predictors) != 1 or self.dof < FEWEST_TO_JUDGE or not minimum.converged:
+            return False
+        if minimum.squares < ROUNDING:
+            return True
+        order = np.argsort(self.sample.numbers.values[predictors[0]][0])
+        left = (self.target - self.fitted(minimum.point))[order]
+        return bool(
+            left[1:] @ left[:-1] < minimum.squares / np.sqrt(self.dof)
+            and np.square(left).max() < 16 * minimum.squares / self.dof
+            and minimum.squares < self.spread_squares() / 4
+        )
+
+    def beats(self, squares: float, rival: float, margin: float) -> bool:
+        """Whether `squares` is below its rival by `margin` residual variances."""
+        return rival - squares > margin * squares / self.dof + ROUNDING
+
+    def same(self, one: Minimum, other: Minimum) -> bool:
+        """Whether two descents ended equally low, and so at the same minimum."""
+        low, high = sorted([one.squares, other.squares])
+        return not self.beats(low, high, SAME)
+
+    def _weighted(self, columns: Sequence[Any]) -> Array:
+        rows = np.empty((len(columns), len(self.root_weight)))
+        for row, column in zip(rows, columns, strict=True):
+            np.multiply(column, self.root_weight, out=row)
+        return rows
+
+
+def _length(values: Array) -> float:
+    largest = float(np.abs(values).max())
+    return largest and largest * float(np.linalg.norm(values / largest))

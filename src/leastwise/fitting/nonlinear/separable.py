@@ -1,0 +1,103 @@
+"""What is worked out once for a nonlinear model, before any rows are seen."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from leastwise.errors import LeastwiseError
+from leastwise.models import expression as tree
+from leastwise.models.calculus import derivative
+from leastwise.models.expression import (
+    Expression,
+    Number,
+    Operation,
+    Parameter,
+    Variable,
+)
+from leastwise.models.linearity import Terms, linear_terms
+from leastwise.models.model import Model
+from leastwise.models.program import Program
+from leastwise.problem.design import Design, lay_out
+
+MAX_PARAMETERS = 60
+MAX_OPERATIONS = 1_000
+
+
+class Separable:
+    """A model's parameters split into linear and nonlinear, with its derivatives.
+
+    A `theta` is a value for each nonlinear parameter. A `point` is a shape followed by
+    a value for each linear one, in the order of `names`.
+    """
+
+    def __init__(self, model: Model) -> None:
+        _check_size(model)
+        self.model, prediction = model, model.prediction
+        self.linear: list[str] = []
+        for name in model.parameters:
+            if linear_terms(prediction, {*self.linear, name}) is not None:
+                self.linear.append(name)
+        self.nonlinear = [p for p in model.parameters if p not in self.linear]
+        self.names = [*self.nonlinear, *self.linear]
+        terms = linear_terms(prediction, self.linear) or {}
+        #: What each linear parameter multiplies, and last the part with none.
+        self.terms = [terms.get(name, tree.ZERO) for name in (*self.linear, None)]
+        operations = [
+            node
+            for node in tree.walk(prediction)
+            if isinstance(node, Operation) and tree.names(Parameter, node)
+        ]
+        #: The largest computed parts that have no parameter.
+        self.data_parts = [
+            part
+            for node in operations
+            for part in node.operands
+            if isinstance(part, Operation) and not tree.names(Parameter, part)
+        ]
+        self.powers_of_data = [
+            node
+            for node in operations
+            if node.operator == "^" and not tree.names(Parameter, node.operands[0])
+        ]
+        slopes: Terms = {
+            name: derivative(prediction, name) for name in model.parameters
+        }
+        #: The linearised problem, with the parameters still as names.
+        self.design = lay_out(slopes, model.response)
+        self.basis = Program(self.terms, self.nonlinear)
+        self.slopes = Program([slopes[name] for name in self.nonlinear], self.names)
+        self.features = Program([*self.design.variables[:-1], prediction], self.names)
+        self.jacobian_names = [f"`{n}" for n in range(len(self.design.variables) - 1)]
+        #: The same problem, for rows to which the `features` have been added.
+        self.computed = replace(
+            self.design, variables=(*map(Variable, self.jacobian_names), model.response)
+        )
+
+
+@lru_cache(maxsize=64)
+def separable_of(model: Model) -> Separable:
+    """Return the curve of a nonlinear model."""
+    return Separable(model)
+
+
+def linearised(model: Model, params: Mapping[str, float]) -> Design:
+    """Return the design whose terms are the slopes of the curve at these values."""
+    design = separable_of(model).design
+    values: dict[Expression, Expression] = {
+        Parameter(name): Number(value) for name, value in params.items()
+    }
+    return replace(
+        design,
+        terms=tuple(tree.substitute(term, values) for term in design.terms),
+        variables=tuple(tree.substitute(part, values) for part in design.variables),
+    )
+
+
+def _check_size(model: Model) -> None:
+    size = sum(1 for _ in tree.walk(model.prediction))
+    if len(model.parameters) > MAX_PARAMETERS or size > MAX_OPERATIONS:
+        raise LeastwiseError(
+            f"This nonlinear equation has {len(model.parameters):,} parameters and "
+            f"{size:,} parts; the limits are {MAX_PARAMETERS} and {MAX_OPERATIONS:,}. "
+            "Compute part of it as a column first, or fit each group with by=."
+        )

@@ -1,0 +1,1 @@
+"""What a fit says: its statistics, intervals, diagnostics and saved form."""

@@ -1,0 +1,154 @@
+"""Tests for a bend or a fan in residuals, each of which ignores the other."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from leastwise.inference import statistics
+from leastwise.solve.jit import Array
+
+EXTRA_TERMS = 2
+HIGHEST_DEGREE = 32
+#: The least that matters: a share of the squares, a correlation, a ratio of widths.
+LEAST_BEND, LEAST_WAVE, LEAST_FAN = 0.01, 0.2, 1.4
+
+
+class Residuals(NamedTuple):
+    """What is left of some errors outside the span of orthonormal columns."""
+
+    values: Array
+    leverage: Array
+    dof: int
+    #: The model's own columns, without any that were added.
+    basis: Array
+
+    @classmethod
+    def of(cls, errors: Array, terms: Array) -> "Residuals":
+        """Regress the errors on the columns of `terms`."""
+        basis = np.linalg.qr(terms)[0]
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        return cls(_outside(basis, errors), leverage, len(basis) - len(basis.T), basis)
+
+    def without(self, direction: Array) -> "Residuals":
+        """Regress on one more unit vector, which is orthogonal to those before."""
+        values = self.values - direction * (direction @ self.values)
+        return Residuals(values, self.leverage + direction**2, self.dof - 1, self.basis)
+
+
+class Bend(NamedTuple):
+    """A smooth trend along an axis."""
+
+    axis: str
+    rest: Residuals
+    #: Whether waves are left in `rest`.
+    persists: bool
+
+
+class Fan(NamedTuple):
+    """A change of width from one end of an axis to the other."""
+
+    axis: str
+    ratio: float
+    grows: bool
+
+
+def find_bend(
+    residuals: Residuals, axes: Mapping[str, Array], roots: Array, alarm: float
+) -> Bend | None:
+    """Try the next powers of each axis as further terms, then look for waves."""
+    best, least = None, alarm / (EXTRA_TERMS * len(axes))
+    for name, axis in axes.items():
+        rest, chances, directions = residuals, [1.0], []
+        for direction in _new_directions(residuals, _scaled(axis), roots):
+            directions.append(direction)
+            rest = rest.without(direction)
+            chances.append(_chance_of_terms(residuals, rest, np.array(directions).T))
+        if min(chances) < least:
+            best, least = Bend(name, rest, _has_waves(rest, axis, alarm)), min(chances)
+    if best is None and len(axes) == 1:
+        ((name, axis),) = axes.items()
+        if _has_waves(residuals, axis, alarm / 4):
+            return Bend(name, residuals, True)
+    return best
+
+
+def find_fan(
+    residuals: Residuals, axes: Mapping[str, Array], alarm: float
+) -> Fan | None:
+    """Correlate the residuals' sizes, capped against outliers, with axes' ranks."""
+    room = 1 - residuals.leverage
+    free = room > 1e-6
+    sizes = np.abs(residuals.values[free]) / np.sqrt(room[free])
+    if residuals.dof < 8:
+        return None
+    capped = np.minimum(sizes, np.quantile(sizes, 0.9))
+    best, least = None, alarm / len(axes)
+    for name, axis in axes.items():
+        ranks = _ranks(axis[free])
+        if not (np.ptp(ranks) and np.ptp(capped)):
+            continue
+        r, dof = np.corrcoef(ranks, capped)[0, 1], residuals.dof - 2
+        chance = statistics.t_p_value(r * np.sqrt(dof / (1 - r * r)), dof)
+        first, last = np.quantile(ranks, [1 / 3, 2 / 3])
+        low, high = sizes[ranks <= first].mean(), sizes[ranks >= last].mean()
+        ratio = float(high / low if r > 0 else low / high)
+        if chance < least and ratio > LEAST_FAN:
+            best, least = Fan(name, ratio, bool(r > 0)), chance
+    return best
+
+
+def _outside(basis: Array, vector: Array) -> Array:
+    return vector - basis @ (basis.T @ vector)
+
+
+def _scaled(axis: Array) -> Array:
+    """Map the axis onto -1 to 1, by halves so that nothing overflows."""
+    low, high = axis.min() / 2, axis.max() / 2
+    return (axis - (low + high)) / (high - low) if high > low else np.zeros(len(axis))
+
+
+def _ranks(axis: Array) -> Array:
+    _, places, counts = np.unique(axis, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2)[places])
+
+
+def _new_directions(residuals: Residuals, axis: Array, roots: Array) -> Iterator[Array]:
+    """Yield the lowest Chebyshev polynomials of the axis that the model lacks."""
+    wanted = min(EXTRA_TERMS, residuals.dof - 3)
+    found: list[Array] = []
+    term, before = roots, roots * axis
+    for _ in range(min(residuals.basis.shape[1] + EXTRA_TERMS, HIGHEST_DEGREE)):
+        if len(found) >= wanted:
+            return
+        new = _outside(residuals.basis, term)
+        for direction in found:
+            new -= direction * (direction @ new)
+        if (norm := np.linalg.norm(new)) > 1e-5 * np.linalg.norm(term):
+            found.append(new / norm)
+            yield found[-1]
+        term, before = 2 * axis * term - before, term
+
+
+def _chance_of_terms(residuals: Residuals, rest: Residuals, added: Array) -> float:
+    """Return the least p value of the added terms, by usual or HC2 errors."""
+    amounts = residuals.values @ added
+    variances = rest.values * statistics.deleted_residuals(rest.values, rest.leverage)
+    # A row that is fitted exactly says nothing, so it counts with all it had.
+    variances = np.where(np.isnan(variances), residuals.values**2, variances)
+    usual = rest.values @ rest.values / rest.dof
+    errors = np.sqrt(np.maximum(variances @ added**2, usual))
+    matters = amounts**2 > LEAST_BEND * (residuals.values @ residuals.values)
+    largest = np.max(np.abs(amounts) / errors, initial=0.0, where=matters)
+    return float(statistics.t_p_value(largest, rest.dof))
+
+
+def _has_waves(residuals: Residuals, axis: Array, alarm: float) -> bool:
+    """Whether neighbours along the axis err alike, as under a shape with many turns."""
+    ordered = residuals.values[np.argsort(axis, kind="stable")]
+    products = ordered[1:] * ordered[:-1]
+    if not products.sum() > LEAST_WAVE * (ordered @ ordered):
+        return False
+    z = products.sum() / np.linalg.norm(products)
+    return bool(statistics.t_p_value(z, math.inf) < alarm)

@@ -1,0 +1,1 @@
+"""A fit as a JSON file, without its rows."""

@@ -1,0 +1,118 @@
+"""Computes an expression on columns of numbers."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from leastwise.models.expression import Expression, Number, Operation
+from leastwise.solve import double_double
+from leastwise.solve.logarithm import quick_log
+
+#: High and low parts whose sum is the value; None stands for a low part of zero.
+Values = tuple[Any, Any | None]
+
+
+def _or_zero(values: Any) -> Any:
+    undefined = np.isnan(values)
+    return np.where(undefined, 0.0, values) if undefined.any() else values
+
+
+UFUNCS: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "==": lambda values, level: (values == level).astype(np.float64),
+    "or0": _or_zero,
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "atan": np.arctan,
+}
+DOUBLE_DOUBLE = {
+    "+": double_double.add,
+    "*": double_double.multiply,
+    "/": double_double.divide,
+}
+LARGEST_EXACT_POWER = 64
+
+
+def evaluate(
+    expression: Expression,
+    columns: Mapping[str, Values],
+    *,
+    exact: bool = False,
+    quick: bool = False,
+) -> Values:
+    """Compute an expression without parameters; where it is undefined, nan or inf.
+
+    With `exact`, or on values that have low parts, arithmetic is in double-double
+    up to the first function that rounds anyway. With `quick`, a logarithm may differ
+    from NumPy's in its last bit.
+    """
+    with np.errstate(all="ignore"):
+        high, low, _ = _compute(expression, columns, exact, quick)
+        if low is not None and not np.isfinite(low).all():
+            # Splitting overflows a little before the product itself does.
+            return _compute(expression, columns, None, quick)[0], None
+    return high, low
+
+
+def _compute(
+    node: Expression, columns: Mapping[str, Values], exact: bool | None, quick: bool
+) -> tuple[Any, Any | None, bool]:
+    """Return the high part, the low part and whether a function has rounded them."""
+    if isinstance(node, Number):
+        high = float(node.value)
+        low = node.value - int(high) if isinstance(node.value, int) else 0
+        return np.float64(high), np.float64(low) if low else None, False
+    if not isinstance(node, Operation):
+        return *columns[node.name], False
+    operator = node.operator
+    operands = [_compute(operand, columns, exact, quick) for operand in node.operands]
+    highs, lows, rounded = zip(*operands, strict=True)
+    if operator == "==":
+        matches = UFUNCS[operator](*highs)
+        if any(low is not None for low in lows):
+            matches *= UFUNCS[operator](*(0.0 if v is None else v for v in lows))
+        return matches, None, False
+    whole_power = operator == "^" and _is_small_integer(node.operands[1])
+    arithmetic = (operator in DOUBLE_DOUBLE or whole_power) and not any(rounded)
+    wanted = exact or (exact is not None and any(low is not None for low in lows))
+    if arithmetic and wanted:
+        pairs = [(high, 0.0 if low is None else low) for high, low, _ in operands]
+        if whole_power:
+            return *_whole_power(pairs[0], int(highs[1])), False
+        return *reduce(lambda a, b: DOUBLE_DOUBLE[operator](*a, *b), pairs), False
+    if whole_power and highs[1] == 2:
+        return highs[0] * highs[0], None, not arithmetic
+    if quick and operator == "log":
+        return quick_log(highs[0]), None, True
+    ufunc = UFUNCS[operator]
+    value = ufunc(highs[0]) if len(highs) == 1 else reduce(ufunc, highs)
+    return value, None, not arithmetic
+
+
+def _is_small_integer(node: Expression) -> bool:
+    return (
+        isinstance(node, Number)
+        and 0 < abs(node.value) <= LARGEST_EXACT_POWER
+        and node.value == int(node.value)
+    )
+
+
+def _whole_power(base: double_double.Pair, exponent: int) -> double_double.Pair:
+    result = base
+    for bit in f"{abs(exponent):b}"[1:]:
+        result = double_double.multiply(*result, *result)
+        if bit == "1":
+            result = double_double.multiply(*result, *base)
+    return double_double.divide(1.0, 0.0, *result) if exponent < 0 else result

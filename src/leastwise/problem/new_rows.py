@@ -1,0 +1,133 @@
+"""Evaluates a fitted model on new rows."""
+
+import datetime
+import os
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.models import expression as tree
+from leastwise.problem import passes
+from leastwise.problem.arguments import Problem
+from leastwise.problem.design import Design
+from leastwise.problem.rows import Numbers, Rows
+from leastwise.solve.features import SCALE
+from leastwise.solve.jit import Array, compiler
+from leastwise.solve.solution import Solution
+from leastwise.tables.frames import labelled_row
+from leastwise.tables.memory import MemoryTable
+from leastwise.tables.recognise import array_columns, named_table
+from leastwise.tables.renamed import with_aliases
+from leastwise.tables.table import Batch, Column, Table
+
+KIND_WORDS = {"number": "numbers", "date": "dates", "text": "text"}
+
+
+def new_rows(problem: Problem, new: Any) -> Rows:
+    """Return the predictors in `new`, read as those of the problem were."""
+    names, old = problem.model.predictors, problem.rows
+    spelled = len(names) == 1 and (names[0] in old.origins or names[0] in old.levels)
+    is_value = spelled and isinstance(new, str) and not os.path.exists(new)
+    table = None if is_value else named_table(labelled_row(new, names) or new)
+    if table is None:
+        positions = problem.positions or (names if len(names) < 2 else None)
+        if positions is None:
+            raise LeastwiseError(
+                f"The model needs {', '.join(names)}. Pass a dict or a dataframe with "
+                "those columns, so that they are taken by name."
+            )
+        table = MemoryTable(array_columns(new, positions or None))
+    return rows_in(problem, with_aliases(table, problem.labels))
+
+
+def rows_in(problem: Problem, table: Table, *, every: bool = False) -> Rows:
+    """Return a table's predictors, or `every` column of the model, as first read."""
+    model, old = problem.model, problem.rows
+    names = model.columns if every else model.predictors
+    for name in names:
+        if name not in table.names:
+            raise LeastwiseError(
+                f"The model needs the column {name!r}, which the new data lack."
+                f"{did_you_mean(name, table.names)} Give {', '.join(names)}."
+            )
+        if name in old.origins and isinstance(table, MemoryTable):
+            _read_as_dates(table, name)
+        _check_alike(old, table, name)
+    return Rows(table, names, None, old.origins, old.levels)
+
+
+def is_single(new: Any, rows: Rows) -> bool:
+    """Whether `new` was one bare number, date or level."""
+    return isinstance(rows.table, MemoryTable) and (
+        np.isscalar(new) or isinstance(new, datetime.date | Decimal)
+    )
+
+
+def _read_as_dates(table: MemoryTable, name: str) -> None:
+    codes, missing, labels = table.column(name)
+    if labels:
+        from leastwise.tables.cells.rule import BadCell, Rule
+
+        try:
+            dates = Rule("date").convert_distinct(labels).values
+        except BadCell as bad:
+            raise LeastwiseError(
+                f"{name} held dates in the fit, but {bad.cell!r:.60} is not clearly "
+                "one. Write dates like '2024-05-31'."
+            ) from None
+        table.columns[name] = Column(dates.take(codes, mode="clip"), missing)
+
+
+def _check_alike(old: Rows, table: Table, name: str) -> None:
+    kind = "date" if name in old.origins else "text" if name in old.levels else "number"
+    if table.kind(name) != kind and name not in old.levels:
+        example = ", such as '2024-05-31'" if kind == "date" else ""
+        raise LeastwiseError(
+            f"{name} held {KIND_WORDS[kind]} in the fit, but the new values are "
+            f"{KIND_WORDS[table.kind(name)]}. Give {KIND_WORDS[kind]}{example}."
+        )
+    unit, new_unit = old.table.units.get(name), table.units.get(name)
+    if unit and new_unit and unit != new_unit:
+        raise LeastwiseError(
+            f"{name} was in {unit} in the fit, but the new values are in {new_unit}. "
+            f"Give them in {unit}."
+        )
+
+
+def per_row(rows: Rows, task: Callable[[Numbers, Array], None]) -> Array:
+    """Return what `task` writes for each row of the table; nan for a missing row."""
+    table = rows.table
+    names = rows.needed or tuple(table.names[:1])
+    in_memory = isinstance(table, MemoryTable)
+    whole = np.empty(table.whole(names).length if isinstance(table, MemoryTable) else 0)
+    compiler.expect(3e-4 + 1e-7 * len(whole), len(whole) * len(names))
+
+    def run(batch: Batch) -> Array:
+        stop = batch.start + batch.length
+        out = whole[batch.start : stop] if in_memory else np.empty(batch.length)
+        numbers = rows.read(batch)
+        if numbers.kept is None:
+            task(numbers, out)
+        else:
+            task(numbers, usable := np.empty(numbers.length))
+            out[:] = np.nan
+            out[numbers.kept] = usable
+        return out
+
+    parts = list(table.map(names, run))
+    return whole if in_memory else np.concatenate([whole, *parts])
+
+
+def predict_into(
+    rows: Rows, design: Design, solution: Solution, numbers: Numbers, out: Array
+) -> None:
+    """Write a linear model's predictions, summed in double-double precision."""
+    scaling = solution.scaling
+    passes.combine(rows, design, scaling, solution.prediction_amounts, numbers, out)
+    with np.errstate(over="ignore"):
+        out *= 1 / scaling[SCALE, -1]
+        if design.offset != tree.ZERO:
+            out += rows.compute(design.offset, numbers, True)[0]

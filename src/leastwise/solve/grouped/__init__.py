@@ -1,0 +1,1 @@
+"""Kernels for many groups at once, and for finding the groups."""

@@ -1,0 +1,123 @@
+"""Runs each kernel as NumPy until compiling it is worth the wait.
+
+A kernel is a plain function whose inner loops run over `lanes`. Uncompiled, that
+yields one slice, so the loop body is a few whole-array operations. Compiled, it
+yields each index, and the body becomes a SIMD loop.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+Array = NDArray[np.float64]
+Integers = NDArray[np.int64]
+#: Float64 arrays, or None for absent ones; their addresses in compiled code.
+Columns = Sequence[Array | None]
+
+# A program that fits much will probably fit more, so each cell is charged well above
+# its cost. A single job pays for Numba only if it would run for seconds without.
+PATIENCE, CELL_PREMIUM = 0.25, 1.2e-7
+SINGLE_JOB_PATIENCE = 4.0
+
+INLINED: list[Callable[..., Any]] = []
+_lock = threading.RLock()
+_single_job: ContextVar[list[float] | None] = ContextVar("single_job", default=None)
+
+
+class Compiler:
+    """Whether kernels run compiled, which once true stays true."""
+
+    def __init__(self) -> None:
+        choice = os.environ.get("LEASTWISE_COMPILE", "auto")
+        self.on = choice == "always"
+        self.allowed = choice != "never"
+        self.spent = 0.0
+
+    def expect(self, seconds: float, cells: float) -> None:
+        """Announce work by its uncompiled cost, and compile if the time has come."""
+        if (job := _single_job.get()) is not None:
+            job.append(seconds)
+            due = sum(job) > SINGLE_JOB_PATIENCE
+        else:
+            self.spent += seconds + cells * CELL_PREMIUM
+            due = self.spent > PATIENCE
+        if due and self.allowed:
+            self.on = True
+
+
+compiler = Compiler()
+
+
+@contextmanager
+def single_job() -> Iterator[None]:
+    """Declare that the work inside is no sign of more to come."""
+    token = _single_job.set([])
+    try:
+        yield
+    finally:
+        _single_job.reset(token)
+
+
+def inlined(function: F) -> F:
+    """Let kernels call this function."""
+    INLINED.append(function)
+    return function
+
+
+class Kernel(Generic[R]):
+    """An entry point. If its first argument is a list, that is its `Columns`."""
+
+    def __init__(self, function: Callable[..., R]) -> None:
+        self.function = function
+        self.machine_code: Callable[..., R] | None = None
+        self.addresses: Callable[[Columns], Integers]
+
+    def __call__(self, first: Any, *rest: Any) -> R:
+        if not compiler.on:
+            with np.errstate(all="ignore"):
+                return self.function(first, *rest)
+        run = self.machine_code or self.compile()
+        # `first` keeps the arrays alive while their addresses are in use.
+        return run(self.addresses(first) if type(first) is list else first, *rest)
+
+    def compile(self) -> Callable[..., R]:
+        """Return the compiled function, which loads or builds itself when called."""
+        with _lock:
+            from leastwise.solve.jit import machine
+
+            if self.machine_code is None:
+                self.addresses = machine.addresses
+                self.machine_code = machine.compile_kernel(self.function, INLINED)
+            return self.machine_code
+
+
+_held_over_fork = ExitStack()
+
+
+def _finish_compiling() -> None:
+    """Keep a forked child from inheriting a lock that another thread holds."""
+    _lock.acquire()
+    _held_over_fork.callback(_lock.release)
+    if machine := sys.modules.get("leastwise.solve.jit.machine"):
+        _held_over_fork.enter_context(machine.global_compiler_lock)
+
+
+def _resume_compiling() -> None:
+    _held_over_fork.pop_all().close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_finish_compiling,
+        after_in_parent=_resume_compiling,
+        after_in_child=_resume_compiling,
+    )

@@ -1,0 +1,111 @@
+"""Variable projection: searches the nonlinear parameters, solving for the rest.
+
+Callers silence NumPy's warnings, since a trial point may overflow.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from leastwise.solve.jit import Array
+
+#: A term with less than this share of its size to itself adds nothing to the rest.
+INDEPENDENT = 1e-13
+OUT_OF_TRIALS = 5
+
+
+class Projection(NamedTuple):
+    """A target split into what some terms explain and what is left."""
+
+    coefficients: Array
+    residuals: Array
+    #: Orthonormal rows that span the terms.
+    span: Array
+
+
+def project(terms: Array, target: Array) -> Projection | None:
+    """Regress `target` on the rows of `terms`; None if anything is not finite."""
+    sizes = np.abs(terms).max(axis=1, initial=1e-300)
+    if not np.isfinite(sizes.sum() + target @ target):
+        return None
+    if not len(terms):
+        return Projection(sizes, target, terms)
+    left, singular, span = np.linalg.svd(terms / sizes[:, None], full_matrices=False)
+    if singular[-1] <= INDEPENDENT * singular[0]:
+        kept = singular > INDEPENDENT * singular[0]
+        left, singular, span = left[:, kept], singular[kept], span[kept]
+    along = span @ target
+    return Projection(left @ (along / singular) / sizes, target - along @ span, span)
+
+
+def leftover_squares(terms: Sequence[Array], target: Array) -> Array:
+    """Return the residual sum of squares of many regressions, one to a row."""
+    span: list[Array] = []
+    for term in terms:
+        term = term / np.abs(term).max(axis=-1, keepdims=True, initial=1e-300)
+        for unit in span:
+            term = term - unit * np.vecdot(unit, term)[..., None]
+        norm = np.sqrt(np.vecdot(term, term))[..., None]
+        span.append(term / np.where(norm > 1e-7, norm, np.inf))
+        target = target - span[-1] * np.vecdot(span[-1], target)[..., None]
+    squares = np.vecdot(target, target)
+    return np.where(np.isfinite(squares), squares, np.inf)
+
+
+def minimise(
+    projected: Callable[[Array], Projection | None],
+    derivatives: Callable[[Array, Array], Array],
+    start: Array,
+    most_trials: int,
+) -> tuple[Array, Projection, bool] | None:
+    """Run MINPACK's Levenberg-Marquardt; None if the start itself is undefined.
+
+    `derivatives` gives the curve's derivatives from the point and the coefficients.
+    Returns the point, its projection, and whether it stopped of its own accord.
+    """
+    from scipy.optimize import leastsq
+
+    if (first := projected(start)) is None:
+        return None
+    # MINPACK measures its steps against the point itself, which means nothing for a
+    # position such as a timestamp. So it moves from zero, in units of the slopes.
+    units = 1 / np.abs(derivatives(start, first.coefficients)).max(axis=1)
+    units = np.where(np.isfinite(units) & (units > 0), units, np.abs(start))
+    origin = np.zeros(len(start))
+    latest: dict[bytes, Projection | None] = {origin.tobytes(): first}
+    wall = np.full(len(first.residuals), 1e3 * np.abs(first.residuals).max())
+
+    def visit(move: Array) -> Projection | None:
+        if (key := move.tobytes()) not in latest:
+            latest.clear()
+            latest[key] = projected(start + move * units)
+        return latest[key]
+
+    def residuals(move: Array) -> Array:
+        return wall if (found := visit(move)) is None else found.residuals.copy()
+
+    def jacobian(move: Array) -> Array:
+        found = visit(move) or first
+        rates = derivatives(start + move * units, found.coefficients) * units[:, None]
+        sizes = np.vecdot(rates, rates)
+        rates = (rates @ found.span.T) @ found.span - rates
+        # What the linear parameters can undo leaves only rounding, which would be
+        # followed as far as any real slope.
+        rates[np.vecdot(rates, rates) < INDEPENDENT**2 * sizes] = 0.0
+        return rates if np.isfinite(rates.sum()) else np.zeros_like(rates)
+
+    move, *_, status = leastsq(
+        residuals,
+        origin,
+        Dfun=jacobian,
+        col_deriv=True,
+        full_output=True,
+        ftol=1e-14,
+        xtol=1e-11,
+        maxfev=most_trials,
+        factor=1.0,
+    )
+    if (found := visit(move)) is None:
+        return start, first, False
+    return start + move * units, found, status != OUT_OF_TRIALS
