@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from leastwise.errors import LeastwiseError as LeastwiseError
+from leastwise.errors import LeastwiseWarning as LeastwiseWarning
 from leastwise.errors import Undecided as Undecided
 
 __version__ = "0.1.0"
@@ -57,7 +58,7 @@ if TYPE_CHECKING:
     from leastwise.report.export import write_report as write_report
     from leastwise.tables.files import read_table as read_table
 else:
-    __all__ = ["LeastwiseError", "Undecided", *_HOMES]
+    __all__ = ["LeastwiseError", "LeastwiseWarning", "Undecided", *_HOMES]
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

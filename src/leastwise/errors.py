@@ -33,3 +33,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+class LeastwiseWarning(UserWarning):
+    """Something that a result's numbers cannot show, such as rows left out."""

@@ -14,9 +14,10 @@ def load(path: PathLike) -> Any:
     document = read_document(path)
     kind = document["leastwise"]
     if kind == "fit":
-        from leastwise.inference.saved.document import fit_from_document
+        from leastwise.inference.result import Fit
+        from leastwise.inference.saved.document import read_fit
 
-        return fit_from_document(document, path)
+        return Fit(*read_fit(document, path))
     if kind == "measurements":
         from leastwise.measuring.measurements import Measurements
 

@@ -10,6 +10,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting import ridge
 from leastwise.solve.jit import Array
 from leastwise.solve.solution import Solution
+from leastwise.solve.sums import Sums
 
 try:
     from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
@@ -90,7 +91,7 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
 
-    def _learn(self, X: Any, y: Any, weights: Any, earlier: ridge.Sums | None) -> Self:
+    def _learn(self, X: Any, y: Any, weights: Any, earlier: Sums | None) -> Self:
         self._validate_params()
         validate_data(self, X, y, reset=earlier is None, skip_check_array=True)
         columns, y = self._columns(X), self._checked(y, "y", ensure_2d=False)
@@ -112,13 +113,13 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
         except LeastwiseError:
             self._refuse_gaps(columns, y)
             raise
-        if sums.moments.n_dropped:
+        if sums.n_dropped:
             self._refuse_gaps(columns, y)
         if earlier is not None:
-            sums = earlier.merged(sums)
+            sums = earlier + sums
             solutions = ridge.solve_targets(sums, alphas)
         self._adopt(solutions, flat=y.ndim == 1)
-        self._sums, self.n_samples_seen_ = sums, sums.moments.n_obs
+        self._sums, self.n_samples_seen_ = sums, sums.n_obs
         return self
 
     def _checked(self, values: Any, name: str, **options: Any) -> Any:
@@ -156,13 +157,13 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
             )
         return np.resize(alphas, targets)
 
-    def _check_continues(self, earlier: ridge.Sums, variables: int) -> None:
+    def _check_continues(self, earlier: Sums, variables: int) -> None:
         if len(earlier.basis.degrees) != variables:
             raise LeastwiseError(
                 "y has a different number of targets than before. Give the same "
                 "targets each time, or call fit to start again."
             )
-        if (earlier.basis.first == 0) != self.fit_intercept:
+        if earlier.basis.has_intercept != self.fit_intercept:
             raise LeastwiseError(
                 "fit_intercept has changed since the earlier rows were added. Set it "
                 "back, or call fit to start again."

@@ -39,7 +39,8 @@ def test_text_has_the_equation_the_picture_and_the_prediction(run):
     assert result.stdout.startswith("cost = 1.4*size + 0.5\n")
     assert "cost against size" in result.stdout
     assert "90% low" in result.stdout
-    assert result.stdout.splitlines()[-1].split() == ["10", "14.5", "11.24", "17.76"]
+    assert "10  14.5    11.24     17.76  outside the data" in result.stdout
+    assert "size from 1 to 4" in result.stdout
 
 
 def test_json_has_the_names_of_the_attributes_and_null_for_nan(run):

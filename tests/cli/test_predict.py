@@ -66,7 +66,10 @@ def test_both_intervals(fitted):
 def test_a_given_sigma_sets_the_interval(fitted):
     fitted("x,y,sd\n1,2,1\n2,3,1\n3,5,1\n4,6,1\n", sigma="sd")
     assert found("2.5", "sd=3", key="high") == pytest.approx([4 + 1.959964 * 9.25**0.5])
-    assert "typical sigma" in predict("2.5").stdout
+    assert found("2.5", key="high") == pytest.approx([4 + 1.959964 * 1.25**0.5])
+    fitted("x,y,sd\n1,2,1\n2,3,2\n3,5,1\n4,6,1\n", sigma="sd")
+    assert found("2.5", key="high") == [None]
+    assert "Give sd=NUMBER" in " ".join(predict("2.5").stdout.split())
 
 
 def test_dates_keep_their_origin(fitted):

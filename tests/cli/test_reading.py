@@ -19,4 +19,7 @@ def test_every_keyword_of_read_table_has_an_option_and_only_given_ones_pass():
     CliRunner().invoke(command, ["t.csv", "--date-order", "DMY", "--no-header"])
     assert received == [("t.csv", {"date_order": "dmy", "header": False})]
     keywords = set(inspect.signature(read_table).parameters) - {"path"}
-    assert {option.name for option in command.params} == keywords | {"file"}
+    assert {option.name for option in command.params} == keywords | {
+        "file",
+        "no_missing",
+    }

@@ -16,14 +16,14 @@ pytestmark = pytest.mark.usefixtures("each_engine")
 
 @pytest.fixture
 def passes_made(monkeypatch):
-    """Lists whether each pass over the data was twofold."""
-    made, original = [], passes.reduce_rows
+    """Lists whether each pass over the data was double-double."""
+    made, original = [], passes.sum_rows
 
-    def counted(rows, design, frame, twofold):
-        made.append(twofold)
-        return original(rows, design, frame, twofold)
+    def counted(rows, design, basis, scaling, precise):
+        made.append(precise)
+        return original(rows, design, basis, scaling, precise)
 
-    monkeypatch.setattr(passes, "reduce_rows", counted)
+    monkeypatch.setattr(passes, "sum_rows", counted)
     return made
 
 

@@ -7,10 +7,9 @@ import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
+from formulaic import model_matrix
 
 import leastwise as lw
-from leastwise.models.formula import read_formula
-from leastwise.models.formula_sums import plain_sum
 from leastwise.solve.jit import compiler
 
 
@@ -81,14 +80,28 @@ def test_a_dot_leaves_out_the_response_and_the_weights(table):
     assert list(fit.params) == ["Intercept", "h[T.v]", "x"]
 
 
-@pytest.mark.parametrize("right", ["x", " C(k)+x + g+x ", ".", "C(dose) + . + `x`"])
-def test_a_plain_sum_is_read_as_formulaic_reads_it(table, right):
-    quick, parsed = (
-        read_formula(text, tuple(table), ("z",))
-        for text in (f"y~{right}", f"y~({right})")
-    )
-    assert plain_sum(f"y~{right}".replace("`", ""))
-    assert quick[1:] == parsed[1:]
+def test_random_formulas_have_the_columns_that_formulaic_gives(table):
+    chance, fitted = random.Random(1), 0
+
+    def written(depth):
+        if not depth or chance.random() < 0.25:
+            return chance.choice(["x", "z", "g", "C(k)", "h", "np.exp(z)", "I(x**2)"])
+        text = written(depth - 1) + chance.choice([" + ", "+", ":", "*", " - ", "/"])
+        text += written(depth - 1)
+        return chance.choice(["{}", "{}", "({})", "({})", "({})**2"]).format(text)
+
+    for _ in range(150):
+        formula = f"y ~ {chance.choice(['', '0 + ', '-1 + '])}{written(2)}"
+        try:
+            fit = lw.fit(table, formula)
+        except lw.LeastwiseError:
+            continue
+        y, X = (np.asarray(side, float) for side in model_matrix(formula, table))
+        assert len(fit.params) == np.linalg.matrix_rank(X), formula
+        expected = X @ np.linalg.lstsq(X, y)[0]
+        assert fit.fitted() == pytest.approx(expected.ravel(), abs=1e-8), formula
+        fitted += 1
+    assert fitted > 75
 
 
 def test_awkward_names(table):

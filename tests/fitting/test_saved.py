@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leastwise as lw
-from leastwise.inference.saved.document import SECTIONS, checksum
+from leastwise.inference.saved.document import SECTIONS
+from leastwise.inference.saved.values import checksum
 
 SAMPLE = Path(__file__).with_name("saved_fit_v1.json")
 RNG = np.random.default_rng(0)
@@ -85,7 +86,7 @@ def test_layout_and_encoding_do_not_matter(tmp_path):
         (lambda text: "[1]", "not saved by leastwise"),
         (lambda text: text.replace('"m": 1.4', '"m": 1.5'), "changed after"),
         (lambda text: text.replace('"solution"', '"x"'), "'solution' is missing"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 99'), "Upgrade"),
         (lambda text: text.replace('"fit"', '"poem"'), "kind 'poem'"),
     ],
 )
@@ -118,7 +119,7 @@ def mutated(document, rng):
         del holder[key]
     else:
         holder[key] = rng.choice(ODD)
-    return {**document, "checksum": checksum(document)}
+    return {**document, "checksum": checksum(document, SECTIONS)}
 
 
 def use(path):

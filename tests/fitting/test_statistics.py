@@ -9,6 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import leastwise as lw
+from leastwise.inference.predict import band_over
+from leastwise.inference.result import record_of
+from leastwise.inference.surface import mse_root
 
 RTOL = 1e-9
 MODELS = {
@@ -86,12 +89,12 @@ def test_intervals_equal_statsmodels(pair, equation):
     fit, peer = pair
     new = sample(1, 5)
     terms = np.column_stack(MODELS[equation](new["x"], new["z"]))
-    weights = new["w"] if fit.problem.rows.weighting else 1.0
+    weights = new["w"] if record_of(fit).problem.rows.weighting else 1.0
     expected = peer.get_prediction(terms, weights=weights)
     narrow, wide = (expected.conf_int(obs, alpha=0.2).T for obs in (False, True))
     assert_allclose(fit.confidence_interval(new, 0.8), narrow, RTOL)
     assert_allclose(fit.predict_interval(new, 0.8), wide, RTOL)
-    assert_allclose(fit.band(new, 0.8).confidence, narrow, RTOL)
+    assert_allclose(band_over(record_of(fit), new, 0.8).confidence, narrow, RTOL)
 
 
 def test_terms_that_sum_to_a_constant_count_as_an_intercept():
@@ -107,15 +110,19 @@ def test_terms_that_sum_to_a_constant_count_as_an_intercept():
 def test_a_term_far_from_zero_is_no_intercept():
     data = sample()
     data["x"] = data["x"] + 1e9
-    assert not lw.fit(data, "y = a*x + b*z").variation.centred
-    assert lw.fit({**data, "x": np.ones(40)}, "y = a*x + b*z").variation.centred
+    assert not lw.fit(data, "y = a*x + b*z").to_dict()["centred"]
+    assert lw.fit({**data, "x": np.ones(40)}, "y = a*x + b*z").to_dict()["centred"]
 
 
 def test_the_scale_of_weights_changes_no_error_or_interval():
     data = sample()
     one, other = (lw.fit(data["x"], data["y"], weights=data["w"] * k) for k in (1, 1e9))
     assert other.stderr == pytest.approx(one.stderr, rel=RTOL)
-    assert_allclose(other.predict_interval(3.0), one.predict_interval(3.0), RTOL)
+    assert_allclose(
+        other.predict_interval(3.0, weights=2e9),
+        one.predict_interval(3.0, weights=2),
+        RTOL,
+    )
     assert_allclose((other.aic, other.mse), (one.aic, one.mse), RTOL)
 
 
@@ -158,8 +165,8 @@ def test_statistics_scale_exactly_over_the_range_of_float64(
     assert_allclose(far.bic, usual.bic + 40 * y_power * math.log(4))
     assert_allclose(far.cooks_distance(), usual.cooks_distance())
     assert_allclose(far.residuals() / units[1], usual.residuals())
-    interval = far.predict_interval(3 * 2.0**x_power)
-    assert_allclose(np.divide(interval, units[1]), usual.predict_interval(3))
+    interval = far.predict_interval(3 * 2.0**x_power, weights=2.0**weight_power)
+    assert_allclose(np.divide(interval, units[1]), usual.predict_interval(3, weights=1))
     assert far.remarks == usual.remarks
     assert "nan" not in far.summary()
 
@@ -187,7 +194,7 @@ def test_mse_at_is_the_error_of_those_parameters(equation):
     expected = np.average(errors**2, weights=data["w"])
     assert_allclose(fit.mse_at(dict(zip(fit.params, guess, strict=True))), expected)
     assert_allclose(fit.mse_at(guess), expected)
-    step = fit.mse_root @ (guess - listed(fit.params))
+    step = mse_root(record_of(fit)) @ (guess - listed(fit.params))
     assert_allclose(fit.mse + step @ step, expected)
 
 
@@ -216,7 +223,7 @@ def test_a_nonlinear_fit_has_the_statistics_of_its_tangent():
 def test_a_band_is_nan_where_the_model_is_undefined():
     data = sample()
     fit = lw.fit(data["x"], data["y"], "log")
-    band = fit.band({"x": [-1.0, 2.0]})
+    band = band_over(record_of(fit), {"x": [-1.0, 2.0]})
     assert np.isnan(band.fitted).tolist() == [True, False]
     assert_allclose(np.array(band.prediction)[:, 1], fit.predict_interval(2.0))
 

@@ -11,6 +11,7 @@ import pytest
 
 import leastwise as lw
 from leastwise.fitting.groups import grouped_rows
+from leastwise.models.expression import column_of
 from leastwise.tables.table import Batch, Column, Table
 from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone
 
@@ -97,7 +98,11 @@ class Endless(Table):
         for number in range(self.count):
             x, y = np.random.default_rng(number).normal(size=(2, 10_000))
             values = {"g": np.arange(len(x)) % 5, "x": x, "y": y}
-            yield Batch({n: Column(values[n]) for n in names}, number * len(x), len(x))
+            yield Batch(
+                {n: Column(values[column_of(n)]) for n in names},
+                number * len(x),
+                len(x),
+            )
 
 
 @pytest.mark.parametrize("by", [None, "g"])

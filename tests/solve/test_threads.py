@@ -148,6 +148,7 @@ def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
     # A file in each folder's place stops even root, whom permissions do not.
     blocked = package / "solve" / "__pycache__"
     blocked.touch()
+    (package / "solve" / "jit" / "__pycache__").touch()
     code = """
 import sys, numpy as np, leastwise as lw
 from leastwise.solve.jit import compiler
@@ -158,4 +159,4 @@ print(lw.__file__, fit.predict(np.arange(1e5))[4], "numba" in sys.modules)
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     printed = run(code, PYTHONPATH=str(tmp_path), **nowhere)
     assert printed == f"{package / '__init__.py'} 9.0 True"
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))

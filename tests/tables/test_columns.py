@@ -32,7 +32,7 @@ def test_a_column_is_found_by_name_or_position(table, wanted, name):
 
 @pytest.mark.parametrize(
     ("wanted", "words"),
-    [("salse", "Did you mean 'sales'"), ("0", "1 to 3"), ("t", "could be any")],
+    [("salse", "Did you mean 'sales'"), ("0", "'sales' is 1"), ("t", "could be any")],
 )
 def test_a_column_that_is_not_there_is_refused(table, wanted, words):
     with pytest.raises(LeastwiseError, match=words):

@@ -8,6 +8,7 @@ from leastwise.cli.output import (
     picture_options,
     print_json,
     protect,
+    show,
     write_pictures,
 )
 from leastwise.cli.pictures import descent_picture_options, write_descent_pictures
@@ -50,7 +51,7 @@ def command(
       leastwise descend sales.csv --learning-rate 1e-4 --epochs 5000 --plot run.png
     """
     from leastwise.fitting.descent import descend
-    from leastwise.report.descent_text import descent_plot
+    from leastwise.report.descent_summary import descent_plot
     from leastwise.solve.jit import single_job
 
     protect(data.file, plot, report, plot_rates, animate)
@@ -62,6 +63,6 @@ def command(
         if as_json:
             print_json(run.to_dict())
         else:
-            click.echo("\n\n".join(filter(None, [run.summary(), descent_plot(run)])))
+            show("\n\n".join(filter(None, [run.summary(), descent_plot(run)])))
         write_pictures(run, plot, report, pair=pair)
         write_descent_pictures(run, plot_rates, animate, frames, pair)

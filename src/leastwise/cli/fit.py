@@ -13,6 +13,7 @@ from leastwise.cli.output import (
     print_json,
     protect,
     save_option,
+    show,
     write_pictures,
 )
 from leastwise.cli.pictures import fit_picture_options, write_fit_pictures
@@ -63,6 +64,10 @@ def _read_start(
     "--hc3", is_flag=True, help="Use standard errors that allow uneven noise."
 )
 @click.option(
+    "--hac", is_flag=True, help="Use standard errors that allow autocorrelated noise."
+)
+@click.option("--lags", type=int, metavar="N", help="With --hac: how many rows back.")
+@click.option(
     "--predict",
     metavar="[NAME=]VALUE",
     multiple=True,
@@ -82,6 +87,8 @@ def command(
     as_csv: bool,
     level: float,
     hc3: bool,
+    hac: bool,
+    lags: int | None,
     predict: tuple[str, ...],
     as_json: bool,
     save: str | None,
@@ -119,6 +126,8 @@ def command(
     descent = GradientDescent(learning_rate, epochs) if solver == "descent" else None
     if descent is None and (learning_rate, epochs) != (None, None):
         raise click.UsageError("--learning-rate and --epochs need --solver descent.")
+    if (hc3 and hac) or (lags is not None and not hac):
+        raise click.UsageError("Choose one of --hc3 and --hac; --lags goes with --hac.")
     protect(data.file, save, plot, report)
     with single_job():
         if by or as_csv:
@@ -126,11 +135,12 @@ def command(
             return
         table, written, weighting = data.open(model)
         result = fit(table, written, solver=descent, **weighting, **options)
-        _show(result, data, level, hc3, predict, as_json)
+        result = result.hc3() if hc3 else result.hac(lags) if hac else result
+        _show(result, data, level, predict, as_json)
         if save:
             result.save(save)
             note(f"Wrote {save}")
-        write_pictures(result, plot, report, hc3, level=level, errors=errors)
+        write_pictures(result, plot, report, level=level, errors=errors)
         write_fit_pictures(result, landscape, pair, animate, sweep, frames)
 
 
@@ -138,24 +148,27 @@ def _show(
     result: Any,
     data: DataChoice,
     level: float,
-    hc3: bool,
     predict: tuple[str, ...],
     as_json: bool,
 ) -> None:
+    from leastwise.inference.result import record_of
     from leastwise.problem.typed_rows import typed_table
     from leastwise.report.fit_sketch import fit_sketch
+    from leastwise.report.fit_summary import fit_summary
     from leastwise.report.predictions import Predictions
 
-    predictions = None
+    summaries = [fit_summary(result, level)]
     if predict:
-        new = typed_table(result.problem, predict, **data.reading)
-        predictions = Predictions(result, new, level)
+        new = typed_table(record_of(result).problem, predict, **data.reading)
+        summaries.append(Predictions(result, new, level).summary())
     if as_json:
-        document = result.to_dict(level, hc3=hc3)
-        print_json(document | predictions.to_dict() if predictions else document)
-        for text in result.notes:
+        documents = [summary.to_dict() for summary in summaries]
+        notes = [text for document in documents for text in document["notes"]]
+        print_json(
+            {k: v for each in documents for k, v in each.items()} | {"notes": notes}
+        )
+        for text in notes:
             note(text)
         return
-    blocks = [result.summary(level, hc3=hc3), fit_sketch(result)]
-    blocks += [predictions.text()] if predictions else []
-    click.echo("\n\n".join(filter(None, blocks)))
+    first, *others = (summary.text() for summary in summaries)
+    show("\n\n".join(filter(None, [first, fit_sketch(result), *others])))

@@ -7,11 +7,14 @@ import click
 from click.core import ParameterSource
 
 from leastwise.cli.fit_options import DataChoice
-from leastwise.cli.output import note, print_json
+from leastwise.cli.output import note, print_json, show
 from leastwise.errors import LeastwiseError
 
 #: Options that need a single fit.
-SINGLE = "level hc3 predict save plot report errors landscape pair animate sweep frames"
+SINGLE = (
+    "level hc3 hac lags predict save plot report errors landscape pair animate sweep "
+    "frames"
+)
 
 
 def group_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,7 +42,7 @@ def show_groups(
     """Fit and print every group; that none could be fitted is an error."""
     from leastwise.fitting.fit import fit_each
     from leastwise.fitting.groups.by import pose_groups
-    from leastwise.report import group_text
+    from leastwise.report.group_summary import groups_csv, groups_summary
 
     _check_options(by, as_json, as_csv)
     keys = data.columns(by)
@@ -48,13 +51,13 @@ def show_groups(
     groups = fit_each(
         *pose_groups(table, None, written, weights, sigma, keys), **options
     )
-    if as_json:
-        print_json(group_text.groups_document(groups))
-    elif as_csv:
-        click.echo(group_text.groups_csv(groups), nl=False)
+    if as_csv:
+        show(groups_csv(groups), end="")
+    elif as_json:
+        print_json(groups_summary(groups).to_dict())
     else:
-        click.echo(group_text.groups_text(groups))
-    for text in table.notes:
+        show(groups_summary(groups).text())
+    for text in groups.notes if as_csv or as_json else ():
         note(text)
     if len(groups.outcomes.reasons) == groups.outcomes.keys.length:
         raise LeastwiseError(

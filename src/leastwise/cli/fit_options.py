@@ -48,7 +48,7 @@ class DataChoice:
             equation_of(name := "line" if text is None else text)
             table, x, y, keywords = self.open_pair(aside)
             return table, named_model(name, x, y), keywords
-        table, keywords = self._contents
+        table, keywords = self.contents
         return (
             table,
             self._on_columns(text, table, (*aside, *keywords.values())),
@@ -59,17 +59,18 @@ class DataChoice:
         """Return the names of columns that were given by name or position."""
         from leastwise.tables.columns import find_column
 
-        return tuple(find_column(self._contents[0], name) for name in wanted)
+        return tuple(find_column(self.contents[0], name) for name in wanted)
 
     def open_pair(
         self, aside: tuple[str, ...] = ()
     ) -> tuple["Table", str, str, dict[str, Any]]:
         """Return the table, the names of x and y, and any `weights` or `sigma`."""
-        table, keywords = self._contents
+        table, keywords = self.contents
         return table, *self._pair(table, (*aside, *keywords.values())), keywords
 
     @cached_property
-    def _contents(self) -> tuple["Table", dict[str, Any]]:
+    def contents(self) -> tuple["Table", dict[str, Any]]:
+        """The table, and the columns chosen as `weights` or `sigma`."""
         from leastwise.tables.columns import find_column
         from leastwise.tables.files import read_table
 
@@ -82,8 +83,8 @@ class DataChoice:
         }
 
     def _pair(self, table: "Table", aside: tuple[str, ...]) -> tuple[str, str]:
-        from leastwise.problem.arguments import without
         from leastwise.tables.columns import choose_pair, find_column
+        from leastwise.tables.view import without
 
         given = [c if c is None else find_column(table, c) for c in (self.x, self.y)]
         unwanted = [find_column(table, name) for name in aside]
@@ -104,7 +105,7 @@ class DataChoice:
         from leastwise.models.equation import check_products, parse_equation
         from leastwise.models.named import is_formula
         from leastwise.models.parse import TOKEN, check_length
-        from leastwise.models.spelling import quoted
+        from leastwise.models.spelling import backticked
         from leastwise.tables.columns import find_column
 
         check_length(text)
@@ -125,7 +126,8 @@ class DataChoice:
             names = (*table.names, *columns)
             check_products(parse_equation(text, frozenset(names)), names)
         return TOKEN.sub(
-            lambda t: quoted(columns[t["name"]]) if t["name"] in columns else t[0], text
+            lambda t: backticked(columns[t["name"]]) if t["name"] in columns else t[0],
+            text,
         )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from leastwise.cli.output import json_option, note, print_json
+from leastwise.cli.output import json_option, note, print_json, show
 from leastwise.cli.reading import reading_options
 from leastwise.errors import LeastwiseError
 
@@ -64,14 +64,14 @@ def command(
     for value in values:
         if value.startswith("--"):
             raise click.NoSuchOption(value)
-    from leastwise.inference.result import Fit
+    from leastwise.inference.result import Fit, record_of
     from leastwise.loading import load
     from leastwise.problem.typed_rows import names_a_file, stand_ins, typed_table
-    from leastwise.report.fit_text import percent
     from leastwise.report.predictions import Predictions
     from leastwise.solve.jit import single_job
     from leastwise.tables.files import read_table
-    from leastwise.tables.renamed import with_aliases
+    from leastwise.tables.view import with_aliases
+    from leastwise.wording import percent
 
     fit = load(saved)
     if not isinstance(fit, Fit):
@@ -79,24 +79,28 @@ def command(
             f"{saved} holds measurements, not a fit. Use: leastwise classify {saved} "
             "--predict N"
         )
-    from_file = len(values) == 1 and names_a_file(fit.problem, values[0])
+    problem = record_of(fit).problem
+    from_file = len(values) == 1 and names_a_file(problem, values[0])
     table = (
         read_table(values[0], **reading)
         if from_file
-        else typed_table(fit.problem, values, **reading)
+        else typed_table(problem, values, **reading)
     )
-    aliases = stand_ins(fit.problem, table.names)
+    aliases = stand_ins(problem, table.names)
     for name, column in aliases.items():
         note(f"Taking {column!r} as {name!r}.")
     predictions = Predictions(fit, with_aliases(table, aliases), level, confidence)
     with single_job():
-        if as_json:
-            print_json(predictions.to_dict())
-        elif from_file:
-            for lines in predictions.csv():
-                click.echo(lines, nl=False)
-            note(f"The {percent(level)} interval is for {predictions.subject()}.")
+        if from_file and not as_json:
+            if not all(show(lines, end="") for lines in predictions.csv()):
+                return
+            notes = [f"The {percent(level)} interval is for {predictions.subject}."]
+            notes += predictions.notes()
+        elif as_json:
+            print_json(predictions.summary().to_dict())
+            notes = predictions.notes()
         else:
-            click.echo(predictions.text())
-    for text in table.notes:
+            show(predictions.summary().text())
+            notes = []
+    for text in (*notes, *table.notes):
         note(text)

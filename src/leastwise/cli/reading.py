@@ -32,6 +32,22 @@ _OPTIONS = {
         metavar="CHAR",
         help="What stands between cells: a character, tab or space.",
     ),
+    "missing": click.option(
+        "--missing",
+        metavar="CODE",
+        multiple=True,
+        help="A number or word that stands for a missing value. May be repeated.",
+    ),
+    "no_missing": click.option(
+        "--no-missing",
+        is_flag=True,
+        help="The file has no such codes, and NA is a label.",
+    ),
+    "suffix": click.option(
+        "--suffix",
+        type=click.Choice(["unit", "multiplier"], case_sensitive=False),
+        help="What the letter of 273K or 0.1M is, if the header leaves it in doubt.",
+    ),
     "header": click.option(
         "--header/--no-header",
         default=None,
@@ -46,6 +62,11 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def gathered(*arguments: Any, **options: Any) -> Any:
         chosen = {name: options.pop(name) for name in _OPTIONS}
+        if chosen.pop("no_missing"):
+            if chosen["missing"]:
+                raise click.UsageError("Choose one of --missing and --no-missing.")
+        elif not chosen["missing"]:
+            del chosen["missing"]
         reading = {name: value for name, value in chosen.items() if value is not None}
         return command(*arguments, reading=reading, **options)
 

@@ -11,6 +11,7 @@ from leastwise.cli.output import (
     picture_options,
     print_json,
     protect,
+    show,
     write_pictures,
 )
 
@@ -49,25 +50,24 @@ def command(
       leastwise select timings.csv --models line,nlogn --model "y = a*sqrt(x) + b"
     """
     from leastwise.fitting.selection import select_among
-    from leastwise.problem.arguments import Problem, pose
+    from leastwise.problem.arguments import read_data
     from leastwise.report.fit_sketch import fit_sketch
     from leastwise.solve.jit import single_job
 
     names = [name.strip() for text in models for name in SEPARATE.findall(text)]
     protect(data.file, save, plot, report)
     with single_job():
-
-        def pose_model(text: str) -> Problem:
-            table, model, keywords = data.open(text)
-            return pose(table, None, model, **keywords)
-
-        selection = select_among(names or None, pose_model)
+        table, keywords = data.contents
+        weighting = keywords.get("weights"), keywords.get("sigma")
+        selection = select_among(
+            read_data(table, None), names or None, *weighting, lambda n: data.open(n)[1]
+        )
         if as_json:
             print_json(selection.to_dict())
         else:
-            click.echo(selection.summary())
+            show(selection.summary())
             if picture := fit_sketch(selection.best):
-                click.echo(f"\n{picture}")
+                show(f"\n{picture}")
         if save:
             selection.best.save(save)
             note(f"Wrote {save}")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from numbers import Integral, Real
@@ -12,14 +12,18 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.linear import fit_linear
-from leastwise.inference.result import Fit
+from leastwise.inference.result import Fit, record_of
+from leastwise.inference.surface import mse_root
 from leastwise.problem.arguments import Problem, pose
+from leastwise.problem.design import design_of
 from leastwise.solve import gradient
 from leastwise.solve.jit import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from leastwise.report.summary import Summary
 
 Status = Literal["converged", "too slow", "diverged"]
 
@@ -67,7 +71,7 @@ class Descent:
     @cached_property
     def largest_stable_rate(self) -> float:
         """The learning rate above which the textbook update diverges on these data."""
-        hessian = _slopes(self.exact)[0]
+        hessian = _derivatives(self.exact)[0]
         if not np.isfinite(hessian).all():
             return 0.0
         steepest = float(np.linalg.eigvalsh(hessian)[-1])
@@ -82,14 +86,28 @@ class Descent:
         unstable = rate is not None and rate >= self.largest_stable_rate
         return "diverged" if unstable else "too slow"
 
+    @property
+    def _flattest(self) -> float:
+        """The least curvature of the error, in any direction of the raw parameters."""
+        record = record_of(self.exact)
+        with np.errstate(all="ignore"):
+            length = np.linalg.norm(record.covariance.factor, 2)
+            widest = np.ldexp(length, record.variation.response_exponent)
+            return float(2 / (record.variation.total_weight * widest**2))
+
+    @property
+    def elongation(self) -> float:
+        """How many times longer than wide the raw error's valley is."""
+        with np.errstate(all="ignore"):
+            return float(
+                np.sqrt(2 / (np.float64(self.largest_stable_rate) * self._flattest))
+            )
+
     def epochs_needed(self, learning_rate: float) -> float:
         """Estimate how many epochs the textbook update needs at a stable rate."""
-        solution = self.exact.solution
-        unit = solution.exponent + solution.root_exponent
         with np.errstate(all="ignore"):
             # The flattest direction is the last to settle.
-            widest = np.ldexp(np.linalg.norm(self.exact.factor, 2), -unit)
-            flattest = 2 / (solution.total_weight * widest**2)
+            flattest = np.float64(self._flattest)
             steepest = 2 / np.float64(self.largest_stable_rate)
             pace = min(learning_rate * flattest, 2 - learning_rate * steepest, 0.999)
             return float(np.log(TOLERANCE) / np.log1p(-pace)) if pace > 0 else math.inf
@@ -102,19 +120,19 @@ class Descent:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the run as plain values."""
-        names = ("status", "params", "mse", "epochs", "learning_rate")
-        return {
-            **{name: getattr(self, name) for name in (*names, "largest_stable_rate")},
-            "exact": {"params": dict(self.exact.params), "mse": self.exact.mse},
-            "loss": self.loss.tolist(),
-            "path": self.path.tolist(),
-        }
+        return self._summary().to_dict()
 
     def summary(self) -> str:
         """Say what happened, and what would do better."""
-        from leastwise.report.descent_text import descent_text
+        return self._summary().text()
 
-        return descent_text(self)
+    def _summary(self) -> "Summary":
+        from leastwise.report.descent_summary import descent_summary
+
+        return descent_summary(self)
+
+    def _repr_html_(self) -> str:
+        return self._summary().html()
 
     def __repr__(self) -> str:
         return self.summary()
@@ -165,7 +183,7 @@ class GradientDescent:
                 f"Gradient descent {happened}: after {run.epochs:,} epochs a parameter "
                 f"is off by {run.distance:.1g} of its size. {remedy}."
             )
-        return replace(run.exact, params=run.params)
+        return Fit(run.params, record_of(run.exact))
 
 
 def descend(
@@ -182,7 +200,8 @@ def descend(
 
     The data and model are as for `fit`. With a `learning_rate`, each of `epochs`
     (10,000 by default) is p = p - learning_rate * dMSE/dp on the raw data. Without
-    one, the problem is scaled, each step is chosen, and the run stops on arrival.
+    one, the problem is scaled, each step is chosen, and the run stops once its own
+    gradient is no more than rounding.
     """
     _check_settings(learning_rate, epochs, 1)
     exact = _exact_fit(pose(x, y, model, weights, sigma))
@@ -190,15 +209,18 @@ def descend(
 
 
 def run_descent(exact: Fit, rate: float | None, epochs: int | None) -> Descent:
-    """Descend on the moments that an exact fit holds."""
+    """Descend on the sums that an exact fit holds."""
     _check_settings(rate, epochs, len(exact.params))
     epochs = EPOCHS if epochs is None else int(epochs)
     if rate is None:
-        path = _automatic_path(exact, epochs)
+        design = design_of(exact.model)
+        steps = islice(gradient.conjugate_steps(record_of(exact).sums), epochs)
+        each = (step[design.slots] / design.multipliers for step in steps)
+        path = np.array([np.zeros(len(design.slots)), *each])
     else:
-        path = gradient.textbook_path(*_slopes(exact), float(rate), epochs)
+        path = gradient.textbook_path(*_derivatives(exact), float(rate), epochs)
     with np.errstate(all="ignore"):
-        excess = (path - _best(exact)) @ exact.mse_root.T
+        excess = (path - _best(exact)) @ mse_root(record_of(exact)).T
         loss = exact.mse + np.square(excess).sum(axis=1)
     finite = np.isfinite(path).all(axis=1) & (np.isfinite(loss) | ~np.isfinite(loss[0]))
     end = len(path) if finite.all() else int(np.argmin(finite))
@@ -231,10 +253,11 @@ def _check_settings(rate: Any, epochs: Any, n_params: int) -> None:
         )
 
 
-def _slopes(exact: Fit) -> tuple[Array, Array]:
+def _derivatives(exact: Fit) -> tuple[Array, Array]:
     """Return H and g, such that dMSE/dp = H p - g."""
-    products = gradient.raw_mean_products(exact.solution)
-    slots, by = exact.design.slots, exact.design.multipliers
+    products = gradient.raw_mean_products(record_of(exact).sums)
+    design = design_of(exact.model)
+    slots, by = design.slots, design.multipliers
     with np.errstate(all="ignore"):
         hessian = 2 * products[np.ix_(slots, slots)] * np.outer(by, by)
         return hessian, 2 * products[slots, -1] * by
@@ -249,22 +272,8 @@ def _sizes(exact: Fit) -> Array:
 
     That is its own size, unless it is so near zero that it barely affects the fit.
     """
-    solution = exact.solution
-    reach = math.sqrt(solution.moments.gram[0, -1, -1] or solution.total_weight)
-    negligible = 1e-6 * reach * np.hypot.reduce(np.abs(exact.factor), axis=1)
+    sums, factor = record_of(exact).sums, record_of(exact).covariance.factor
+    reach = sums.norms[-1] or math.sqrt(sums.total_weight)
+    negligible = 1e-6 * reach * np.hypot.reduce(np.abs(factor), axis=1)
     sizes: Array = np.maximum(np.abs(_best(exact)), negligible)
     return sizes
-
-
-def _automatic_path(exact: Fit, epochs: int) -> Array:
-    best, sizes, design = _best(exact), _sizes(exact), exact.design
-    path, closest, nearest = [np.zeros(len(best))], 0, math.inf
-    for coefficients in islice(gradient.scaled_steps(exact.solution), epochs):
-        path.append(coefficients[design.slots] / design.multipliers)
-        distance = np.max(np.abs(path[-1] - best) / sizes)
-        if distance < nearest:
-            closest, nearest = len(path) - 1, distance
-        stalled = len(path) - closest > 50 + 20 * len(best)
-        if nearest <= 1e-3 * TOLERANCE or stalled:
-            break
-    return np.array(path[: closest + 1])

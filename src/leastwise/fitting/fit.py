@@ -1,15 +1,18 @@
 """`fit`: chooses the solver that a problem needs."""
 
+import warnings
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
-from leastwise.errors import LeastwiseError
+from leastwise.errors import LeastwiseError, LeastwiseWarning
 from leastwise.fitting.descent import GradientDescent
 from leastwise.fitting.linear import fit_linear
-from leastwise.fitting.options import is_huber, read_start
 from leastwise.fitting.shortcut import fit_small
 from leastwise.inference.result import Fit
 from leastwise.problem.arguments import Problem, pose
+from leastwise.problem.loss import loss_named
+from leastwise.problem.parameters import values_by_name
 from leastwise.solve.jit import compiler
 
 if TYPE_CHECKING:
@@ -85,17 +88,17 @@ def fit(
     """
     if by is not None:
         from leastwise.fitting.groups.by import pose_groups
-        from leastwise.tables.returning import library_of
 
-        posed = pose_groups(x, y, model, weights, sigma, by)
-        groups = fit_each(*posed, solver=solver, start=start, loss=loss)
-        return groups.table(library_of(x))
+        problem, source = pose_groups(x, y, model, weights, sigma, by)
+        groups = fit_each(problem, source, solver=solver, start=start, loss=loss)
+        for note in groups.notes:
+            warnings.warn(note, LeastwiseWarning, stacklevel=2)
+        return groups.table_like(x)
     plain = weights is sigma is solver is start is None and loss == "squares"
     if plain and compiler.on and (small := fit_small(x, y, model)):
         return small
-    return fit_problem(
-        pose(x, y, model, weights, sigma), solver=solver, start=start, loss=loss
-    )
+    problem = pose(x, y, model, weights, sigma)._replace(loss=loss_named(loss))
+    return fit_problem(problem, solver, _checked_start(problem, solver, start))
 
 
 def fit_each(
@@ -109,49 +112,47 @@ def fit_each(
     """Fit each group of a problem that has been posed."""
     from leastwise.fitting.groups.each import fit_groups
 
+    problem = problem._replace(loss=loss_named(loss))
     # A mistaken option is the caller's to hear of, not every group's reason.
-    _, huber = _options(problem, solver, start, loss)
-    fit_one = partial(fit_problem, solver=solver, start=start, loss=loss)
-    return fit_groups(problem, source, fit_one, by_moments=not (huber or solver))
+    values = _checked_start(problem, solver, start)
+    return fit_groups(
+        problem, source, partial(fit_problem, solver=solver), values, solver is None
+    )
 
 
 def fit_problem(
     problem: Problem,
-    *,
     solver: GradientDescent | None = None,
-    start: Any = None,
-    loss: str = "squares",
+    start: Mapping[str, float] | None = None,
 ) -> Fit:
     """Fit a problem that has been posed."""
-    values, huber = _options(problem, solver, start, loss)
     if solver is not None:
         return solver.solve(problem)
     if problem.model.terms is None:
         from leastwise.fitting.nonlinear.attempts import fit_nonlinear
 
-        return fit_nonlinear(problem, values, huber=huber)
-    if huber:
+        return fit_nonlinear(problem, start or {})
+    if problem.loss.is_robust:
         from leastwise.fitting.huber import fit_huber
 
         return fit_huber(problem)
     return fit_linear(problem)
 
 
-def _options(
-    problem: Problem, solver: GradientDescent | None, start: Any, loss: str
-) -> tuple[Any, bool]:
-    """Check the options; return the starting values and whether the loss is Huber's."""
-    values = read_start(start, problem.model.parameters)
-    huber = is_huber(loss)
-    if solver is not None:
-        if not isinstance(solver, GradientDescent):
-            raise LeastwiseError(
-                f"{solver!r} is not a solver. Pass solver=lw.GradientDescent(), or "
-                "leave it out for the exact answer."
-            )
-        if huber:
-            raise LeastwiseError(
-                "Gradient descent minimises squares. Leave out solver= to fit with "
-                "loss='huber'."
-            )
-    return values, huber
+def _checked_start(problem: Problem, solver: Any, start: Any) -> dict[str, float]:
+    """Check the solver, and return the starting values."""
+    if solver is not None and not isinstance(solver, GradientDescent):
+        raise LeastwiseError(
+            f"{solver!r} is not a solver. Pass solver=lw.GradientDescent(), or leave "
+            "it out for the exact answer."
+        )
+    if solver is not None and problem.loss.is_robust:
+        raise LeastwiseError(
+            "Gradient descent minimises squares. Leave out solver= to fit with "
+            "loss='huber'."
+        )
+    return (
+        {}
+        if start is None
+        else values_by_name("start", start, problem.model.parameters)
+    )

@@ -3,46 +3,27 @@
 One Gram matrix holds the columns and then all the targets, so the rows are read once.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.exact import best_solution
 from leastwise.models import expression as tree
+from leastwise.models.calculus import Terms
 from leastwise.models.expression import Variable
-from leastwise.models.linearity import Terms
 from leastwise.models.model import check_terms
+from leastwise.problem import passes
 from leastwise.problem.design import Design, lay_out
 from leastwise.problem.rows import Rows, Weighting
 from leastwise.solve import double_double
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array
-from leastwise.solve.ldl import DEPENDENT, RAW, SOLVED
-from leastwise.solve.moments import Moments
-from leastwise.solve.rebasing import merge_framed
-from leastwise.solve.solution import Basis, Solution, solve
+from leastwise.solve.precision import DEPENDENT, DOUBLE_DOUBLE, SOLVED, SURVEYED
+from leastwise.solve.solution import Solution, solve
+from leastwise.solve.sums import Sums, binary_exponents
 from leastwise.tables.memory import MemoryTable
-from leastwise.tables.table import Column
-
-
-class Sums(NamedTuple):
-    """All that a regression needs to know of its rows."""
-
-    moments: Moments
-    basis: Basis
-    scaling: Array
-
-    def merged(self, other: "Sums") -> "Sums":
-        """Return the sums of both sets of rows."""
-        sides = [
-            (side.scaling[None], side.moments.gram[None]) for side in (self, other)
-        ]
-        scalings, grams = merge_framed(sides[0], sides[1], self.basis.degrees)
-        moments = Moments(grams[0], self.moments.n_obs + other.moments.n_obs)
-        roundings = np.maximum(self.basis.roundings, other.basis.roundings)
-        return Sums(moments, self.basis._replace(roundings=roundings), scalings[0])
 
 
 class Regression(NamedTuple):
@@ -59,51 +40,27 @@ def sum_and_solve(
 ) -> tuple[Sums, list[Solution]]:
     """Reduce the columns, of which the last are one target for each of `alphas`."""
     design = _design(len(columns) - len(alphas), len(alphas), has_intercept)
-    names = tuple(str(variable.name) for variable in design.variables)  # type: ignore[union-attr]
-    weighting = None
-    if weights is not None:
-        weighting = Weighting("weights", "sample_weight", Column(weights))
-    table = MemoryTable(dict(zip(names, columns, strict=True)))
+    names = tree.columns(*design.variables)
+    sources = dict(zip(names, columns, strict=True))
+    table = MemoryTable({**sources, "sample_weight": weights})
     table.whole(names)
-    solutions: list[Solution] = []
-
-    def judge(
-        moments: Moments, basis: Basis, scaling: Array, plain: bool = False
-    ) -> Any:
-        solutions[:] = solve_targets(Sums(moments, basis, scaling), alphas, plain=plain)
-        statuses = {solution.status for solution in solutions}
+    weighting = None if weights is None else Weighting(False, "sample_weight")
+    for sums, rung in passes.climb(Rows(table, names, weighting), design):
         # Dependence is an answer too, unless a column may just have underflowed.
-        seen = (moments.gram[HIGH].diagonal() > 0) | (scaling[SHIFT] != 0)
-        fine = seen.all() and statuses <= {SOLVED, DEPENDENT}
-        status = SOLVED if fine else DEPENDENT
-        return solutions[0]._replace(
-            basis=basis, scaling=scaling, moments=moments, status=status
-        )
-
-    whole = best_solution(Rows(table, names, weighting, {}, {}), design, solve=judge)
-    return Sums(whole.moments, whole.basis, whole.scaling), solutions
+        seen = (sums.norms > 0) | (sums.scaling[SHIFT] != 0)
+        is_final = rung == DOUBLE_DOUBLE and seen.all()
+        solutions = solve_targets(sums, alphas, SURVEYED if is_final else rung)
+        if all(solution.status in (SOLVED, DEPENDENT) for solution in solutions):
+            break
+    return sums, solutions
 
 
-def solve_targets(sums: Sums, alphas: Array, *, plain: bool = False) -> list[Solution]:
+def solve_targets(sums: Sums, alphas: Array, rung: int = SURVEYED) -> list[Solution]:
     """Solve for each target, with its own penalty."""
-    (moments, basis, scaling), solutions = sums, []
-    count = len(basis.degrees) - len(alphas)
-    for target, alpha in enumerate(alphas.tolist(), count + 1):
-        own = sums
-        if len(alphas) > 1:
-            kept = np.append(np.arange(count + 1), target)
-            own = Sums(
-                moments._replace(gram=moments.gram.take(kept, 1).take(kept, 2)),
-                Basis(
-                    basis.degrees[: count + 1],
-                    basis.first,
-                    basis.roundings[kept[1:] - 1],
-                ),
-                scaling.take(kept, 1),
-            )
-        solutions.append(
-            solve(*(_penalised(own, alpha) if alpha else own), plain=plain)
-        )
+    count, solutions = len(sums.basis.degrees) - len(alphas), []
+    for target, alpha in enumerate(alphas.tolist(), count):
+        own = sums.select([*range(count), target]) if len(alphas) > 1 else sums
+        solutions.append(solve(_penalised(own, alpha) if alpha else own, rung))
     return solutions
 
 
@@ -138,9 +95,9 @@ def _design(count: int, targets: int, has_intercept: bool) -> Design:
 
 def _penalised(sums: Sums, alpha: float) -> Sums:
     """Add alpha to each column's sum of squares, rescaling any that it dwarfs."""
-    gram, scaling = sums.moments.gram.copy(), sums.scaling.copy()
+    gram, scaling = sums.gram.copy(), sums.scaling.copy()
     fraction, exponent = np.frexp(alpha)
-    exponents = np.frexp(scaling[SCALE])[1] - 1
+    exponents = binary_exponents(scaling[SCALE])
     sizes = exponent + 2 * (exponents[0] + exponents[1:-1])
     shrink = np.zeros_like(exponents)
     shrink[1:-1] = -np.maximum(sizes // 2 - 100, 0)
@@ -153,15 +110,15 @@ def _penalised(sums: Sums, alpha: float) -> Sums:
     diagonal = np.arange(1, len(exponents) - 1)
     parts = gram[HIGH, diagonal, diagonal], gram[LOW, diagonal, diagonal]
     gram[:, diagonal, diagonal] = double_double.add(*parts, penalty, 0.0)
-    return Sums(sums.moments._replace(gram=gram), sums.basis, scaling)
+    return replace(sums, scaling=scaling, gram=gram)
 
 
 def _shortest(solution: Solution, free: Any) -> Array:
     """Return the solution with the least norm; the intercept's size does not count."""
     exponents = solution.exponents
-    null = solution.work[RAW, :-1][:, free]
+    null = solution.unshifting[:-1, free]
     # What rounding leaves of an unrelated column could be large in that column's units.
-    norms = np.sqrt(solution.moments.gram[HIGH].diagonal()[:-1])
+    norms = solution.sums.norms[:-1]
     unrelated = np.abs(null) * norms[:, None] < 1e-15 * norms[free]
     unrelated[0] = False
     with np.errstate(all="ignore"):

@@ -8,17 +8,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.fit import fit_problem
 from leastwise.fitting.linear import fit_linear
-from leastwise.fitting.nested import solve_nested
 from leastwise.inference import statistics
-from leastwise.inference.result import Fit
+from leastwise.inference.result import Fit, record_of
+from leastwise.models.model import Model
 from leastwise.models.spelling import spell
-from leastwise.problem.arguments import Problem, pose_on, read_data
+from leastwise.problem import passes
+from leastwise.problem.arguments import Data, Problem, pose_each, read_data
+from leastwise.problem.design import design_of
 from leastwise.solve.features import SHIFT
-from leastwise.solve.solution import Solution
+from leastwise.solve.precision import CLIMB, DOUBLE_DOUBLE, SOLVED
+from leastwise.solve.solution import Solution, solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from leastwise.report.summary import Summary
 
 ORDERS = ("poly0", "line", "quadratic", "cubic", *(f"poly{k}" for k in range(4, 9)))
 OTHERS = ("log", "nlogn", "power", "exponential")
@@ -57,29 +62,19 @@ class Selection:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the ranking and the best fit as plain values."""
-        ranking = [
-            {
-                "name": name,
-                "model": fit.model.text,
-                "bic": bic,
-                "weight": weight,
-                "params": dict(fit.params),
-                "r_squared": fit.r_squared,
-            }
-            for name, fit, bic, weight, _ in self.candidates
-        ]
-        return {
-            "best_name": self.best_name,
-            "best": self.best.to_dict(),
-            "candidates": ranking,
-            "skipped": dict(self.skipped),
-        }
+        return self._summary().to_dict()
 
     def summary(self) -> str:
         """Return the choice and the ranking as text."""
-        from leastwise.report.selection_text import selection_text
+        return self._summary().text()
 
-        return selection_text(self)
+    def _summary(self) -> "Summary":
+        from leastwise.report.selection_summary import selection_summary
+
+        return selection_summary(self)
+
+    def _repr_html_(self) -> str:
+        return self._summary().html()
 
     def __repr__(self) -> str:
         return self.summary()
@@ -107,19 +102,29 @@ def select(
     """
     if isinstance(y, list | tuple) and models is None and y and isinstance(y[0], str):
         y, models = None, y
-    data = read_data(x, y)
-    return select_among(models, lambda name: pose_on(data, name, weights, sigma))
+    return select_among(read_data(x, y), models, weights, sigma)
 
 
 def select_among(
-    models: Iterable[str] | None, pose_model: Callable[[str], Problem]
+    data: Data,
+    models: Iterable[str] | None,
+    weights: Any,
+    sigma: Any,
+    meaning: Callable[[str], str | Model] = str,
 ) -> Selection:
-    """Rank the models, or the usual ones, given a way to pose each on one table."""
+    """Rank the models, or the usual ones; each name may stand for its `meaning`."""
     usual = models is None
-    wanted = [*ORDERS, *OTHERS] if models is None else _listed(models)
-    problems = {name: pose_model(name) for name in wanted}
-    names, shared = list(problems), _on_same_rows(list(problems.values()))
-    nested = solve_nested(shared)
+    names = (
+        [*ORDERS, *OTHERS] if models is None else list(dict.fromkeys(_named(models)))
+    )
+    shared = pose_each(data, list(map(meaning, names)), weights, sigma)
+    responses = list(dict.fromkeys(spell(p.model.response) for p in shared))
+    if len(responses) > 1:
+        raise LeastwiseError(
+            f"The models predict different things ({responses[0]} and {responses[1]}), "
+            "so their BICs do not compare. Give them all the same left side."
+        )
+    nested = _solve_polynomials(shared)
     fits, skipped = {}, {}
     for place, (name, problem) in enumerate(zip(names, shared, strict=True)):
         try:
@@ -151,7 +156,7 @@ def select_among(
     return Selection(tuple(ranked), {n: skipped[n] for n in names if n in skipped})
 
 
-def _listed(models: Iterable[str]) -> list[str]:
+def _named(models: Iterable[str]) -> list[str]:
     names = list(models) if isinstance(models, Iterable) else []
     names = [models] if isinstance(models, str) else names
     if not 0 < len(names) <= MAX_MODELS or not all(isinstance(n, str) for n in names):
@@ -162,21 +167,37 @@ def _listed(models: Iterable[str]) -> list[str]:
     return names
 
 
-def _on_same_rows(problems: list[Problem]) -> list[Problem]:
-    """Drop a row from every problem if any lacks it, so that their BICs compare."""
-    responses = list(dict.fromkeys(spell(p.model.response) for p in problems))
-    if len(responses) > 1:
-        raise LeastwiseError(
-            f"The models predict different things ({responses[0]} and {responses[1]}), "
-            "so their BICs do not compare. Give them all the same left side."
-        )
-    every = [problem.rows for problem in problems]
-    rows = every[0]._replace(
-        columns=tuple(dict.fromkeys(name for r in every for name in r.columns)),
-        origins={name: day for r in every for name, day in r.origins.items()},
-        levels={name: levels for r in every for name, levels in r.levels.items()},
-    )
-    return [problem._replace(rows=rows) for problem in problems]
+def _solve_polynomials(problems: list[Problem]) -> dict[int, Solution]:
+    """Solve, from one pass, the problems that are orders of the longest polynomial.
+
+    The answers are keyed by position; a problem that is absent needs its own pass.
+    """
+    linear = {k: p.model for k, p in enumerate(problems) if p.model.terms is not None}
+    designs = {place: design_of(model) for place, model in linear.items()}
+    polynomials = {
+        k: d for k, d in designs.items() if d.has_intercept and len(d.degrees) < 3
+    }
+    if not polynomials:
+        return {}
+    highest = max(polynomials, key=lambda place: polynomials[place].size)
+    top = polynomials[highest]
+    orders = {
+        place: design
+        for place, design in polynomials.items()
+        if design.variables in (top.variables, top.variables[1:])
+    }
+    if len(orders) < 2 or len(top.degrees) < 2:
+        return {}
+    for sums, rung in passes.climb(problems[highest].rows, top, DOUBLE_DOUBLE):
+        solutions = {
+            place: solve(sums.select([0, 1][-len(d.degrees) :], d.degrees), rung)
+            for place, d in orders.items()
+        }
+        if solutions[highest].status != CLIMB:
+            break
+    return {
+        place: found for place, found in solutions.items() if found.status == SOLVED
+    }
 
 
 def _is_supported(fit: Fit, usual: bool, exact: bool) -> bool:
@@ -188,26 +209,25 @@ def _is_supported(fit: Fit, usual: bool, exact: bool) -> bool:
 
 
 def _log_rss(fit: Fit) -> float:
-    return _log_squares(fit.variation.rss, fit.solution)
+    return float(record_of(fit).variation.log_rss)
 
 
 def _log_rounding(fit: Fit) -> float:
     """Return the log of the sum of squares that rounding alone could leave."""
-    if fit.adjustment is not None:
+    record = record_of(fit)
+    if not record.problem.is_quadratic:
         return -math.inf
-    solution = fit.solution
-    level = solution.scaling[SHIFT, -1] ** 2 * solution.total_weight + solution.tss
-    rounding = (2 * solution.basis.roundings[-1]) ** 2 * level
-    return _log_squares(max(rounding, EXACT**2 * solution.tss, 1e-60), solution)
-
-
-def _log_squares(squares: float, solution: Solution) -> float:
-    return math.log(squares) + solution.exponent * math.log(4) if squares else -math.inf
+    sums, variation = record.sums, record.variation
+    level = sums.scaling[SHIFT, -1] ** 2 * sums.total_weight + sums.norms[-1] ** 2
+    rounding = (2 * sums.basis.roundings[-1]) ** 2 * level
+    floor = max(rounding, EXACT**2 * variation.total, 1e-60)
+    return float(variation._replace(rss=floor).log_rss)
 
 
 def _bic(fit: Fit, floor: float) -> float:
-    if fit.has_sigma or _log_rss(fit) > floor:
+    record = record_of(fit)
+    if record.problem.has_sigma or _log_rss(fit) > floor:
         return fit.bic
-    log_weight = fit.solution.moments.log_weight
+    log_weight = record.sums.log_weight
     likelihood = statistics.log_likelihood(max(floor, -2e3), fit.n_obs, log_weight)
     return statistics.bic(likelihood, len(fit.params), fit.n_obs)

@@ -1,6 +1,6 @@
 """Fits a polynomial to two small arrays in microseconds, for callers in a loop.
 
-It runs the same kernels as `exact`, and leaves anything unusual to it.
+It runs the same kernel as `linear`, and leaves anything unusual to it.
 """
 
 from functools import lru_cache
@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leastwise.inference.record import LinearRecord
 from leastwise.inference.result import Fit
-from leastwise.models.expression import Variable
+from leastwise.models.expression import Field, Variable
 from leastwise.problem.arguments import Problem, pose
 from leastwise.problem.design import Design, design_of
 from leastwise.problem.rows import Rows
-from leastwise.solve.ldl import SOLVED
-from leastwise.solve.moments import Moments
 from leastwise.solve.one_call import ONE_CALL_ROWS, solve_in_one_call
-from leastwise.solve.solution import Basis, Solution
+from leastwise.solve.sums import Basis
 from leastwise.tables import numeric
 from leastwise.tables.arrays import as_array
 from leastwise.tables.memory import IN_PLACE_CELLS, MemoryTable
@@ -44,7 +43,10 @@ def _plan(model: str | None, x_type: Any, y_type: Any) -> Plan | None:
     design = design_of(problem.model)
     if design.variables != VARIABLES:
         return None
-    roundings = {"x": numeric.rounding(Column(x)), "y": numeric.rounding(Column(y))}
+    roundings: dict[Field, float] = {
+        "x": numeric.rounding(Column(x)),
+        "y": numeric.rounding(Column(y)),
+    }
     return Plan(problem, design, design.basis(roundings))
 
 
@@ -60,17 +62,11 @@ def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
         and (plan := _plan(model, x.dtype, y.dtype))
     ):
         return None
-    (fitted, rows, labels, positions), design, basis = plan
+    (fitted, rows, labels, positions, _), design, basis = plan
     xs, ys = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
-    final, scaling, gram, work, coefficients = solve_in_one_call(
-        [None, xs, None, ys, None], count, basis.degrees, basis.roundings, basis.first
-    )
-    if not final:
+    solution = solve_in_one_call([None, xs, None, ys, None], count, basis)
+    if solution is None:
         return None
-    rows = Rows(MemoryTable({"x": x, "y": y}), *rows[1:])
-    return Fit(
-        design.params(coefficients),
-        Problem(fitted, rows, labels, positions),
-        design,
-        Solution(basis, scaling, Moments(gram, count), SOLVED, work, coefficients),
-    )
+    rows = Rows(MemoryTable({"x": x, "y": y}), rows.fields)
+    record = LinearRecord(Problem(fitted, rows, labels, positions, _), design, solution)
+    return Fit(design.params(solution.coefficients), record)

@@ -119,7 +119,7 @@ def _numbers(
     except BadCell as bad:
         raise LeastwiseError(
             f"In the column {name} of {content.source.name}, {bad.cell!r:.60} "
-            f"{bad.complaint}"
+            f"{bad.fault}. {bad.remedy or 'Correct that cell.'}"
         ) from None
     values = column.values * float(SECONDS[rule.unit or "s"])
     if column.missing is not None:

@@ -16,7 +16,7 @@ from leastwise.formats.timing_columns import (
     size_likeness,
 )
 from leastwise.tables.cells.numbers import read_quantity
-from leastwise.tables.columns import find_column, listed
+from leastwise.tables.columns import find_column
 from leastwise.tables.files import FileTable
 from leastwise.tables.files.raw_rows import read_size
 from leastwise.units import (
@@ -26,6 +26,7 @@ from leastwise.units import (
     unit_in_name,
     without_unit,
 )
+from leastwise.wording import quoted
 
 
 class Point(NamedTuple):
@@ -96,7 +97,7 @@ def sizes_across(
         if row.casefold() not in map(str.casefold, series):
             raise LeastwiseError(
                 f"{table.label} has sizes across its header, and no row {row!r}."
-                f"{did_you_mean(row, series)} The rows are {listed(series)}."
+                f"{did_you_mean(row, series)} The rows are {quoted(series)}."
             )
     notes.append("Took the sizes from the header, and each row as a series.")
     _note_unused(table, [*sizes, *keys], notes)
@@ -131,14 +132,14 @@ def sizes_down(
     if not costs:
         raise NoTimings(
             f"{table.label} has no column of costs beside the sizes in {size!r}: text "
-            f"and rates are not costs. Its columns are {listed(table.names)}. Check "
+            f"and rates are not costs. Its columns are {quoted(table.names)}. Check "
             "their cells, or choose with --y."
         )
     keys = keys or _keys(table, sizes, [size, *again, *costs])
     series = labels(table, keys)
     notes.append(
-        f"Took {size!r} as the size and {listed(costs)} as the cost"
-        + (f", with a series for each {listed(keys)}." if keys else ".")
+        f"Took {size!r} as the size and {quoted(costs)} as the cost"
+        + (f", with a series for each {quoted(keys)}." if keys else ".")
     )
     _note_unused(table, [size, *again, *costs, *keys], notes)
     stems = {name: repeat_stem(name) or name for name in costs}
@@ -167,7 +168,7 @@ def _size_column(table: FileTable, numeric: list[str], costs: list[str]) -> str:
     if not possible or len(numeric) + len(costs) < 2:
         raise NoTimings(
             f"{table.label} needs a column of sizes beside its costs. Its columns are "
-            f"{listed(table.names)}. Check their cells, or choose with --x and --y."
+            f"{quoted(table.names)}. Check their cells, or choose with --x and --y."
         )
     return (whole or possible)[0]
 
@@ -215,4 +216,4 @@ def _units(table: FileTable, name: str) -> list[str | None]:
 
 def _note_unused(table: FileTable, used: list[str], notes: list[str]) -> None:
     if unused := [n for n in table.names if n not in used and not holds_units(n)]:
-        notes.append(f"Did not use {listed(unused)}.")
+        notes.append(f"Did not use {quoted(unused)}.")

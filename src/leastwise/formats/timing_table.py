@@ -21,9 +21,10 @@ from leastwise.formats.timing_layouts import (
 from leastwise.measuring.measurements import Measurements
 from leastwise.sizes import plain
 from leastwise.storage import PathLike
-from leastwise.tables.columns import find_column, listed
+from leastwise.tables.columns import find_column
 from leastwise.tables.files import FileTable, Source, read_tables
 from leastwise.units import BYTES, SECONDS, scaled
+from leastwise.wording import quoted
 
 Names = str | int | Sequence[str | int] | None
 
@@ -88,7 +89,7 @@ def _series(
             f"{table.label} has no row with both a size and a cost. Add some."
         )
     if empty:
-        notes.append(f"Skipped {listed(empty)}, with no values.")
+        notes.append(f"Skipped {quoted(empty)}, with no values.")
     return [
         _measurements(name, group, [*notes, *table.notes])
         for name, group in grouped.items()
@@ -123,7 +124,7 @@ def _measurements(name: str, cells: list[Point], notes: list[str]) -> Measuremen
     if len(units) > 1 and not units <= family.keys():
         raise LeastwiseError(
             f"The costs of {name!r} are in units that do not convert: "
-            f"{listed(sorted(unit or 'none' for unit in units))}. Write them alike."
+            f"{quoted(sorted(unit or 'none' for unit in units))}. Write them alike."
         )
     repeats: dict[float, list[float]] = defaultdict(list)
     for point in points:

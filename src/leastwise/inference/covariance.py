@@ -1,45 +1,80 @@
-"""Parameters with their standard errors, and the tests that follow from the two."""
+"""How sure a fit is of its parameters and of its curve."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from leastwise.inference import statistics
+import numpy as np
+
+from leastwise.solve.jit import Array
 
 
-@dataclass(frozen=True)
-class Estimates:
-    """Every mapping is by the parameter's name."""
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """The covariance of the parameters is F S S' F'.
 
-    params: Mapping[str, float]
-    stderr: Mapping[str, float]
-    #: Of Student's t; infinite where the errors' variance was given, not estimated.
+    F is the `factor`. S is the `sandwich` if there is one, and otherwise `scale` times
+    the identity. Both are in the scaled unit of the fit's `Variation`.
+    """
+
+    factor: Array
+    #: W, which makes the curve's Jacobian z orthonormal: a row's leverage is |W z|².
+    whitener: Array
+    #: The standard deviation of an error of weight 1.
+    scale: float
+    #: Of Student's t; infinite where `scale` was given, not estimated.
     dof: float
+    sandwich: Array | None = None
+    #: What a summary calls errors that come from the sandwich, such as "HC3".
+    name: str = ""
 
     @property
-    def t_values(self) -> Mapping[str, float]:
-        """Each parameter over its standard error."""
-        return {n: statistics.ratio(p, self.stderr[n]) for n, p in self.params.items()}
+    def standard_errors(self) -> Array:
+        """The standard error of each parameter."""
+        with np.errstate(all="ignore"):
+            return _lengths(self._spread(self.factor.T))
 
     @property
-    def p_values(self) -> Mapping[str, float]:
-        """The chance of a t so far from 0, either way, if the parameter were 0."""
-        tails = statistics.t_p_value(list(self.t_values.values()), self.dof)
-        return dict(zip(self.params, tails.tolist(), strict=True))
+    def matrix(self) -> Array:
+        """The covariance matrix of the parameters."""
+        with np.errstate(all="ignore"):
+            half = self._spread(self.factor.T)
+            return half.T @ half
 
-    def conf_int(self, level: float = 0.95) -> Mapping[str, tuple[float, float]]:
-        """Return the low and high end of each parameter's confidence interval."""
-        t = statistics.t_quantile(level, self.dof)
-        return {
-            name: (value - t * self.stderr[name], value + t * self.stderr[name])
-            for name, value in self.params.items()
-        }
+    @np.errstate(all="ignore")
+    def of_curve(self, jacobian: Array) -> Array:
+        """Return the curve's standard error at each row of an unweighted Jacobian."""
+        whitened = self.whitener @ jacobian
+        if self.sandwich is None:
+            return _lengths(whitened, quick=True) * self.scale
+        return _lengths(self._spread(whitened), quick=True)
 
-    def to_dict(self, level: float = 0.95) -> dict[str, Any]:
-        """Return the standard errors, tests and intervals as plain values."""
-        return {
-            "stderr": dict(self.stderr),
-            "t_values": self.t_values,
-            "p_values": self.p_values,
-            "conf_int": self.conf_int(level),
-        }
+    @np.errstate(all="ignore")
+    def wald(self, effects: Array, directions: Array) -> float:
+        """Return the chi-square of `effects` being 0 along orthonormal columns."""
+        along, spread = effects @ directions, self._spread(directions)
+        if not np.isfinite(spread).all() or np.linalg.matrix_rank(spread) < len(along):
+            return float("nan")
+        return float(along @ np.linalg.solve(spread.T @ spread, along))
+
+    def sandwiched(self, meat: Array, dof: float, name: str) -> "Covariance":
+        """Return the covariance in which the whitened scores have covariance `meat`."""
+        sandwich = meat * np.nan
+        if np.isfinite(meat).all():
+            variances, directions = np.linalg.eigh(meat)
+            sandwich = directions * np.sqrt(np.maximum(variances, 0.0))
+        return replace(self, sandwich=sandwich, dof=dof, name=name)
+
+    def _spread(self, whitened: Array) -> Array:
+        return (
+            whitened * self.scale
+            if self.sandwich is None
+            else self.sandwich.T @ whitened
+        )
+
+
+def _lengths(columns: Array, quick: bool = False) -> Array:
+    """Return the length of each column, without overflow."""
+    if quick:
+        lengths: Array = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+        if not np.isinf(lengths).any():
+            return lengths
+    return np.asarray(np.hypot.reduce(np.abs(columns)))

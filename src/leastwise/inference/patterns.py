@@ -1,10 +1,11 @@
-"""Tests for a bend or a fan in residuals, each of which ignores the other."""
+"""Tests for a bend, a fan or a drift in residuals."""
 
 import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.inference import statistics
 from leastwise.solve.jit import Array
@@ -44,6 +45,22 @@ class Bend(NamedTuple):
     rest: Residuals
     #: Whether waves are left in `rest`.
     persists: bool
+    #: The normal score of the added terms, as if the errors were independent.
+    score: float = 0.0
+
+
+class Drift(NamedTuple):
+    """Errors that follow those of the row before."""
+
+    correlation: float
+    #: The partial autocorrelation at lag 2. It is near 0 if each error only keeps a
+    #: share of the last, and not if a smooth shape runs through them.
+    second: float
+
+    def mimics(self, bend: Bend) -> bool:
+        """Whether such errors alone could look like this bend."""
+        inflation = (1 + self.correlation) / max(1 - self.correlation, 1e-3)
+        return abs(self.second) < LEAST_WAVE and bend.score**2 < 16 * inflation
 
 
 class Fan(NamedTuple):
@@ -66,7 +83,12 @@ def find_bend(
             rest = rest.without(direction)
             chances.append(_chance_of_terms(residuals, rest, np.array(directions).T))
         if min(chances) < least:
-            best, least = Bend(name, rest, _has_waves(rest, axis, alarm)), min(chances)
+            removed = residuals.values - rest.values
+            score = math.sqrt(
+                rest.dof * (removed @ removed) / (rest.values @ rest.values)
+            )
+            best = Bend(name, rest, _has_waves(rest, axis, alarm), score)
+            least = min(chances)
     if best is None and len(axes) == 1:
         ((name, axis),) = axes.items()
         if _has_waves(residuals, axis, alarm / 4):
@@ -97,6 +119,27 @@ def find_fan(
         if chance < least and ratio > LEAST_FAN:
             best, least = Fan(name, ratio, bool(r > 0)), chance
     return best
+
+
+def find_drift(
+    residuals: Residuals, rows: NDArray[np.intp], alarm: float
+) -> Drift | None:
+    """Correlate each residual with the next, where their `rows` are neighbours."""
+    values, steps = residuals.values, np.diff(rows)
+    near = steps <= np.quantile(steps, 0.25)
+    before, after = values[:-1][near], values[1:][near]
+    products = before * after
+    # Fitting takes a little from every row, which alone makes neighbours differ.
+    expected = -residuals.basis.shape[1] / len(values) * (values @ values) / len(values)
+    z = (products - expected).sum() / np.linalg.norm(products)
+    first = float(products.sum() / np.sqrt((before @ before) * (after @ after)))
+    if not (abs(first) > LEAST_WAVE and statistics.t_p_value(z, math.inf) < alarm):
+        return None
+    twice = near[1:] & near[:-1]
+    if twice.sum() < near.sum() / 4:
+        return Drift(first, math.inf)
+    second = np.corrcoef(values[:-2][twice], values[2:][twice])[0, 1]
+    return Drift(first, float((second - first**2) / (1 - first**2)))
 
 
 def _outside(basis: Array, vector: Array) -> Array:

@@ -1,20 +1,141 @@
-"""What a nonlinear or Huber fit knows that its linear problem does not."""
+"""All that is known of a fit: its problem, curve, variation and covariance."""
 
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.inference.covariance import Covariance
+from leastwise.inference.curve import Curve, LinearCurve
+from leastwise.inference.variation import Variation, variation_of
+from leastwise.problem.arguments import Problem
+from leastwise.problem.design import Design
+from leastwise.problem.usable_rows import Numbers
+from leastwise.solve.features import SCALE
 from leastwise.solve.solution import Solution
+from leastwise.solve.sums import Sums
+
+#: The least and the greatest value of some columns.
+Ranges = Mapping[str, tuple[float, float]]
 
 
-class Adjustment(NamedTuple):
-    """Norms are roots of weighted sums of squares, in the data's units."""
+class Remark(NamedTuple):
+    """A sentence on the residuals.
 
-    residual_norm: float
-    #: Of the response about its mean.
-    total_norm: float
-    loss: str = "squares"
-    #: Stands in for the residual standard deviation in standard errors.
-    scale: float | None = None
-    #: A solution of the same design whose coefficients are the parameters. Without
-    #: one, predictions come from the model's own expression.
-    curve: Solution | None = None
+    Its kind is "curve", "fan", "autocorrelation" or "point"; or "sample" or
+    "unchecked".
+    """
+
+    kind: str
+    text: str
+
+
+class Record:
+    """What `Fit` shows, and every function in this package takes."""
+
+    #: Sentences from the solver.
     notes: tuple[str, ...] = ()
+    #: Those of a loaded fit, whose rows are gone.
+    saved_remarks: tuple[Remark, ...] | None = None
+
+    def __init__(
+        self,
+        problem: Problem,
+        sums: Sums,
+        curve: Curve,
+        variation: Variation,
+        covariance: Covariance,
+        notes: tuple[str, ...] = (),
+    ) -> None:
+        """`sums` are of the curve's features, and tell the fitted rows from others."""
+        self.problem, self.sums, self.curve = problem, sums, curve
+        self.variation, self.covariance, self.notes = variation, covariance, notes
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        """The range of each numeric predictor in the fitted rows, if at hand."""
+        rows = self.problem.rows
+        names = [field for field in self.problem.model.inputs if isinstance(field, str)]
+
+        def ends(numbers: Numbers) -> list[tuple[float, float]]:
+            each = (numbers.values[name][0] for name in names)
+            return [(v.min(initial=math.inf), v.max(initial=-math.inf)) for v in each]
+
+        try:
+            kept = rows.excerpt()
+            found = np.array([ends(kept.numbers)] if kept else list(rows.map(ends)))
+        except LeastwiseError:
+            return {}
+        return {
+            name: (float(found[:, k, 0].min()), float(found[:, k, 1].max()))
+            for k, name in enumerate(names)
+        }
+
+
+class LinearRecord(Record):
+    """The record of linear least squares, each part worked out when it is asked for."""
+
+    def __init__(self, problem: Problem, design: Design, solution: Solution) -> None:
+        self.problem, self.design, self.solution = problem, design, solution
+        self.sums = solution.sums
+
+    @cached_property
+    def curve(self) -> Curve:  # type: ignore[override]
+        return linear_curve(self.problem, self.design, self.solution)
+
+    @cached_property
+    def variation(self) -> Variation:  # type: ignore[override]
+        count, rss = len(self.design.parameters), self.solution.rss
+        has_sigma = self.problem.has_sigma
+        return variation_of(
+            self.sums, count, has_sigma, rss, *self.solution.explained()
+        )
+
+    @cached_property
+    def covariance(self) -> Covariance:  # type: ignore[override]
+        return _covariance(self.design, self.solution, self.variation)
+
+
+def linear_curve(
+    problem: Problem, design: Design, solution: Solution, like: Sums | None = None
+) -> LinearCurve:
+    """Return the curve that a solution gives, with the response scaled as in `like`."""
+    own, scaling = solution.sums.scaling, (like or solution.sums).scaling
+    coefficients = solution.scaled_coefficients * (scaling[SCALE, -1] / own[SCALE, -1])
+    params = design.params(solution.coefficients)
+    return LinearCurve(problem.model, params, design, scaling, coefficients)
+
+
+def iterated_record(
+    problem: Problem,
+    curve: Curve,
+    design: Design,
+    tangent: Solution,
+    norms: tuple[float, float],
+    robust_scale: float | None,
+    notes: tuple[str, ...],
+) -> Record:
+    """Return the record of a nonlinear or a robust fit.
+
+    `tangent` solves the `design` of the curve's Jacobian. `norms` are the lengths of
+    the weighted residuals and of the response about its mean, in the data's units.
+    """
+    unit = variation_of(tangent.sums, len(curve.params), problem.has_sigma, 0.0, 0.0)
+    with np.errstate(over="ignore"):
+        rss, total = np.square(np.ldexp(norms, -unit.exponent)).tolist()
+        variation = unit._replace(rss=rss, explained=total - rss, total=total)
+        covariance = _covariance(design, tangent, variation)
+        if robust_scale is not None:
+            scale = float(np.ldexp(robust_scale, -unit.exponent))
+            covariance = replace(covariance, scale=scale, dof=variation.dof)
+    return Record(problem, tangent.sums, curve, variation, covariance, notes)
+
+
+def _covariance(design: Design, solution: Solution, variation: Variation) -> Covariance:
+    factor = design.by_parameter(solution.factor)
+    dof = math.inf if variation.has_sigma else variation.dof
+    return Covariance(factor, solution.whitener, float(variation.error_scale), dof)

@@ -1,26 +1,24 @@
-"""The record of a fit. Nothing is computed until it is asked for."""
+"""`Fit`: the result as its user sees it. Nothing is computed until it is asked for."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from leastwise.errors import LeastwiseError
-from leastwise.inference import curve, influence, predict, statistics, surface
-from leastwise.inference.covariance import Estimates
-from leastwise.inference.record import Adjustment
-from leastwise.inference.variation import Variation, rescaled, variation_of
+from leastwise.inference import (
+    influence,
+    predict,
+    sandwich,
+    statistics,
+    surface,
+    whole_fit,
+)
+from leastwise.inference.record import Record, Remark
 from leastwise.models.model import Model
-from leastwise.problem.arguments import Problem
-from leastwise.problem.design import Design
 from leastwise.solve.jit import Array
-from leastwise.solve.solution import Solution
 
 if TYPE_CHECKING:
-    from leastwise.inference.diagnostics import Remark
+    from leastwise.report.summary import Summary
     from leastwise.storage import PathLike
 
 
@@ -34,211 +32,146 @@ class Fit:
     """
 
     params: Mapping[str, float]
-    problem: Problem
-    #: The linear problem that was solved, or the model's tangent at `params`.
-    design: Design
-    solution: Solution
-    adjustment: Adjustment | None = None
+    _record: Record
 
     @property
     def model(self) -> Model:
-        """The model that was fitted."""
-        return self.problem.model
+        """The model that was fitted; its `text` is the equation or the formula."""
+        return self._record.problem.model
 
     @property
     def loss(self) -> str:
         """What was minimised: "squares" or "huber"."""
-        return "squares" if self.adjustment is None else self.adjustment.loss
+        return self._record.problem.loss.name
 
     @property
     def n_obs(self) -> int:
         """The number of rows that were fitted."""
-        return self.solution.moments.n_obs
+        return int(self._record.sums.n_obs)
 
     @property
     def n_dropped(self) -> int:
         """The number of rows left out for a missing value."""
-        return self.solution.moments.n_dropped
+        return int(self._record.sums.n_dropped)
 
     @property
     def dof(self) -> int:
         """The residual degrees of freedom."""
-        return self.n_obs - len(self.params)
-
-    @property
-    def has_sigma(self) -> bool:
-        """Whether the errors' standard deviations were given, not estimated."""
-        weighting = self.problem.rows.weighting
-        return weighting is not None and weighting.kind == "sigma"
-
-    # In the solution's own units, which keep clear of overflow.
-
-    @cached_property
-    def variation(self) -> Variation:
-        """The sums of squares."""
-        return variation_of(self.solution, self.adjustment)
-
-    @property
-    def residual_scale(self) -> float:
-        """The residual standard deviation."""
-        return math.sqrt(self.variation.rss / self.dof) if self.dof else math.nan
-
-    @property
-    def error_scale(self) -> float:
-        """The standard deviation that standard errors and intervals assume."""
-        if self.adjustment and self.adjustment.scale is not None:
-            return rescaled(self.adjustment.scale, -self.solution.exponent)
-        if self.has_sigma:
-            return rescaled(1.0, -self.solution.exponent)
-        return self.residual_scale
-
-    @cached_property
-    def factor(self) -> Array:
-        """F, such that the covariance is F F' times the square of `error_scale`."""
-        design = self.design
-        return self.solution.factor[design.slots] / design.multipliers[:, None]
+        return int(self._record.variation.dof)
 
     # The parameters.
 
     @cached_property
-    def estimates(self) -> Estimates:
-        """The parameters with their usual standard errors."""
-        sizes = np.hypot.reduce(np.abs(self.factor), axis=1).tolist()
-        errors = [size * self.error_scale for size in sizes]
-        known = self.has_sigma and self.loss == "squares"
-        return self._estimates(errors, math.inf if known else self.dof)
-
-    def hc3(self, data: Any = None) -> Estimates:
-        """Return standard errors, tests and intervals that allow for uneven noise."""
-        if self.loss != "squares":
-            raise LeastwiseError(
-                "HC3 standard errors are for least squares. Use this fit's own, or "
-                "fit again without a Huber loss."
-            )
-        return self._estimates(influence.hc3_stderr(self, data).tolist(), self.dof)
-
-    def _estimates(self, errors: list[float], dof: float) -> Estimates:
-        return Estimates(self.params, dict(zip(self.params, errors, strict=True)), dof)
-
-    @property
     def stderr(self) -> Mapping[str, float]:
         """The standard error of each parameter."""
-        return self.estimates.stderr
+        return self._by_name(self._record.covariance.standard_errors)
 
     @property
     def t_values(self) -> Mapping[str, float]:
         """Each parameter over its standard error."""
-        return self.estimates.t_values
+        return {n: statistics.ratio(p, self.stderr[n]) for n, p in self.params.items()}
 
     @property
     def p_values(self) -> Mapping[str, float]:
         """The two-sided p value of each parameter being 0."""
-        return self.estimates.p_values
+        t, dof = list(self.t_values.values()), self._record.covariance.dof
+        return self._by_name(statistics.t_p_value(t, dof))
 
     def conf_int(self, level: float = 0.95) -> Mapping[str, tuple[float, float]]:
         """Return the low and high end of each parameter's confidence interval."""
-        return self.estimates.conf_int(level)
+        t = statistics.t_quantile(level, self._record.covariance.dof)
+        return {
+            name: (value - t * self.stderr[name], value + t * self.stderr[name])
+            for name, value in self.params.items()
+        }
 
     @property
     def covariance(self) -> Array:
         """The covariance matrix of the parameters, in the order of `params`."""
-        with np.errstate(all="ignore"):
-            root = self.factor * self.error_scale
-            return root @ root.T
+        return self._record.covariance.matrix
+
+    def hc3(self, data: Any = None) -> "Fit":
+        """Return the fit with errors, tests and intervals that allow uneven noise."""
+        return Fit(self.params, sandwich.hc3(self._record, data))
+
+    def hac(self, lags: int | None = None, data: Any = None) -> "Fit":
+        """Return the fit with Newey-West errors, for autocorrelated noise."""
+        return Fit(self.params, sandwich.hac(self._record, lags, data))
+
+    def _by_name(self, values: Array) -> dict[str, float]:
+        return dict(zip(self.params, values.tolist(), strict=True))
 
     # The fit as a whole.
 
     @property
     def mse(self) -> float:
         """The mean squared error; with weights, the weighted mean."""
-        return surface.mean_square(self.solution, math.sqrt(self.variation.rss))
+        return float(self._record.variation.mse)
 
     def mse_at(self, params: Any, data: Any = None) -> float:
         """Return the mean squared error of hand-picked parameters; others stay put."""
-        return surface.mse_at(self, params, data)
-
-    @property
-    def mse_root(self) -> Array:
-        """R, such that a step d from a linear fit's `params` adds |R d|² to `mse`."""
-        return surface.mse_root(self)
+        return surface.mse_at(self._record, params, data)
 
     @property
     def residual_sd(self) -> float:
         """The estimated standard deviation of an error of weight 1."""
-        return rescaled(self.residual_scale, self.solution.exponent)
+        return float(self._record.variation.residual_sd)
 
     @property
     def r_squared(self) -> float:
         """The share of the response's variation that the model explains."""
-        return self.variation.explained
+        return float(self._record.variation.r_squared)
 
     @property
     def adjusted_r_squared(self) -> float:
         """R², less what as many useless parameters would have explained."""
-        _, _, unexplained, centred = self.variation
-        total_dof = self.n_obs - centred
-        return statistics.adjusted_r_squared(unexplained, total_dof, self.dof)
-
-    @property
-    def model_dof(self) -> int:
-        """The number of parameters besides an intercept."""
-        return len(self.params) - self.variation.centred
+        return float(self._record.variation.adjusted_r_squared)
 
     @property
     def f_statistic(self) -> float:
         """F for all parameters but the intercept being 0; linear least squares only."""
-        if self.adjustment is not None or math.isnan(self.r_squared):
-            return math.nan
-        rss, explained, unexplained, _ = self.variation
-        squares = explained * rss / unexplained if rss else self.solution.tss
-        variance = self.error_scale * self.error_scale
-        return statistics.f_statistic(squares, self.model_dof, variance)
+        return whole_fit.f_statistic(self._record)
 
     @property
     def f_p_value(self) -> float:
         """The p value of `f_statistic`."""
-        dof = self.estimates.dof
-        return statistics.f_p_value(self.f_statistic, self.model_dof, dof)
+        above, below = whole_fit.model_dof(self._record), self._record.covariance.dof
+        return statistics.f_p_value(self.f_statistic, above, below)
 
     @property
     def chi_square(self) -> float:
         """The sum of squares of residual / sigma; nan unless sigma was given."""
-        squares = rescaled(self.variation.rss, 2 * self.solution.exponent)
-        return squares if self.has_sigma else math.nan
+        return float(self._record.variation.chi_square)
 
     @property
     def reduced_chi_square(self) -> float:
         """Chi-square per degree of freedom: near 1 if model and sigma are right."""
-        return self.chi_square / self.dof if self.dof else math.nan
+        return float(self._record.variation.reduced_chi_square)
 
     @property
     def log_likelihood(self) -> float:
         """The log-likelihood under Gaussian errors; nan for a Huber fit."""
-        rss, log_weight = self.variation.rss, self.solution.moments.log_weight
-        if self.loss != "squares" or not (self.dof or self.has_sigma):
-            return math.nan
-        if self.has_sigma:
-            squares = self.chi_square
-            return statistics.known_log_likelihood(squares, self.n_obs, log_weight)
-        unit = self.solution.exponent * math.log(4)
-        log_rss = math.log(rss) + unit if rss else -math.inf
-        return statistics.log_likelihood(log_rss, self.n_obs, log_weight)
+        return whole_fit.log_likelihood(self._record)
 
     @property
     def aic(self) -> float:
         """Akaike's information criterion; lower is better."""
-        return statistics.aic(self.log_likelihood, len(self.params))
+        return statistics.aic(self.log_likelihood, self._record.variation.n_params)
 
     @property
     def bic(self) -> float:
         """The Bayesian information criterion; lower is better."""
-        return statistics.bic(self.log_likelihood, len(self.params), self.n_obs)
+        count = self._record.variation.n_params
+        return statistics.bic(self.log_likelihood, count, self.n_obs)
 
     # New rows.
 
     def predict(self, new: Any) -> Any:
-        """Return the model's left side at each new row; a float for a single value."""
-        return predict.predict(self, new)
+        """Return the model's left side at each new row; a float for a single value.
+
+        A row outside the range of the data draws a `LeastwiseWarning`.
+        """
+        return predict.predict(self._record, new)
 
     def predict_interval(
         self, new: Any, level: float = 0.95, *, weights: Any = None, sigma: Any = None
@@ -246,67 +179,67 @@ class Fit:
         """Return `low, high`, between which a new observation at each row will lie.
 
         In a weighted fit, a new row has the `weights` or `sigma` given here, else
-        those in its column of the same name, else the data's geometric mean.
+        those in its column of the same name. It needs one, unless all rows had the
+        same.
         """
-        return predict.interval(self, new, level, {"weights": weights, "sigma": sigma})
+        return predict.interval(
+            self._record, new, level, {"weights": weights, "sigma": sigma}
+        )
 
     def confidence_interval(self, new: Any, level: float = 0.95) -> tuple[Any, Any]:
         """Return `low, high`, between which the true curve lies at each row."""
-        return predict.interval(self, new, level, None)
-
-    def band(self, predictors: Mapping[str, Any], level: float = 0.95) -> curve.Band:
-        """Return the curve and both intervals, at predictors like those of `points`."""
-        return curve.band(self, predictors, level)
+        return predict.interval(self._record, new, level, None)
 
     # The rows that were fitted: one value for each of the `n_obs`.
 
     def fitted(self, data: Any = None) -> Array:
         """Return the model's value at each row."""
-        return influence.each_row(self, data, influence.fitted_values)
+        return influence.each_row(self._record, data, influence.fitted_values)
 
     def residuals(self, data: Any = None) -> Array:
         """Return the response less the fitted value, unweighted, at each row."""
-        return influence.each_row(self, data, curve.residuals_of)
+        return influence.each_row(self._record, data, influence.residuals)
 
     def leverage(self, data: Any = None) -> Array:
         """Return how much each row decides its own fitted value, from 0 to 1."""
-        return influence.each_row(self, data, influence.leverage)
+        return influence.each_row(self._record, data, influence.leverage)
 
     def cooks_distance(self, data: Any = None) -> Array:
         """Return how far leaving out each row would move the fit; above 1 is far."""
-        return influence.each_row(self, data, influence.cooks_distance)
+        return influence.each_row(self._record, data, influence.cooks_distance)
 
     def points(self, data: Any = None, most: int | None = None) -> influence.Points:
         """Return the rows as arrays: all, or about `most` spread over the table."""
-        return influence.points(self, data, most)
+        return influence.points(self._record, data, most)
 
     # In words, pictures and files.
 
     @cached_property
-    def remarks(self) -> tuple["Remark", ...]:
-        """Sentences on residuals that curve, fan out or hinge on one point."""
+    def remarks(self) -> tuple[Remark, ...]:
+        """Sentences on residuals that curve, fan out, drift or hinge on one point."""
         from leastwise.inference.diagnostics import remarks_on
 
-        return remarks_on(self)
+        return remarks_on(self._record)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Sentences on what was assumed or left out, and why any statistic is nan."""
         from leastwise.inference.notes import notes_on
 
-        return notes_on(self)
+        return notes_on(self._record)
 
     def summary(self, level: float = 0.95, *, hc3: bool = False) -> str:
         """Return the equation, parameters, statistics, remarks and notes as text."""
-        from leastwise.report.fit_text import fit_text
-
-        return fit_text(self, level, hc3)
+        return self._summary(level, hc3).text()
 
     def to_dict(self, level: float = 0.95, *, hc3: bool = False) -> dict[str, Any]:
         """Return all that the summary says as plain values, under these names."""
-        from leastwise.report.fit_document import fit_document
+        return self._summary(level, hc3).to_dict()
 
-        return fit_document(self, level, hc3)
+    def _summary(self, level: float = 0.95, hc3: bool = False) -> "Summary":
+        from leastwise.report.fit_summary import fit_summary
+
+        return fit_summary(self.hc3() if hc3 else self, level)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the points, curve, bands and residuals; return the figure.
@@ -334,12 +267,15 @@ class Fit:
         """Write the fit, without its rows, as JSON that `lw.load` reads back."""
         from leastwise.inference.saved.document import save_fit
 
-        save_fit(self, path)
+        save_fit(self.params, self._record, self.remarks, path)
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from leastwise.report.fit_text import fit_html
+        return self._summary().html()
 
-        return fit_html(self)
+
+def record_of(fit: Fit) -> Record:
+    """Return what stands behind a fit, for the reports and pictures of it."""
+    return fit._record

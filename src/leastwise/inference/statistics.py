@@ -38,14 +38,9 @@ def bic(log_likelihood: float, n_params: int, n_obs: int) -> float:
     return -2 * log_likelihood + n_params * math.log(n_obs)
 
 
-def adjusted_r_squared(unexplained: float, total_dof: int, dof: int) -> float:
-    """R² with each sum of squares divided by its degrees of freedom."""
-    return 1 - unexplained * total_dof / dof if dof else math.nan
-
-
-def f_statistic(explained: float, model_dof: int, variance: float) -> float:
-    """The mean square that the model explains, over the variance of the errors."""
-    return ratio(explained / model_dof, variance) if model_dof else math.nan
+def leverage(whitened: Array) -> Array:
+    """The hat matrix's diagonal, from terms made orthonormal and set one to a row."""
+    return np.asarray(np.minimum(np.einsum("ij,ij->j", whitened, whitened), 1.0))
 
 
 def cooks_distance(standardised: Array, leverage: Array, n_params: int) -> Array:

@@ -1,77 +1,55 @@
 """The mean squared error as a function of the parameters."""
 
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.inference import curve, influence
+from leastwise.inference import influence
 from leastwise.inference.fingerprint import fitted_rows
-from leastwise.inference.variation import rescaled
-from leastwise.problem.rows import Numbers
+from leastwise.inference.record import Record
+from leastwise.problem.parameters import values_by_name
+from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.jit import Array
-from leastwise.solve.solution import Solution
-
-if TYPE_CHECKING:
-    from leastwise.inference.result import Fit
 
 
-def mean_square(solution: Solution, norm: float) -> float:
-    """Return the weighted mean square of residuals with this norm in solution units."""
-    exponent = solution.exponent + solution.root_exponent
-    root = rescaled(norm / math.sqrt(solution.total_weight), exponent)
-    return root * root
+def mse_root(record: Record) -> Array:
+    """Return R, such that a step d from the parameters adds |R d|² to the error.
 
-
-def mse_root(fit: "Fit") -> Array:
-    """Return R, such that a step d from the parameters adds |R d|² to the error."""
-    solution = fit.solution
-    root = np.linalg.inv(fit.factor) / math.sqrt(solution.total_weight)
+    That is exact for linear least squares, and otherwise holds for small steps.
+    """
+    variation = record.variation
+    root = np.linalg.inv(record.covariance.factor) / math.sqrt(variation.total_weight)
     with np.errstate(over="ignore"):
-        return np.ldexp(root, solution.exponent + solution.root_exponent)
+        return np.asarray(np.ldexp(root, -variation.response_exponent))
 
 
-def mse_at(fit: "Fit", given: Any, data: Any) -> float:
-    """Return the error of any parameters; a linear fit needs no rows for it."""
-    params = _all_params(fit.params, given)
-    if fit.adjustment is None:
-        away = [params[name] - best for name, best in fit.params.items()]
-        excess = np.linalg.solve(fit.factor, away).tolist()
-        norm = math.hypot(math.sqrt(fit.solution.rss), *excess)
-        return mean_square(fit.solution, math.inf if math.isnan(norm) else norm)
-    rows = fitted_rows(fit, data)
+def response_spread(record: Record) -> float:
+    """Return the root mean square of the response's variation; 0 if it has none."""
+    variation = record.variation
+    if not variation.total > 0:
+        return 0.0
+    return math.sqrt(variation.mean_square(math.sqrt(variation.total))) or 1e-300
 
-    def batch_norm(numbers: Numbers) -> float:
-        residuals = curve.residuals_at(fit, params, rows, numbers)
-        errors = np.abs(influence.weighted(fit, numbers, residuals))
+
+def mse_at(record: Record, given: Any, data: Any) -> float:
+    """Return the error of any parameters; linear least squares needs no rows for it."""
+    variation, best = record.variation, record.curve.params
+    params = {**best, **values_by_name("mse_at", given, list(best))}
+    if record.problem.is_quadratic:
+        away = [params[name] - value for name, value in best.items()]
+        excess = np.linalg.solve(record.covariance.factor, away).tolist()
+        norm = math.hypot(math.sqrt(variation.rss), *excess)
+        return float(variation.mean_square(math.inf if math.isnan(norm) else norm))
+    rows, curve = fitted_rows(record, data), record.curve.at(params)
+
+    def length(numbers: Numbers) -> float:
+        residuals = curve.residuals(rows, numbers)
+        errors = np.abs(variation.scaled(residuals, numbers.root_weight))
         largest = float(errors.max(initial=0.0))
         if not 0 < largest < math.inf:
             return largest
         return largest * float(np.linalg.norm(errors / largest))
 
-    norms = influence.each_batch(fit, rows, batch_norm)
-    return mean_square(fit.solution, math.hypot(*norms))
-
-
-def _all_params(best: Mapping[str, float], given: Any) -> dict[str, float]:
-    """Read a mapping of some parameters, or a sequence of all of them."""
-    names = ", ".join(best)
-    try:
-        pairs = given.items() if hasattr(given, "items") else None
-        chosen = {n: float(v) for n, v in pairs or zip(best, given, strict=not pairs)}
-    except (TypeError, ValueError, OverflowError):
-        raise LeastwiseError(
-            f"{given!r:.80} does not give a number for each of {names}. Pass a dict "
-            "by name, or a list in that order."
-        ) from None
-    for name, value in chosen.items():
-        if name not in best:
-            raise LeastwiseError(
-                f"{name!r} is not a parameter.{did_you_mean(str(name), best)} "
-                f"The parameters are {names}."
-            )
-        if not math.isfinite(value):
-            raise LeastwiseError(f"{name} is {value}. Give it a finite value.")
-    return {**best, **chosen}
+    lengths = influence.each_piece(record, rows, length)
+    return float(variation.mean_square(math.hypot(*lengths)))

@@ -1,6 +1,7 @@
-"""Differentiates an expression exactly."""
+"""What can be worked out of an expression: derivatives, inverses and linear terms."""
 
 import math
+from collections.abc import Callable, Container
 
 from leastwise.models import expression as tree
 from leastwise.models.expression import (
@@ -10,15 +11,25 @@ from leastwise.models.expression import (
     Number,
     Operation,
     Parameter,
+    Variable,
 )
 
+#: The term that each parameter multiplies, and under None the part with none.
+Terms = dict[str | None, Expression]
+_PAIRS = (
+    ("log", "exp"),
+    ("log1p", "expm1"),
+    *((f, f"a{f}") for f in ("sin", "cos", "tan")),
+)
+INVERSES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 
-def derivative(node: Expression, name: str) -> Expression:
-    """Return the derivative with respect to one parameter."""
+
+def derivative(node: Expression, leaf: Parameter | Variable) -> Expression:
+    """Return the exact derivative with respect to one parameter or column."""
     if not isinstance(node, Operation):
-        return ONE if node == Parameter(name) else ZERO
+        return ONE if node == leaf else ZERO
     operands = node.operands
-    slopes = [derivative(operand, name) for operand in operands]
+    slopes = [derivative(operand, leaf) for operand in operands]
     if node.operator == "+":
         return tree.add(*slopes)
     links = []
@@ -60,14 +71,40 @@ def _chain(node: Operation, place: int, slope: Expression) -> Expression:
             return tree.multiply(Number(0.5), tree.divide(slope, node))
         case "abs":
             return tree.multiply(tree.divide(inner, node), slope)
+        case "log1p":
+            return tree.divide(slope, tree.add(ONE, inner))
+        case "expm1":
+            return tree.multiply(Operation("exp", (inner,)), slope)
+        case "sinh" | "cosh":
+            other = "cosh" if node.operator == "sinh" else "sinh"
+            return tree.multiply(Operation(other, (inner,)), slope)
+        case "tanh":
+            return tree.divide(slope, _square(Operation("cosh", (inner,))))
+        case "erf":
+            bell = Operation("exp", (tree.negate(_square(inner)),))
+            return tree.multiply(Number(2 / math.sqrt(math.pi)), bell, slope)
+        case "asin" | "acos":
+            below = Operation("sqrt", (tree.add(ONE, tree.negate(_square(inner))),))
+            sign = Number(1 if node.operator == "asin" else -1)
+            return tree.multiply(sign, tree.divide(slope, below))
+        case "min" | "max":
+            # At a tie, the first operand is the one that counts.
+            signs = ("<=", ">") if node.operator == "min" else (">=", "<")
+            return tree.multiply(Operation(signs[place], node.operands), slope)
+        case "<" | "<=" | ">" | ">=":
+            return ZERO
         case "sin":
             return tree.multiply(Operation("cos", (inner,)), slope)
         case "cos":
             return tree.negate(tree.multiply(Operation("sin", (inner,)), slope))
         case "tan":
-            return tree.multiply(tree.add(ONE, tree.power(node, Number(2))), slope)
+            return tree.multiply(tree.add(ONE, _square(node)), slope)
     assert node.operator == "atan"
-    return tree.divide(slope, tree.add(ONE, tree.power(inner, Number(2))))
+    return tree.divide(slope, tree.add(ONE, _square(inner)))
+
+
+def _square(node: Expression) -> Expression:
+    return tree.power(node, Number(2))
 
 
 def _may_vanish(node: Operation, place: int) -> bool:
@@ -75,11 +112,14 @@ def _may_vanish(node: Operation, place: int) -> bool:
 
     That happens to x^k at x = 0, and far out on the tail of a logistic.
     """
-    if node.operator == "*" or (node.operator == "/" and place == 0):
+    if node.operator in ("*", *tree.COMPARISONS) or (node.operator, place) == ("/", 0):
         return False
     if node.operator in ("sqrt", "abs") or _is_steep(node, ("^",)):
         return True
-    return any(_is_steep(n, ("^", "exp")) for n in tree.walk(node.operands[place]))
+    return any(
+        _is_steep(n, ("^", "exp", "log", "log2", "log10"))
+        for n in tree.walk(node.operands[place])
+    )
 
 
 def _is_steep(node: Expression, operators: tuple[str, ...]) -> bool:
@@ -87,3 +127,71 @@ def _is_steep(node: Expression, operators: tuple[str, ...]) -> bool:
         return False
     last = node.operands[-1]
     return not (isinstance(last, Number) and last.value >= 1)
+
+
+def inverse(node: Expression, leaf: Variable, value: Expression) -> Expression | None:
+    """Return the leaf at which a node has this value; None if that has no formula."""
+    while node != leaf:
+        operands = node.operands if isinstance(node, Operation) else ()
+        places = [p for p, part in enumerate(operands) if leaf in tree.walk(part)]
+        if len(places) != 1 or not isinstance(node, Operation):
+            return None
+        others = operands[: places[0]] + operands[places[0] + 1 :]
+        match node.operator, places[0]:
+            case "+", _:
+                value = tree.add(value, tree.negate(tree.add(*others)))
+            case "*", _:
+                value = tree.divide(value, tree.multiply(*others))
+            case "/", 0:
+                value = tree.multiply(value, *others)
+            case "/", 1:
+                value = tree.divide(others[0], value)
+            case "^", 0:
+                value = tree.power(value, tree.divide(ONE, others[0]))
+            case "^", 1:
+                value = tree.divide(
+                    Operation("log", (value,)), Operation("log", others)
+                )
+            case "log2" | "log10", _:
+                value = tree.power(Number(int(node.operator[3:])), value)
+            case "sqrt", _:
+                value = _square(value)
+            case function, _ if function in INVERSES:
+                value = Operation(INVERSES[function], (value,))
+            case _:
+                return None
+        node = operands[places[0]]
+    return value
+
+
+def linear_terms(expression: Expression, parameters: Container[str]) -> Terms | None:
+    """Return the terms of these parameters, or None if it is not linear in them."""
+    if not _involves(expression, parameters):
+        return {None: expression}
+    if isinstance(expression, Parameter):
+        return {expression.name: tree.ONE}
+    assert isinstance(expression, Operation)
+    operator, operands = expression.operator, expression.operands
+    if operator == "+":
+        total: Terms = {}
+        for operand in operands:
+            if (terms := linear_terms(operand, parameters)) is None:
+                return None
+            for name, term in terms.items():
+                total[name] = tree.add(total.get(name, tree.ZERO), term)
+        return total
+    place, *others = [i for i, o in enumerate(operands) if _involves(o, parameters)]
+    if others or not (operator == "*" or (operator == "/" and place == 0)):
+        return None
+    if (terms := linear_terms(operands[place], parameters)) is None:
+        return None
+    join: Callable[..., Expression] = tree.multiply if operator == "*" else tree.divide
+    before, after = operands[:place], operands[place + 1 :]
+    return {name: join(*before, term, *after) for name, term in terms.items()}
+
+
+def _involves(expression: Expression, parameters: Container[str]) -> bool:
+    return any(
+        isinstance(node, Parameter) and node.name in parameters
+        for node in tree.walk(expression)
+    )

@@ -1,60 +1,36 @@
 """Turns a formula's terms into parameters, coding categories as statsmodels does."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations, product
+
+import numpy as np
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.models import expression as tree
 from leastwise.models.expression import (
     Expression,
-    Number,
-    Operation,
+    Indicator,
     Parameter,
-    Variable,
 )
-from leastwise.models.formula import Formula, Term
-from leastwise.models.formula_factors import Factor
-from leastwise.models.model import Model, check_terms
+from leastwise.models.formula import Factor, Formula, Term
+from leastwise.models.model import Levels, Model, check_terms
+from leastwise.solve.jit import Array, Integers
 
 MOST_CROSSED = 8
 
 #: For each category in a run of parameters, whether it keeps its baseline level.
 Coding = dict[Factor, bool]
-#: A column's name, its levels and, if they are numbers, their values.
-Levels = tuple[str, tuple[str, ...], tuple[float, ...] | None]
 
 
 @lru_cache(maxsize=64)
-def lower(formula: Formula, found: tuple[Levels, ...]) -> Model:
+def lower(formula: Formula, found: tuple[tuple[str, Levels], ...]) -> Model:
     """Return the linear model of a formula, given the levels of its categories."""
-    levels = {name: names for name, names, _ in found}
-    # A column that is a category holds the index of its level, so where the formula
-    # also uses it as a number, that number is looked up.
-    numbers: dict[Expression, Expression] = {
-        Variable(name): tree.add(
-            *(tree.multiply(Number(v), _is(name, i)) for i, v in enumerate(values))
-        )
-        for name, _, values in found
-        if values is not None
-    }
-    categories = {
-        factor: levels[factor.value.name]
-        for factor in formula.factors
-        if isinstance(factor.value, Variable) and _is_category(factor, levels, numbers)
-    }
-    for outer, refusal in formula.nestings:
-        if categories.keys().isdisjoint(outer):
-            raise LeastwiseError(refusal)
-    plain = [f.value for f in formula.factors if f not in categories]
-    for name in tree.names(Variable, formula.response, *plain):
-        if name in levels and Variable(name) not in numbers:
-            raise LeastwiseError(
-                f"The column {name!r} holds categories, so it cannot be the response "
-                "or be used in arithmetic. Convert it to numbers, or write it alone as "
-                "a term."
-            )
+    levels = dict(found)
+    categories = {f: levels[f.category].labels for f in formula.factors if f.category}
     codings = list(_codings(formula.terms, categories))
     check_terms(
         sum(
@@ -67,7 +43,7 @@ def lower(formula: Formula, found: tuple[Levels, ...]) -> Model:
         choices = [
             _indicators(f, categories[f], coding[f])
             if f in coding
-            else [(f.label, tree.substitute(f.value, numbers))]
+            else [(f.label, f.value)]
             for f in term
             if f in coding or f not in categories
         ]
@@ -81,19 +57,42 @@ def lower(formula: Formula, found: tuple[Levels, ...]) -> Model:
             columns[name] = tree.multiply(
                 Parameter(name), *(v for _, v in chosen[::-1])
             )
-    response = tree.substitute(formula.response, numbers)
-    return Model(formula.text, response, tree.add(*columns.values()), levels)
+    return Model(formula.text, formula.response, tree.add(*columns.values()), levels)
 
 
-def _is_category(
-    factor: Factor,
-    levels: Mapping[str, tuple[str, ...]],
-    numbers: Mapping[Expression, Expression],
-) -> bool:
-    assert isinstance(factor.value, Variable)
-    if factor.categorical or (names := levels.get(factor.value.name)) is None:
-        return factor.categorical
-    return factor.value not in numbers or names == ("False", "True")
+def without_empty_cells(
+    model: Model, crossings: Sequence[tuple[str, ...]], seen: Mapping[str, Integers]
+) -> Model:
+    """Leave out the interactions that combinations of levels without a row undercut.
+
+    `seen` lists the combinations that do occur, as codes of each crossed category. As
+    in R, a parameter goes if its indicators follow from those of earlier ones.
+    """
+    empty = {}
+    for names in crossings:
+        occurs = np.zeros([len(model.levels[name].labels) for name in names], bool)
+        occurs[tuple(seen[name] for name in names)] = True
+        if not occurs.all():
+            empty[names] = tuple(map(tuple, np.argwhere(~occurs).tolist()))
+    if not empty:
+        return model
+    kept, spans = [], defaultdict[Expression, list[Array]](list)
+    for term in tree.parts(model.prediction, "+"):
+        _, *factors = tree.parts(term, "*")
+        indicators = [factor for factor in factors if isinstance(factor, Indicator)]
+        if all(indicator.column in seen for indicator in indicators):
+            span = spans[tree.multiply(*(f for f in factors if f not in indicators))]
+            own = np.ones(len(seen[crossings[0][0]]))
+            for indicator in indicators:
+                own *= seen[indicator.column] == indicator.code
+            for unit in span:
+                own -= unit * (unit @ own)
+            if (length := np.linalg.norm(own)) > 1e-6:
+                span.append(own / length)
+            elif len(indicators) > 1:
+                continue
+        kept.append(term)
+    return replace(model, prediction=tree.add(*kept), empty_cells=empty)
 
 
 def _codings(
@@ -141,8 +140,7 @@ def _merge_one(runs: list[Coding]) -> bool:
 def _indicators(
     factor: Factor, levels: tuple[str, ...], full: bool
 ) -> list[tuple[str, Expression]]:
-    assert isinstance(factor.value, Variable)
-    name, baseline = factor.value.name, factor.baseline or levels[0]
+    name, baseline = factor.category, factor.baseline or levels[0]
     if len(levels) < 2 and not full:
         raise LeastwiseError(
             f"{name} is {levels[0]!r:.60} in every usable row, so it has no effect to "
@@ -154,11 +152,10 @@ def _indicators(
             f"{did_you_mean(baseline[:-2], levels)} Choose from {levels!r:.200}."
         )
     return [
-        (f"{factor.label}[{'' if full else 'T.'}{level}]", _is(name, index))
+        (
+            f"{factor.label}[{'' if full else 'T.'}{level}]",
+            Indicator(name, level, index),
+        )
         for index, level in enumerate(levels)
         if full or level != baseline
     ]
-
-
-def _is(name: str, index: int) -> Expression:
-    return Operation("==", (Variable(name), Number(index)))

@@ -11,9 +11,9 @@ from leastwise.models import expression as tree
 from leastwise.models.expression import Parameter, Variable
 from leastwise.models.model import Model
 from leastwise.models.parse import check_length, parse
+from leastwise.wording import quoted
 
-EQUALS = re.compile(r"`[^`]*`|(=)")
-LISTED = 12
+EQUALS = re.compile(r"`[^`]*`|[<>]=|(=)")
 
 
 @lru_cache(maxsize=256)
@@ -66,8 +66,7 @@ def unknown_column(name: str, columns: Sequence[str]) -> LeastwiseError:
 
 
 def _listing(columns: Sequence[str]) -> str:
-    more = ", ..." if len(columns) > LISTED else "."
-    return f"The columns are {', '.join(map(repr, columns[:LISTED]))}{more}"
+    return f"The columns are {quoted(columns, most=12)}."
 
 
 def check_products(model: Model, columns: tuple[str, ...]) -> None:
@@ -102,7 +101,7 @@ def _check_spelling(model: Model, columns: tuple[str, ...]) -> None:
         if len(alone) > 1 and not tree.names(Variable, term):
             hints = [hint for name in alone if (hint := did_you_mean(name, columns))]
             raise LeastwiseError(
-                f"None of {', '.join(map(repr, alone))} is a column, so all are taken "
+                f"None of {quoted(alone)} is a column, so all are taken "
                 "as parameters, and no data can tell them apart."
                 f"{hints[-1] if hints else ''} {_listing(columns)}"
             )

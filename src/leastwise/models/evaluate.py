@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.models.expression import Expression, Number, Operation
+from leastwise.models.expression import (
+    COMPARISONS,
+    Expression,
+    Field,
+    Indicator,
+    Labels,
+    Number,
+    Operation,
+)
 from leastwise.solve import double_double
 from leastwise.solve.logarithm import quick_log
 
@@ -19,12 +27,21 @@ def _or_zero(values: Any) -> Any:
     return np.where(undefined, 0.0, values) if undefined.any() else values
 
 
+def _erf(values: Any) -> Any:
+    from scipy.special import erf
+
+    return erf(values)
+
+
 UFUNCS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "*": np.multiply,
     "/": np.divide,
     "^": np.power,
-    "==": lambda values, level: (values == level).astype(np.float64),
+    "<": lambda a, b: np.heaviside(b - a, 0.0),
+    "<=": lambda a, b: np.heaviside(b - a, 1.0),
+    ">": lambda a, b: np.heaviside(a - b, 0.0),
+    ">=": lambda a, b: np.heaviside(a - b, 1.0),
     "or0": _or_zero,
     "log": np.log,
     "log2": np.log2,
@@ -35,7 +52,17 @@ UFUNCS: dict[str, Callable[..., Any]] = {
     "sin": np.sin,
     "cos": np.cos,
     "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
     "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "log1p": np.log1p,
+    "expm1": np.expm1,
+    "erf": _erf,
+    "min": np.minimum,
+    "max": np.maximum,
 }
 DOUBLE_DOUBLE = {
     "+": double_double.add,
@@ -47,7 +74,7 @@ LARGEST_EXACT_POWER = 64
 
 def evaluate(
     expression: Expression,
-    columns: Mapping[str, Values],
+    columns: Mapping[Field, Values],
     *,
     exact: bool = False,
     quick: bool = False,
@@ -67,23 +94,25 @@ def evaluate(
 
 
 def _compute(
-    node: Expression, columns: Mapping[str, Values], exact: bool | None, quick: bool
+    node: Expression, columns: Mapping[Field, Values], exact: bool | None, quick: bool
 ) -> tuple[Any, Any | None, bool]:
     """Return the high part, the low part and whether a function has rounded them."""
     if isinstance(node, Number):
         high = float(node.value)
         low = node.value - int(high) if isinstance(node.value, int) else 0
         return np.float64(high), np.float64(low) if low else None, False
+    if isinstance(node, Indicator):
+        codes, _ = columns[Labels(node.column)]
+        return (codes == node.code).astype(np.float64), None, False
     if not isinstance(node, Operation):
         return *columns[node.name], False
     operator = node.operator
     operands = [_compute(operand, columns, exact, quick) for operand in node.operands]
     highs, lows, rounded = zip(*operands, strict=True)
-    if operator == "==":
-        matches = UFUNCS[operator](*highs)
-        if any(low is not None for low in lows):
-            matches *= UFUNCS[operator](*(0.0 if v is None else v for v in lows))
-        return matches, None, False
+    if operator in COMPARISONS and any(low is not None for low in lows):
+        # Two large integers may differ in their low parts alone.
+        a, b = (0.0 if low is None else low for low in lows)
+        return UFUNCS[operator]((highs[0] - highs[1]) + (a - b), 0.0), None, False
     whole_power = operator == "^" and _is_small_integer(node.operands[1])
     arithmetic = (operator in DOUBLE_DOUBLE or whole_power) and not any(rounded)
     wanted = exact or (exact is not None and any(low is not None for low in lows))

@@ -3,7 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-FUNCTIONS = ("log", "log2", "log10", "exp", "sqrt", "abs", "sin", "cos", "tan", "atan")
+#: Each function of an equation, with its number of arguments.
+FUNCTIONS = {
+    **dict.fromkeys(
+        ("log", "log2", "log10", "log1p", "exp", "expm1", "sqrt", "abs"), 1
+    ),
+    **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan"), 1),
+    **dict.fromkeys(("sinh", "cosh", "tanh", "erf"), 1),
+    **dict.fromkeys(("min", "max"), 2),
+}
+COMPARISONS = ("<", "<=", ">", ">=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +24,7 @@ class Number:
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """A column of the data."""
+    """A column of the data, as numbers."""
 
     name: str
 
@@ -28,18 +37,42 @@ class Parameter:
 
 
 @dataclass(frozen=True, slots=True)
-class Operation:
-    """One of FUNCTIONS, "+" or "*" of any number of operands, "/", "^" or "==".
+class Labels:
+    """A column in the role of a category or a key, whose cells are names.
 
-    "==" is 1 where a variable has a level's value and 0 elsewhere. Derivatives also
-    use "or0", which is 0 where its operand is undefined.
+    So `3.1` and `3.10` are two labels. A table gives a column in its other role, as
+    numbers or dates if it can, to whoever asks by its bare name.
+    """
+
+    column: str
+
+
+#: What a table is asked for: a column, in a role.
+Field = str | Labels
+
+
+@dataclass(frozen=True, slots=True)
+class Indicator:
+    """1 where a category has this level, and 0 elsewhere."""
+
+    column: str
+    level: str
+    #: The level's place among the category's, which is what rows hold.
+    code: int
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """One of FUNCTIONS or COMPARISONS, "/", "^", or "+" or "*" of any number.
+
+    Derivatives also use "or0", which is 0 where its operand is undefined.
     """
 
     operator: str
     operands: tuple["Expression", ...]
 
 
-Expression = Number | Variable | Parameter | Operation
+Expression = Number | Variable | Parameter | Indicator | Operation
 ZERO, ONE = Number(0), Number(1)
 
 
@@ -111,3 +144,29 @@ def substitute(
         operands = tuple(substitute(part, leaves) for part in expression.operands)
         return Operation(expression.operator, operands)
     return leaves.get(expression, expression)
+
+
+def fields(*expressions: Expression) -> tuple[Field, ...]:
+    """Return the columns that are used, each in its role, in order of appearance."""
+    found = (
+        node.name if isinstance(node, Variable) else Labels(node.column)
+        for expression in expressions
+        for node in walk(expression)
+        if isinstance(node, Variable | Indicator)
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def column_of(field: Field) -> str:
+    """Return the name of a field's column."""
+    return field if isinstance(field, str) else field.column
+
+
+def columns(*expressions: Expression) -> tuple[str, ...]:
+    """Return the columns that are used in any role."""
+    return tuple(dict.fromkeys(map(column_of, fields(*expressions))))
+
+
+def with_params(expression: Expression, params: Mapping[str, float]) -> Expression:
+    """Put numbers in the place of parameters."""
+    return substitute(expression, {Parameter(n): Number(v) for n, v in params.items()})

@@ -3,12 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
-from leastwise.models.expression import Expression, Parameter, Variable
-from leastwise.models.linearity import Terms, linear_terms
+from leastwise.models.calculus import Terms, linear_terms
+from leastwise.models.expression import Expression, Field, Labels, Parameter
 from leastwise.models.parse import MAX_TERMS
+
+
+class Levels(NamedTuple):
+    """The levels of a category, in the order of their codes."""
+
+    labels: tuple[str, ...]
+    #: Whether they came from numbers, so that 0.50 is the level 0.5.
+    are_numbers: bool = False
+
+
+#: For categories that are crossed, the combinations of codes that no row had.
+EmptyCells = Mapping[tuple[str, ...], tuple[tuple[int, ...], ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,11 +31,14 @@ class Model:
     text: str
     response: Expression
     prediction: Expression
-    #: The levels of each text column, whose value in the model is the level's index.
-    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    levels: Mapping[str, Levels] = field(default_factory=dict)
+    empty_cells: EmptyCells = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_terms(len(self.parameters))
+
+    def __str__(self) -> str:
+        return self.text
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -30,14 +46,25 @@ class Model:
         return tree.names(Parameter, self.prediction)
 
     @cached_property
+    def inputs(self) -> tuple[Field, ...]:
+        """The fields that a prediction needs."""
+        crossed = (Labels(name) for names in self.empty_cells for name in names)
+        return tuple(dict.fromkeys((*tree.fields(self.prediction), *crossed)))
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        """The fields that a fit needs."""
+        return tuple(dict.fromkeys((*self.inputs, *tree.fields(self.response))))
+
+    @cached_property
     def predictors(self) -> tuple[str, ...]:
-        """The columns that a prediction needs."""
-        return tree.names(Variable, self.prediction)
+        """The columns of `inputs`."""
+        return tuple(dict.fromkeys(map(tree.column_of, self.inputs)))
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        """The columns that a fit needs."""
-        return tree.names(Variable, self.prediction, self.response)
+        """The columns of `fields`."""
+        return tuple(dict.fromkeys(map(tree.column_of, self.fields)))
 
     @cached_property
     def terms(self) -> Terms | None:

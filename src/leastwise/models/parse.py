@@ -4,25 +4,50 @@ import ast
 import math
 import re
 from collections.abc import Container
+from itertools import pairwise
 
-from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
-from leastwise.models.expression import FUNCTIONS, Expression
+from leastwise.models.expression import COMPARISONS, FUNCTIONS, Expression
+from leastwise.wording import counted
 
 MAX_LENGTH = 30_000
 MAX_NESTING = 40
 MAX_TERMS = 1_000
 MAX_DEGREE = 30
 
-ALIASES = {"ln": "log", "arctan": "atan"}
+ALIASES = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+ALIASES |= {"minimum": "min", "maximum": "max"}
+#: A bare `min` or `max` is a parameter, as the plateaus of a curve are often called.
+BRACKETED = {name for name, count in FUNCTIONS.items() if count == 1} - {"erf"}
+SPELLED_OUT = {
+    "pow": "x^k",
+    "power": "x^k",
+    "cbrt": "x^(1/3)",
+    "exp2": "2^x",
+    "exp10": "10^x",
+    "erfc": "(1 - erf(x))",
+    "cot": "1/tan(x)",
+    "sec": "1/cos(x)",
+    "coth": "1/tanh(x)",
+    "sech": "1/cosh(x)",
+    "sinc": "sin(x)/x",
+    "asinh": "log(x + sqrt(x^2 + 1))",
+    "atanh": "log((1 + x)/(1 - x))/2",
+    "logit": "log(x/(1 - x))",
+    "sigmoid": "1/(1 + exp(-x))",
+    "heaviside": "(x > 0)",
+}
 TYPOGRAPHY = {"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3"}
-SIGNS = ("+", "-", "*", "/", "**", "(", ")", "**2", "**3")
+TYPOGRAPHY |= {"≤": "<=", "≥": ">="}
+SIGNS = ("+", "-", "*", "/", "**", "(", ")", "**2", "**3", *COMPARISONS)
+_COMPARED = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 DECIMAL_COMMA = re.compile(r"(?<=[0-9]),[0-9]")
 TOKEN = re.compile(
     r"`(?P<quoted>[^`]+)`"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     r"|(?P<name>[^\W\d²³](?:[^\W²³]|\.)*)"
-    r"|(?P<sign>\*\*|\S)"
+    r"|(?P<sign>\*\*|[<>]=|\S)"
 )
 
 
@@ -40,12 +65,23 @@ def parse(text: str, columns: Container[str]) -> Expression:
     check_length(text)
     # Python sees only signs and placeholders, so a column may be called `yield`.
     words: list[re.Match[str]] = []
-    source = []
+    source: list[str] = []
+    # For each open bracket, whether it takes two arguments.
+    paired: list[bool] = []
     for token in TOKEN.finditer(text):
         if token.lastgroup != "sign":
             source.append(f"w{len(words)}")
             words.append(token)
         elif (sign := TYPOGRAPHY.get(token[0], token[0])) in SIGNS:
+            if sign == "(":
+                name = words[-1][0] if source and source[-1][0] == "w" else ""
+                paired.append(
+                    FUNCTIONS.get(ALIASES.get(name, name), 2) == 2 and bool(name)
+                )
+            elif sign == ")":
+                del paired[-1:]
+            source.append(sign)
+        elif sign == "," and paired and paired[-1]:
             source.append(sign)
         elif DECIMAL_COMMA.match(text, token.start()):
             raise _unreadable(text, "numbers here are written like 1234.5")
@@ -65,10 +101,10 @@ def parse(text: str, columns: Container[str]) -> Expression:
             else "a sign is missing or spare"
         )
         raise _unreadable(text, cause) from None
-    return _Reader(text, words, columns).read(syntax, 0)
+    return _Arithmetic(text, words, columns).read(syntax, 0)
 
 
-class _Reader:
+class _Arithmetic:
     def __init__(
         self, text: str, words: list[re.Match[str]], columns: Container[str]
     ) -> None:
@@ -94,9 +130,20 @@ class _Reader:
                 return tree.divide(self.read(left, depth), self.read(right, depth))
             case ast.BinOp(left, ast.Pow(), right):
                 return tree.power(self.read(left, depth), self.read(right, depth))
-            case ast.Call(ast.Name(placeholder), [argument], []):
+            case ast.Call(ast.Name(placeholder), arguments, []):
                 name = self.function(self.words[int(placeholder[1:])][0])
-                return tree.Operation(name, (self.read(argument, depth),))
+                if len(arguments) != FUNCTIONS[name]:
+                    wanted = counted(FUNCTIONS[name], "argument")
+                    raise _unreadable(self.text, f"{name} takes {wanted}")
+                return tree.Operation(
+                    name, tuple(self.read(a, depth) for a in arguments)
+                )
+            case ast.Compare(left, signs, others):
+                sides = [self.read(side, depth) for side in (left, *others)]
+                pairs = zip(signs, pairwise(sides), strict=True)
+                return tree.multiply(
+                    *(tree.Operation(_COMPARED[type(s)], p) for s, p in pairs)
+                )
         raise _unreadable(self.text, "a sign is missing or spare")
 
     def sum(self, node: ast.expr, depth: int) -> Expression:
@@ -110,9 +157,17 @@ class _Reader:
     def function(self, name: str) -> str:
         if ALIASES.get(name, name) in FUNCTIONS:
             return ALIASES.get(name, name)
+        # Only swapped letters are a slip: a name with others is another function.
+        plain = name.rpartition(".")[2].lower()
+        plain = ALIASES.get(plain, plain)
+        if plain not in FUNCTIONS:
+            plain = next((f for f in FUNCTIONS if sorted(f) == sorted(plain)), plain)
+        hint = f" Did you mean {plain!r}?" if plain in FUNCTIONS else ""
+        if plain in SPELLED_OUT:
+            hint = f" Write it as {SPELLED_OUT[plain]}."
         raise LeastwiseError(
-            f"{name!r} is not a known function.{did_you_mean(name, FUNCTIONS)} "
-            f"Use one of {', '.join(FUNCTIONS)}, or write {name}*(...) to multiply."
+            f"{name!r} is not a known function.{hint} The functions are "
+            f"{', '.join(FUNCTIONS)}. To multiply, write {name}*(...)."
         )
 
     def leaf(self, word: re.Match[str]) -> Expression:
@@ -124,7 +179,7 @@ class _Reader:
         name = word["quoted"] or word["name"]
         if name in self.columns or word["quoted"] or "." in name:
             return tree.Variable(name)
-        if name in FUNCTIONS:
+        if name in BRACKETED:
             raise _unreadable(self.text, f"{name} needs brackets, as in {name}(x)")
         return tree.Number(math.pi) if name in ("pi", "π") else tree.Parameter(name)
 

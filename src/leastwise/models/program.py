@@ -9,10 +9,10 @@ from leastwise.models import expression as tree
 from leastwise.models.evaluate import UFUNCS, Values, evaluate
 from leastwise.models.expression import (
     Expression,
+    Field,
     Number,
     Operation,
     Parameter,
-    Variable,
 )
 
 #: Takes a value for each parameter and returns one for each expression.
@@ -38,7 +38,7 @@ class Program:
         for slot in last_use.keys() - set(self.outputs):
             self.spent[last_use[slot]].append(slot)
 
-    def bind(self, columns: Mapping[str, Values]) -> Bound:
+    def bind(self, columns: Mapping[Field, Values]) -> Bound:
         """Return the program on these rows. The caller silences NumPy's warnings."""
         blank: list[Any] = [None] * len(self.slots)
         for slot, expression in self.inputs.items():
@@ -82,4 +82,4 @@ class Program:
 
 
 def _varies(node: Expression) -> bool:
-    return bool(tree.names(Variable, node))
+    return bool(tree.fields(node))

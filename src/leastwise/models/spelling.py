@@ -2,12 +2,18 @@
 
 import math
 
-from leastwise.models.expression import Expression, Number, Operation
+from leastwise.models.expression import (
+    COMPARISONS,
+    Expression,
+    Indicator,
+    Number,
+    Operation,
+)
 
 SUM, PRODUCT, POWER, ATOM = range(4)
 
 
-def quoted(name: str) -> str:
+def backticked(name: str) -> str:
     """Put a name in backticks if it needs them."""
     return name if name.isidentifier() else f"`{name}`"
 
@@ -24,8 +30,10 @@ def spell(expression: Expression, digits: int | None = None) -> str:
             exact = "pi" if node.value == math.pi else repr(node.value)
             text = f"{node.value:.{digits}g}" if digits else exact
             return text, PRODUCT if node.value < 0 else ATOM
+        if isinstance(node, Indicator):
+            return f"[{node.column} = {node.level}]", ATOM
         if not isinstance(node, Operation):
-            return quoted(node.name), ATOM
+            return backticked(node.name), ATOM
         first, *rest = node.operands
         if node.operator == "+":
             terms = [within(term, PRODUCT) for term in rest]
@@ -43,8 +51,9 @@ def spell(expression: Expression, digits: int | None = None) -> str:
             return f"{within(first, PRODUCT)}/{within(rest[0], POWER)}", PRODUCT
         if node.operator == "^":
             return f"{within(first, ATOM)}^{within(rest[0], ATOM)}", POWER
-        if node.operator == "==":
-            return f"[{within(first, SUM)} = {within(rest[0], SUM)}]", ATOM
-        return f"{node.operator}({within(first, SUM)})", ATOM
+        operands = [within(operand, SUM) for operand in node.operands]
+        if node.operator in COMPARISONS:
+            return f"({f' {node.operator} '.join(operands)})", ATOM
+        return f"{node.operator}({', '.join(operands)})", ATOM
 
     return within(expression, SUM)

@@ -1,14 +1,13 @@
 """Turns the arguments of `fit` into a model and its rows, checking them once."""
 
-from collections.abc import Mapping
-from copy import copy
-from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from leastwise.errors import LeastwiseError
+from leastwise.models import expression as tree
+from leastwise.models.calculus import derivative
 from leastwise.models.equation import read_equation, unknown_column
+from leastwise.models.expression import Expression, Variable
 from leastwise.models.model import Model
 from leastwise.models.named import (
     equation_of,
@@ -18,24 +17,39 @@ from leastwise.models.named import (
     on_column,
     plane,
 )
+from leastwise.models.spelling import spell
+from leastwise.problem.loss import SQUARES, Loss
 from leastwise.problem.rows import Rows, Weighting
-from leastwise.tables.frames import read_column
-from leastwise.tables.memory import MemoryTable
 from leastwise.tables.numeric import earliest_dates
 from leastwise.tables.recognise import named_table, paired_table
-from leastwise.tables.sampled import SampledTable
 from leastwise.tables.table import Table
+from leastwise.tables.view import with_column, without
+from leastwise.wording import listed
+
+if TYPE_CHECKING:
+    from leastwise.models.formula import Formula
 
 
 class Problem(NamedTuple):
-    """A model and the rows to fit it to."""
+    """A model, the rows to fit it to, and the loss to minimise."""
 
     model: Model
     rows: Rows
     #: The caller's own name for a column that the model calls x or y.
-    labels: Mapping[str, str] = MappingProxyType({})
+    labels: Mapping[str, str] = {}
     #: The columns, in order, that a bare array stands for in `predict`.
     positions: tuple[str, ...] | None = None
+    loss: Loss = SQUARES
+
+    @property
+    def has_sigma(self) -> bool:
+        """Whether the errors' standard deviations are given, not to be estimated."""
+        return self.rows.weighting is not None and self.rows.weighting.is_sigma
+
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether the loss is a quadratic in the parameters: linear least squares."""
+        return self.model.terms is not None and not self.loss.is_robust
 
 
 class Data(NamedTuple):
@@ -52,7 +66,7 @@ def pose(
     """Return the problem that `fit(x, y, model)` or `fit(table, model)` describes."""
     if isinstance(y, str | Model) and model is None:
         y, model = None, y
-    return pose_on(read_data(x, y), model, weights, sigma)
+    return pose_each(read_data(x, y), [model], weights, sigma)[0]
 
 
 def read_data(x: Any, y: Any) -> Data:
@@ -73,44 +87,74 @@ def read_data(x: Any, y: Any) -> Data:
             "There is no y. Call fit(x, y) with two arrays, or fit(table, equation) "
             "with a dataframe, a dict of columns or a path."
         )
-    return Data(SampledTable(table) if table.in_file else table, False, {})
+    return Data(table, False, {})
 
 
-def pose_on(
-    data: Data, written: str | Model | None, weights: Any = None, sigma: Any = None
-) -> Problem:
-    """Return the problem of fitting one model to data that has been read."""
-    table = data.table
-    aside = [name for name in (weights, sigma) if isinstance(name, str)]
-    if isinstance(written, str) and is_formula(written):
-        # Rows of no weight give a category no level.
-        written = read_model(
-            data, written, aside, read_weighting(table, weights, sigma)
-        )
-    model = written if isinstance(written, Model) else read_model(data, written, aside)
-    dates = []
-    for name in model.columns:
-        if (kind := table.kind(name)) == "date" and name not in model.levels:
-            dates.append(name)
-        elif kind == "text" and name not in model.levels:
+def pose_each(
+    data: Data,
+    models: Sequence[str | Model | None],
+    weights: Any = None,
+    sigma: Any = None,
+    keys: Sequence[str] = (),
+) -> list[Problem]:
+    """Return the problem of fitting each model to the rows that all of them can use.
+
+    Columns of weights, and the `keys` of groups, are not chosen unless they are named.
+    """
+    aside = [*(name for name in (weights, sigma) if isinstance(name, str)), *keys]
+    read = [m if isinstance(m, Model) else _read_model(data, m, aside) for m in models]
+    fields = tuple(dict.fromkeys(field for model in read for field in model.fields))
+    kinds = {name: data.table.kind(name) for name in fields if isinstance(name, str)}
+    for name, kind in kinds.items():
+        if kind == "text":
             raise LeastwiseError(
                 f"The column {name!r} holds text or nothing. Give it numbers, "
                 f"or use it as a category in a formula: y ~ x + C({name})."
             )
-    origins = earliest_dates(table, dates) if dates else {}
-    weighting = read_weighting(table, weights, sigma)
-    rows = Rows(table, model.columns, weighting, origins, model.levels)
-    positions = tuple(n for n in table.names if n not in ("y", *aside))
-    return Problem(model, rows, data.labels, positions if data.paired else None)
+    dates = [name for name, kind in kinds.items() if kind == "date"]
+    origins = earliest_dates(data.table, dates) if dates else {}
+    table, weighting = read_weighting(data.table, weights, sigma)
+    rows = Rows(table, fields, weighting, origins)
+    positions = tuple(n for n in data.table.names if n not in ("y", *aside))
+    problems = []
+    for model in read:
+        if not isinstance(model, Model):
+            from leastwise.problem.levels import formula_model
+
+            model = formula_model(model, rows)
+        own = rows._replace(levels=model.levels) if model.levels else rows
+        if weighting and weighting.is_sigma:
+            own = own._replace(weighting=weighting._replace(slope=_sigma_slope(model)))
+        problems.append(
+            Problem(model, own, data.labels, positions if data.paired else None)
+        )
+    return problems
 
 
-def read_model(
-    data: Data, text: str | None, aside: list[str], weighting: Weighting | None = None
-) -> Model:
-    """Return the model that a name, equation or formula gives on these columns.
+def measured_columns(model: Model) -> list[str]:
+    """Return the left side's columns that hold the noise: those not on the right."""
+    left = tree.names(Variable, model.response)
+    return [name for name in left if name not in model.predictors] or list(left)
 
-    Columns set `aside`, as weights or groups, are not chosen unless they are named.
-    """
+
+def _sigma_slope(model: Model) -> Expression | None:
+    """Return what carries the sigma of a column through the left side, if anything."""
+    if isinstance(model.response, Variable):
+        return None
+    names = measured_columns(model)
+    slopes = [derivative(model.response, Variable(name)) for name in names]
+    if set(slopes) <= {tree.ONE, tree.negate(tree.ONE)}:
+        return None
+    if len(names) > 1:
+        raise LeastwiseError(
+            f"sigma could be the error of {listed(names, 'or')}. Compute "
+            f"{spell(model.response)} as a column, and give its own sigma."
+        )
+    return slopes[0]
+
+
+def _read_model(data: Data, text: str | None, aside: list[str]) -> "Model | Formula":
+    """Return what a name, an equation or a formula states about these columns."""
     table = data.table
     if text is not None and not isinstance(text, str):
         raise LeastwiseError(
@@ -118,9 +162,9 @@ def read_model(
             "'quadratic', or an equation such as 'y = a*exp(k*x)'."
         )
     if text is not None and is_formula(text):
-        from leastwise.problem.levels import formula_model
+        from leastwise.problem.levels import formula_on
 
-        return formula_model(table, text, aside, weighting)
+        return formula_on(table, text, aside)
     if text is not None and not is_name(text):
         if data.paired and table.names == ("x1", "y") and "x1" not in text:
             return on_column(read_equation(text, ("x", "y")), "x1")
@@ -142,49 +186,24 @@ def read_model(
     return plane(predictors)
 
 
-def read_weighting(table: Table, weights: Any, sigma: Any) -> Weighting | None:
-    """Return the weighting that `weights=` or `sigma=` asks for."""
+def read_weighting(
+    table: Table, weights: Any, sigma: Any
+) -> tuple[Table, Weighting | None]:
+    """Return the weighting that `weights=` or `sigma=` asks for, and its table."""
     if weights is None and sigma is None:
-        return None
+        return table, None
     if weights is not None and sigma is not None:
         raise LeastwiseError(
             "Both weights and sigma were given. Pass weights for relative trust, or "
             "sigma for known standard deviations."
         )
-    kind: Literal["weights", "sigma"] = "weights" if sigma is None else "sigma"
-    given = weights if sigma is None else sigma
-    if isinstance(given, str):
-        if given not in table.names:
-            raise unknown_column(given, table.names)
-        if table.kind(given) != "number":
-            raise LeastwiseError(
-                f"The column {given!r} must hold numbers to be {kind}."
-            )
-        return Weighting(kind, given)
-    if table.remote:
-        if table.kind(name := table.adopt(kind, given)) != "number":
-            raise LeastwiseError(f"{kind} must be numbers, or the name of a column.")
-        return Weighting(kind, name)
-    length = table.length
-    if length is None:
-        length = sum(batch.length for batch in table.batches(table.names[:1]))
-    if isinstance(table, MemoryTable):
-        table.check_labels(kind, given)
-    if isinstance(given, int | float):
-        given = np.broadcast_to(float(given), length)
-    column = read_column(given, kind)
-    if column.labels is not None or column.values.dtype.kind == "M":
-        raise LeastwiseError(f"{kind} must be numbers, or the name of a column.")
-    if len(column.values) != length:
-        raise LeastwiseError(
-            f"There are {length:,} rows but {len(column.values):,} values in {kind}. "
-            "Give one for each row."
-        )
-    return Weighting(kind, kind, column)
-
-
-def without(table: Table, names: list[str]) -> Table:
-    """Return the table with these columns hidden from its names."""
-    narrowed = copy(table) if names else table
-    narrowed.names = tuple(name for name in table.names if name not in names)
-    return narrowed
+    keyword, given = ("weights", weights) if sigma is None else ("sigma", sigma)
+    if not isinstance(given, str):
+        table, name = with_column(table, keyword, given, keyword)
+        if table.kind(name) != "number":
+            raise LeastwiseError(f"{keyword} must be numbers, or the name of a column.")
+    elif (name := given) not in table.names:
+        raise unknown_column(name, table.names)
+    elif table.kind(name) != "number":
+        raise LeastwiseError(f"The column {name!r} must hold numbers to be {keyword}.")
+    return table, Weighting(sigma is not None, name)

@@ -7,27 +7,30 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from leastwise.models import expression as tree
-from leastwise.models.expression import Expression, Number, Operation, Variable
-from leastwise.models.linearity import Terms
+from leastwise.models.calculus import Terms
+from leastwise.models.expression import (
+    Expression,
+    Field,
+    Indicator,
+    Number,
+    Operation,
+    Variable,
+)
 from leastwise.models.model import Model
 from leastwise.models.named import check_degree
 from leastwise.solve.jit import Array, Integers
-from leastwise.solve.solution import Basis
+from leastwise.solve.sums import Basis
 from leastwise.tables.numeric import DOUBLE_ROUNDING
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
-    """Parameter j multiplies `multipliers[j]` times feature `slots[j]`."""
+class Features:
+    """A constant, then the powers of each variable up to its degree."""
 
-    parameters: tuple[str, ...]
-    terms: tuple[Expression, ...]
-    #: What the features are powers of; the last is the response less the offset.
+    #: The last is the response less the offset.
     variables: tuple[Expression, ...]
     degrees: Integers
     has_intercept: bool
-    slots: Integers
-    multipliers: Array
     #: The part of the prediction that has no parameter.
     offset: Expression
 
@@ -42,14 +45,38 @@ class Design:
         return not all(isinstance(variable, Variable) for variable in self.variables)
 
     @cached_property
-    def exposed(self) -> frozenset[str]:
+    def exposed(self) -> frozenset[Field]:
         """The columns in which a nan or an infinity is sure to reach the sums."""
-        return frozenset(
-            name
-            for variable in self.variables
-            if _operators(variable) <= {"+", "*", "log", "log2", "log10", "sqrt", "abs"}
-            for name in tree.names(Variable, variable)
+        passing = {"+", "*", "log", "log2", "log10", "sqrt", "abs"}
+        sure = (v for v in self.variables if _operators(v) <= passing)
+        return frozenset(tree.names(Variable, *sure))
+
+    @cached_property
+    def spans_constant(self) -> bool:
+        """Whether the levels of categories stand in for an intercept.
+
+        In a formula without one, the first term of categories alone keeps all its
+        levels, and every row has exactly one of them.
+        """
+        return not self.has_intercept and any(
+            all(isinstance(factor, Indicator) for factor in tree.parts(variable, "*"))
+            for variable in self.variables[:-1]
         )
+
+    def basis(self, roundings: Mapping[Field, float]) -> Basis:
+        """Describe the features to the solver, given each column's rounding."""
+        each = np.array([_rounding(variable, roundings) for variable in self.variables])
+        return Basis(self.degrees, self.has_intercept, each, self.spans_constant)
+
+
+@dataclass(frozen=True, eq=False)
+class Design(Features):
+    """Parameter j multiplies `terms[j]`: `multipliers[j]` times feature `slots[j]`."""
+
+    parameters: tuple[str, ...]
+    terms: tuple[Expression, ...]
+    slots: Integers
+    multipliers: Array
 
     @cached_property
     def _places(self) -> list[tuple[str, int, float]]:
@@ -61,10 +88,9 @@ class Design:
         values = coefficients.tolist()
         return {name: values[slot] / by for name, slot, by in self._places}
 
-    def basis(self, roundings: Mapping[str, float]) -> Basis:
-        """Describe the features to the solver, given each column's rounding."""
-        each = [_rounding(variable, roundings) for variable in self.variables]
-        return Basis(self.degrees, 0 if self.has_intercept else 1, np.array(each))
+    def by_parameter(self, rows: Array) -> Array:
+        """Take a matrix with a row for each feature to one for each parameter."""
+        return rows[self.slots] / self.multipliers[:, None]
 
 
 @lru_cache(maxsize=256)
@@ -127,11 +153,11 @@ def _split(term: Expression) -> tuple[float, Expression, int]:
     return multiplier, term, 1
 
 
-def _rounding(variable: Expression, roundings: Mapping[str, float]) -> float:
+def _rounding(variable: Expression, roundings: Mapping[Field, float]) -> float:
     if isinstance(variable, Variable):
         return roundings[variable.name]
     inputs = [roundings[name] for name in tree.names(Variable, variable)]
-    rounds = not _operators(variable) <= {"+", "*", "=="}
+    rounds = not _operators(variable) <= {"+", "*", *tree.COMPARISONS}
     return max([DOUBLE_ROUNDING if rounds else 0.0, *inputs])
 
 

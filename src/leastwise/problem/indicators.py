@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.models import expression as tree
-from leastwise.models.expression import Expression, Number, Operation, Variable
-from leastwise.problem.design import Design
-from leastwise.problem.rows import Numbers, Rows
+from leastwise.models.expression import Expression, Indicator, Labels
+from leastwise.problem.design import Features
+from leastwise.problem.rows import Rows
+from leastwise.problem.usable_rows import Numbers
 from leastwise.solve import double_double, features, gram
 from leastwise.solve.features import HIGH, LOW, SCALE
 from leastwise.solve.jit import Array, Integers
@@ -29,7 +30,9 @@ class Block(NamedTuple):
 
     def owners(self, numbers: Numbers) -> Integers:
         """Return the feature that each row has."""
-        levels = [numbers.values[name][0].astype(np.intp) for name in self.categories]
+        levels = [
+            numbers.values[Labels(name)][0].astype(np.intp) for name in self.categories
+        ]
         if len(levels) > 1:
             levels = [np.ravel_multi_index(levels, self.features.shape, mode="clip")]
         return np.asarray(self.features.take(levels[0], mode="clip"))
@@ -38,7 +41,7 @@ class Block(NamedTuple):
 class Blocked(NamedTuple):
     """A design's variables as blocks and the dense rest."""
 
-    design: Design
+    design: Features
     blocks: list[Block]
     #: The places of the dense variables, and of their features with the constant.
     dense: Integers
@@ -120,22 +123,22 @@ class Blocked(NamedTuple):
         return scales
 
 
-def blocked(design: Design) -> Blocked | None:
+def blocked(design: Features) -> Blocked | None:
     """Return the design in blocks, if it has any."""
     return _blocked(design) if design.size > FEWEST and design.computed else None
 
 
 @lru_cache(maxsize=16)
-def _blocked(design: Design) -> Blocked | None:
+def _blocked(design: Features) -> Blocked | None:
     starts = np.cumsum(design.degrees) - design.degrees + 1
     cells: dict[tuple[tuple[str, ...], Expression], dict[tuple[int, ...], int]]
     cells = defaultdict(dict)
     for place, variable in enumerate(design.variables[:-1]):
         factors = tree.parts(variable, "*")
-        tests = [test for factor in factors if (test := _level_test(factor))]
+        tests = [(f.column, f.code) for f in factors if isinstance(f, Indicator)]
         if tests and design.degrees[place] == 1:
             names, levels = zip(*tests, strict=True)
-            value = tree.multiply(*(f for f in factors if not _level_test(f)))
+            value = tree.multiply(*(f for f in factors if not isinstance(f, Indicator)))
             cells[names, value].setdefault(levels, place)
     blocks: list[Block] = []
     taken: list[int] = []
@@ -151,10 +154,3 @@ def _blocked(design: Design) -> Blocked | None:
     return Blocked(
         design, blocks, dense, np.delete(np.arange(design.size), starts[taken])
     )
-
-
-def _level_test(node: Expression) -> tuple[str, int] | None:
-    match node:
-        case Operation("==", (Variable(name), Number(level))):
-            return name, int(level)
-    return None

@@ -1,27 +1,20 @@
-"""Evaluates a fitted model on new rows."""
+"""Reads the rows that a caller supplies to a fit, as the fitted ones were read."""
 
 import datetime
 import os
-from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.models import expression as tree
-from leastwise.problem import passes
 from leastwise.problem.arguments import Problem
-from leastwise.problem.design import Design
-from leastwise.problem.rows import Numbers, Rows
-from leastwise.solve.features import SCALE
-from leastwise.solve.jit import Array, compiler
-from leastwise.solve.solution import Solution
+from leastwise.problem.rows import Rows
 from leastwise.tables.frames import labelled_row
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.recognise import array_columns, named_table
-from leastwise.tables.renamed import with_aliases
-from leastwise.tables.table import Batch, Column, Table
+from leastwise.tables.table import Column, Table
+from leastwise.tables.view import with_aliases
 
 KIND_WORDS = {"number": "numbers", "date": "dates", "text": "text"}
 
@@ -46,6 +39,7 @@ def new_rows(problem: Problem, new: Any) -> Rows:
 def rows_in(problem: Problem, table: Table, *, every: bool = False) -> Rows:
     """Return a table's predictors, or `every` column of the model, as first read."""
     model, old = problem.model, problem.rows
+    fields = model.fields if every else model.inputs
     names = model.columns if every else model.predictors
     for name in names:
         if name not in table.names:
@@ -55,8 +49,9 @@ def rows_in(problem: Problem, table: Table, *, every: bool = False) -> Rows:
             )
         if name in old.origins and isinstance(table, MemoryTable):
             _read_as_dates(table, name)
-        _check_alike(old, table, name)
-    return Rows(table, names, None, old.origins, old.levels)
+        if name in fields:
+            _check_alike(old, table, name)
+    return Rows(table, fields, None, old.origins, model.levels, model.empty_cells)
 
 
 def is_single(new: Any, rows: Rows) -> bool:
@@ -82,8 +77,8 @@ def _read_as_dates(table: MemoryTable, name: str) -> None:
 
 
 def _check_alike(old: Rows, table: Table, name: str) -> None:
-    kind = "date" if name in old.origins else "text" if name in old.levels else "number"
-    if table.kind(name) != kind and name not in old.levels:
+    kind = "date" if name in old.origins else "number"
+    if table.kind(name) != kind:
         example = ", such as '2024-05-31'" if kind == "date" else ""
         raise LeastwiseError(
             f"{name} held {KIND_WORDS[kind]} in the fit, but the new values are "
@@ -95,39 +90,3 @@ def _check_alike(old: Rows, table: Table, name: str) -> None:
             f"{name} was in {unit} in the fit, but the new values are in {new_unit}. "
             f"Give them in {unit}."
         )
-
-
-def per_row(rows: Rows, task: Callable[[Numbers, Array], None]) -> Array:
-    """Return what `task` writes for each row of the table; nan for a missing row."""
-    table = rows.table
-    names = rows.needed or tuple(table.names[:1])
-    in_memory = isinstance(table, MemoryTable)
-    whole = np.empty(table.whole(names).length if isinstance(table, MemoryTable) else 0)
-    compiler.expect(3e-4 + 1e-7 * len(whole), len(whole) * len(names))
-
-    def run(batch: Batch) -> Array:
-        stop = batch.start + batch.length
-        out = whole[batch.start : stop] if in_memory else np.empty(batch.length)
-        numbers = rows.read(batch)
-        if numbers.kept is None:
-            task(numbers, out)
-        else:
-            task(numbers, usable := np.empty(numbers.length))
-            out[:] = np.nan
-            out[numbers.kept] = usable
-        return out
-
-    parts = list(table.map(names, run))
-    return whole if in_memory else np.concatenate([whole, *parts])
-
-
-def predict_into(
-    rows: Rows, design: Design, solution: Solution, numbers: Numbers, out: Array
-) -> None:
-    """Write a linear model's predictions, summed in double-double precision."""
-    scaling = solution.scaling
-    passes.combine(rows, design, scaling, solution.prediction_amounts, numbers, out)
-    with np.errstate(over="ignore"):
-        out *= 1 / scaling[SCALE, -1]
-        if design.offset != tree.ZERO:
-            out += rows.compute(design.offset, numbers, True)[0]

@@ -1,6 +1,7 @@
-"""The passes over a table that reduce a design to moments."""
+"""The passes over a table that reduce a design's features to sums."""
 
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial, reduce
@@ -9,19 +10,129 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.models.expression import Expression
-from leastwise.problem.design import Design
+from leastwise.problem.design import Features
 from leastwise.problem.indicators import Blocked, blocked
-from leastwise.problem.rows import Numbers, Rows, log_weight
+from leastwise.problem.rows import Rows
+from leastwise.problem.sample import Sampling
+from leastwise.problem.usable_rows import Numbers
 from leastwise.solve import features, gram
-from leastwise.solve.features import HIGH, SCALE, SHIFT
+from leastwise.solve.features import HIGH, SHIFT
 from leastwise.solve.jit import Array, compiler
-from leastwise.solve.moments import Moments, merge
-from leastwise.solve.solution import Solution
+from leastwise.solve.precision import (
+    DOUBLE_DOUBLE,
+    PLAIN,
+    SOLVED,
+    SURVEYED,
+    plain_is_worth_trying,
+)
+from leastwise.solve.solution import solve
+from leastwise.solve.sums import Basis, Sums
+from leastwise.tables import numeric
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch
 
 SAMPLE_ROWS = 256
 COPIED_ROWS = 2**17
+
+
+def climb(
+    rows: Rows, design: Features, lowest: int = PLAIN
+) -> Iterator[tuple[Sums, int]]:
+    """Yield the sums at each rung of `precision` that may be of use, with the rung.
+
+    Each costs a pass, so the caller stops at the first that solves its problem.
+    """
+    length = rows.table.length
+    plain = lowest == PLAIN and plain_is_worth_trying(length or 2**30, design.degrees)
+    plain = plain and not blocked(design)
+    expect(design, length or 0, not plain)
+    few = rows.table.peek(rows.needed, SAMPLE_ROWS)
+    if few is not None and (columns := _columns_of(rows, design, few)):
+        basis, scaling = basis_of(design, few), scaling_of(design, columns)
+        if plain:
+            if _looks_easy(rows, design, basis, scaling, columns):
+                yield sum_rows(rows, design, basis, scaling, False), PLAIN
+            expect(design, length or 0, True)
+        yield sum_rows(rows, design, basis, scaling, True), DOUBLE_DOUBLE
+    scaling = _surveyed_scaling(rows, design)
+    assert few is not None
+    yield sum_rows(rows, design, basis_of(design, few), scaling, True), SURVEYED
+
+
+def sum_rows(
+    rows: Rows, design: Features, basis: Basis, scaling: Array, precise: bool
+) -> Sums:
+    """Return the sums of the whole table, in one pass: to 30 digits if `precise`."""
+    table, task = rows.table, partial(_sum_batch, rows, design, basis, scaling, precise)
+    bare = not (design.computed or rows.weighting)
+    if bare and isinstance(table, MemoryTable) and table.is_float64(rows.needed):
+        parts = table.map(rows.needed, task, in_place=True)
+    else:
+        parts = table.map(rows.needed, task)
+    return reduce(
+        operator.add, parts, next(parts, None) or Sums.of_no_rows(basis, 1)[0]
+    )
+
+
+def _sum_batch(
+    rows: Rows,
+    design: Features,
+    basis: Basis,
+    scaling: Array,
+    precise: bool,
+    batch: Batch,
+) -> Sums:
+    summed = partial(sums_of, rows, design, basis, scaling, precise)
+    # A bad value shows as a sum that is not finite, so the rows are searched only
+    # then, in parts whose copies stay in the cache.
+    has_gaps = any(column.missing is not None for column in batch.columns.values())
+    if design.exposed.issuperset(rows.fields) and not has_gaps:
+        with suppress(LeastwiseError):
+            sums = summed(rows.read(batch, trusting=True))
+            if math.isfinite(sums.gram[HIGH].trace()):
+                return sums
+    step = batch.length // max(round(batch.length / COPIED_ROWS), 1) + 1
+    parts = (batch.take(slice(s, s + step)) for s in range(0, batch.length or 1, step))
+    return reduce(operator.add, (summed(rows.read(part)) for part in parts))
+
+
+def sums_of(
+    rows: Rows,
+    design: Features,
+    basis: Basis,
+    scaling: Array,
+    precise: bool,
+    numbers: Numbers,
+) -> Sums:
+    """Return the sums of some rows."""
+    if rows.table.length is None:
+        expect(design, numbers.length, precise)
+    if compiler.on and (blocks := _blocks_in(design, scaling)):
+        found = blocks.gram(rows, numbers, scaling)
+    else:
+        kernel = gram.double_double_gram if precise else gram.plain_gram
+        columns = kernel_columns(rows, design.variables, numbers, precise)
+        found = kernel(columns, numbers.length, design.degrees, scaling)
+    counts = numbers.length, numbers.n_dropped, numbers.log_weight
+    return Sums(basis, scaling, found, *counts)
+
+
+def combine(
+    rows: Rows,
+    design: Features,
+    scaling: Array,
+    coefficients: Array,
+    numbers: Numbers,
+    out: Array,
+) -> None:
+    """Write the unweighted features times coefficients; the response may have none."""
+    numbers = numbers._replace(root_weight=None)
+    if blocks := _blocks_in(design, scaling):
+        blocks.combine(rows, numbers, scaling, coefficients, out)
+        return
+    count = len(design.variables) - (coefficients.shape[1] < design.size)
+    columns = kernel_columns(rows, design.variables[:count], numbers, True)
+    features.combine(columns, design.degrees[:count], scaling, coefficients, out)
 
 
 def kernel_columns(
@@ -34,7 +145,23 @@ def kernel_columns(
     return columns
 
 
-def expect(design: Design, length: int, precise: bool) -> None:
+def basis_of(design: Features, batch: Batch) -> Basis:
+    """Return the basis of features computed from columns like these."""
+    return design.basis({f: numeric.rounding(c) for f, c in batch.columns.items()})
+
+
+def scaling_of(design: Features, columns: list[Array | None]) -> Array:
+    """Return the scaling that suits these kernel columns."""
+    assert columns[1] is not None
+    count, variables = len(columns[1]), len(design.degrees)
+    scaling = features.choose_scaling(columns, count, variables, design.has_intercept)
+    if blocks := blocked(design):
+        # A shift would fill in the zeros that make a block quick to sum.
+        scaling[SHIFT, blocks.sparse] = 0.0
+    return scaling
+
+
+def expect(design: Features, length: int, precise: bool) -> None:
     """Tell the compiler what a pass would cost without it."""
     size = design.size
     products = 3 * size if len(design.degrees) == 2 else size * (size + 3) // 2
@@ -43,161 +170,45 @@ def expect(design: Design, length: int, precise: bool) -> None:
     compiler.expect(products * each + solving, length * len(design.degrees))
 
 
-def reduce_batch(
-    rows: Rows, design: Design, scaling: Array, precise: bool, batch: Batch
-) -> Moments:
-    """Return the moments of one batch."""
-    if rows.table.length is None:
-        expect(design, batch.length, precise)
-
-    def summed(part: Batch, trusting: bool = False) -> Moments:
-        numbers = rows.read(part, trusting=trusting)
-        sums = gram_of(rows, design, scaling, precise, numbers)
-        return Moments(
-            sums, numbers.length, numbers.n_dropped, log_weight(numbers.root_weight)
-        )
-
-    # A bad value shows as a sum that is not finite, so the rows are searched only
-    # then, in parts whose copies stay in the cache.
-    if design.exposed.issuperset(rows.columns) and not _has_gaps(batch):
-        with suppress(LeastwiseError):
-            moments = summed(batch, trusting=True)
-            if math.isfinite(moments.gram[HIGH].trace()):
-                return moments
-    step = batch.length // max(round(batch.length / COPIED_ROWS), 1) + 1
-    starts = range(0, max(batch.length, 1), step)
-    return reduce(merge, (summed(batch.take(slice(s, s + step))) for s in starts))
-
-
-def gram_of(
-    rows: Rows, design: Design, scaling: Array, precise: bool, numbers: Numbers
-) -> Array:
-    """Return the Gram matrix of some rows."""
-    if compiler.on and (blocks := _blocks_in(design, scaling)):
-        return blocks.gram(rows, numbers, scaling)
-    kernel = gram.double_double_gram if precise else gram.plain_gram
-    columns = kernel_columns(rows, design.variables, numbers, precise)
-    return kernel(columns, numbers.length, design.degrees, scaling)
-
-
-def combine(
-    rows: Rows,
-    design: Design,
-    scaling: Array,
-    coefficients: Array,
-    numbers: Numbers,
-    out: Array,
-) -> None:
-    """Write the unweighted features times their amounts; the response may have none."""
-    numbers = numbers._replace(root_weight=None)
-    if blocks := _blocks_in(design, scaling):
-        blocks.combine(rows, numbers, scaling, coefficients, out)
-        return
-    count = len(design.variables) - (coefficients.shape[1] < design.size)
-    columns = kernel_columns(rows, design.variables[:count], numbers, True)
-    features.combine(columns, design.degrees[:count], scaling, coefficients, out)
-
-
-def _blocks_in(design: Design, scaling: Array) -> Blocked | None:
+def _blocks_in(design: Features, scaling: Array) -> Blocked | None:
     blocks = blocked(design)
     return blocks if blocks and not scaling[SHIFT, blocks.sparse].any() else None
 
 
-def _has_gaps(batch: Batch) -> bool:
-    return any(column.missing is not None for column in batch.columns.values())
-
-
-def reduce_rows(rows: Rows, design: Design, scaling: Array, precise: bool) -> Moments:
-    """Return the moments of the whole table, in one pass."""
-    table, task = rows.table, partial(reduce_batch, rows, design, scaling, precise)
-    bare = not (design.computed or rows.weighting)
-    if bare and isinstance(table, MemoryTable) and table.is_float64(rows.needed):
-        parts = table.map(rows.needed, task, in_place=True)
-    else:
-        parts = table.map(rows.needed, task)
-    first = next(parts, None) or Moments(np.zeros((2, design.size, design.size)), 0)
-    return reduce(merge, parts, first)
-
-
-def sample_columns(
-    rows: Rows, design: Design
-) -> tuple[Batch, list[Array | None]] | None:
-    """Return a few rows and their kernel columns, or None if they are of no use."""
-    batch = rows.table.sample(rows.needed, SAMPLE_ROWS)
-    if batch is None or not batch.length:
-        return None
-    if rows.weighting and rows.weighting.column:
-        whole = Batch({"": rows.weighting.column}, 0, len(rows.weighting.column.values))
-        column = whole.thinned(batch.length).columns[""]
-        batch = batch.take(slice(len(column.values)))
-        rows = rows._replace(weighting=rows.weighting._replace(column=column))
+def _columns_of(rows: Rows, design: Features, few: Batch) -> list[Array | None] | None:
+    """Return the kernel columns of a few rows, or None if they are of no use."""
     try:
-        numbers = rows.read(batch)
+        numbers = rows.read(few)
         columns = kernel_columns(rows, design.variables, numbers, False)
     except LeastwiseError:
         # A full pass meets the same fault, and knows its row.
         return None
-    return (batch, columns) if numbers.length else None
+    return columns if numbers.length else None
 
 
-def scaling_of(design: Design, columns: list[Array | None]) -> Array:
-    """Return the scaling that suits these kernel columns."""
-    assert columns[1] is not None
-    count = len(columns[1])
-    scaling = features.choose_scaling(
-        columns, count, len(design.degrees), design.has_intercept
-    )
-    if blocks := blocked(design):
-        # A shift would fill in the zeros that make a block quick to sum.
-        scaling[SHIFT, blocks.sparse] = 0.0
-    return scaling
+def _looks_easy(
+    rows: Rows, design: Features, basis: Basis, scaling: Array, few: list[Array | None]
+) -> bool:
+    """Judge from a few rows whether a plain pass has a chance of being enough."""
+    # A computed term is rounded before it is shifted, which costs digits far from 0.
+    if design.computed and np.abs(scaling[SHIFT]).max() > 1e3:
+        return False
+    assert few[1] is not None
+    count, length = len(few[1]), rows.table.length
+    if 4 * design.size > count or (length is not None and length < 100_000):
+        return True
+    found = gram.plain_gram(few, count, design.degrees, scaling)
+    sums = Sums(basis, scaling, found, length or count)
+    # Rows that determine nothing, as with a rare level, say nothing either.
+    return solve(sums, PLAIN).status == SOLVED or solve(sums).status != SOLVED
 
 
-def survey(rows: Rows, design: Design) -> Array | None:
+def _surveyed_scaling(rows: Rows, design: Features) -> Array:
     """Return a scaling from rows spread over the table and all its extremes."""
 
-    def highs(numbers: Numbers) -> Iterator[Array]:
-        yield (
-            np.ones(numbers.length)
-            if numbers.root_weight is None
-            else numbers.root_weight
-        )
+    def scores(numbers: Numbers) -> Iterator[Array]:
         yield from (rows.compute(v, numbers, True)[0] for v in design.variables)
+        yield numbers.weighted(np.ones(numbers.length))
 
-    def pick(batch: Batch) -> Array:
-        numbers = rows.read(batch)
-        chosen = list(range(0, numbers.length, numbers.length // 64 + 1))
-        for high in highs(numbers) if numbers.length else ():
-            chosen += int(np.argmin(high)), int(np.argmax(high))
-        return np.array(list(highs(numbers.take(np.unique(chosen).astype(np.intp)))))
-
-    picked = list(rows.table.map(rows.needed, pick))
-    if not sum(part.shape[1] for part in picked):
-        return None
-    root_weight, *values = np.concatenate(picked, axis=1)
-    weights = root_weight if rows.weighting else None
-    return scaling_of(
-        design, [weights, *(part for high in values for part in (high, None))]
-    )
-
-
-def scaled_residuals(
-    rows: Rows, design: Design, solution: Solution, numbers: Numbers
-) -> Array:
-    """Return the unweighted residuals, times the response's scale."""
-    out = np.empty(numbers.length)
-    combine(rows, design, solution.scaling, solution.residual_amounts, numbers, out)
-    return out
-
-
-def residual_squares(rows: Rows, design: Design, solution: Solution) -> float:
-    """Return the residual sum of squares from the residuals themselves."""
-
-    def squares(batch: Batch) -> float:
-        numbers = rows.read(batch)
-        residuals = scaled_residuals(rows, design, solution, numbers)
-        if numbers.root_weight is not None:
-            residuals *= numbers.root_weight * solution.scaling[SCALE, 0]
-        return float(np.square(residuals).sum())
-
-    return math.fsum(rows.table.map(rows.needed, squares))
+    numbers = rows.sample(Sampling(SAMPLE_ROWS, scores)).numbers
+    return scaling_of(design, kernel_columns(rows, design.variables, numbers, True))

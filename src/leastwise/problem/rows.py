@@ -1,8 +1,11 @@
-"""Reads a batch as numbers: drops missing rows and refuses impossible ones."""
+"""Walks a table as numbers: drops missing rows and refuses impossible ones."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,94 +13,135 @@ from numpy.typing import NDArray
 from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import Values, evaluate
-from leastwise.models.expression import Expression, Operation, Variable
+from leastwise.models.expression import Expression, Field, Labels, Operation, Variable
+from leastwise.models.model import EmptyCells, Levels
 from leastwise.models.spelling import spell
-from leastwise.solve.jit import Array
+from leastwise.problem.sample import Sample, Sampling, merged
+from leastwise.problem.usable_rows import Numbers
+from leastwise.solve.jit import Array, compiler
 from leastwise.tables import numeric
+from leastwise.tables.memory import MemoryTable
+from leastwise.tables.sampling import Places
 from leastwise.tables.table import Batch, Column, Table
-from leastwise.wording import counted, listed
+from leastwise.wording import counted, listed, quoted
 
-MOST_CELLS = 2**22
+T = TypeVar("T")
 
 
 class Weighting(NamedTuple):
-    """Relative weights or absolute standard deviations, from a column or an array."""
+    """Relative weights, or absolute standard deviations, from a column."""
 
-    kind: Literal["weights", "sigma"]
-    name: str
-    #: The values for all rows, if they are not the table's column `name`.
-    column: Column | None = None
+    is_sigma: bool
+    column: str
+    #: Where sigma is that of a column inside the model's left side, how fast that
+    #: side changes with the column.
+    slope: Expression | None = None
+
+    @property
+    def keyword(self) -> str:
+        """The option that gives such values."""
+        return "sigma" if self.is_sigma else "weights"
 
 
-class Numbers(NamedTuple):
-    """The usable rows of one batch."""
+class BadRows(LeastwiseError):
+    """The refusal of one row; `places` holds all in its batch with the same fault."""
 
-    values: dict[str, Values]
-    #: The square roots of the weights.
-    root_weight: Array | None
-    length: int
-    batch: Batch
-    #: Which rows of the batch these are; None for all of them.
-    kept: NDArray[np.intp] | None = None
-    n_dropped: int = 0
-
-    def row(self, index: int) -> int:
-        """Return the table's own number for one of these rows."""
-        return self.batch.start + int(index if self.kept is None else self.kept[index])
-
-    def pieces(self, width: int) -> Iterator["Numbers"]:
-        """Yield the rows in runs short enough to write out `width` terms for."""
-        step = max(MOST_CELLS // width, 1)
-        if self.length <= step:
-            yield self
-            return
-        for start in range(0, self.length, step):
-            yield self.take(np.arange(start, min(start + step, self.length)))
-
-    def take(self, rows: NDArray[np.intp], dropped: int = 0) -> "Numbers":
-        """Return some of these rows."""
-        values = {
-            name: (high[rows], None if low is None else low[rows])
-            for name, (high, low) in self.values.items()
-        }
-        root_weight = None if self.root_weight is None else self.root_weight[rows]
-        kept = rows if self.kept is None else self.kept[rows]
-        return Numbers(
-            values, root_weight, len(rows), self.batch, kept, self.n_dropped + dropped
-        )
+    places: Places
 
 
 class Rows(NamedTuple):
     """Some columns of a table, and how each becomes numbers."""
 
     table: Table
-    columns: tuple[str, ...]
-    weighting: Weighting | None
-    origins: Mapping[str, np.datetime64]
-    levels: Mapping[str, Sequence[str]]
+    fields: tuple[Field, ...]
+    weighting: Weighting | None = None
+    #: The date from which each column of dates counts its days.
+    origins: Mapping[str, np.datetime64] = {}
+    levels: Mapping[str, Levels] = {}
+    empty_cells: EmptyCells = {}  # noqa: RUF012
 
     @property
-    def needed(self) -> tuple[str, ...]:
-        """The columns to ask the table for."""
-        weighting = self.weighting
-        if not weighting or weighting.column or weighting.name in self.columns:
-            return self.columns
-        return (*self.columns, weighting.name)
+    def needed(self) -> tuple[Field, ...]:
+        """The fields to ask the table for."""
+        if not self.weighting or self.weighting.column in self.fields:
+            return self.fields
+        return (*self.fields, self.weighting.column)
+
+    @property
+    def n_rows(self) -> int | None:
+        """The number of rows, usable or not, if that is known without a pass."""
+        kept = self.table.excerpt(self.needed)
+        return kept.total if kept else self.table.length
+
+    # The ways through the rows.
+
+    def map(self, task: Callable[[Numbers], T]) -> Iterator[T]:
+        """Yield `task` of the usable rows of each batch, in order."""
+        return self.table.map(self.needed, lambda batch: task(self.read(batch)))
+
+    def reduce(self, task: Callable[[Numbers], T]) -> T:
+        """Return the sum of `task` over all batches."""
+        return reduce(operator.add, self.map(task))
+
+    def per_row(self, task: Callable[[Numbers, Array], None]) -> Array:
+        """Return what `task` writes for each row of the table; nan for one not used."""
+        table = self.table
+        fields = self.needed or tuple(map(Labels, table.names[:1]))
+        length = table.whole(fields).length if isinstance(table, MemoryTable) else 0
+        whole = np.empty(length)
+        compiler.expect(3e-4 + 1e-7 * length, length * len(fields))
+
+        def run(batch: Batch) -> Array:
+            stop = batch.start + batch.length
+            out = whole[batch.start : stop] if length else np.empty(batch.length)
+            numbers = self.read(batch)
+            if numbers.kept is None:
+                task(numbers, out)
+            else:
+                task(numbers, usable := np.empty(numbers.length))
+                out[:] = np.nan
+                out[numbers.kept] = usable
+            return out
+
+        parts = list(table.map(fields, run))
+        return whole if length else np.concatenate([whole, *parts])
+
+    def sample(self, how: Sampling) -> Sample:
+        """Return rows spread over the table, in one pass whose scores see every row."""
+        length = self.table.length
+
+        def pick(numbers: Numbers) -> Sample:
+            rows = numbers.length + numbers.n_dropped
+            share = how.size * rows // length + 16 if length else how.size
+            whole = Sample(numbers, np.broadcast_to(1.0, numbers.length))
+            return whole.thinned(how._replace(size=share))
+
+        found = merged(self.map(pick), how)
+        if found is None or not found.n_rows:
+            raise no_rows(self)
+        return found
+
+    def excerpt(self) -> Sample | None:
+        """Return the rows that a file kept from its last pass, without another."""
+        if (kept := self.table.excerpt(self.needed)) is None:
+            return None
+        numbers = self.read(kept.batch)
+        counts = np.full(numbers.length, kept.total / kept.batch.length)
+        return Sample(numbers._replace(kept=kept.places[numbers.places]), counts)
+
+    # One batch.
 
     def read(self, batch: Batch, *, trusting: bool = False) -> Numbers:
         """Return the usable rows; with `trusting`, nan and inf may be among them."""
-        values = {
-            name: self.convert(name, batch.columns[name]) for name in self.columns
-        }
-        masks = [column.missing for column in batch.columns.values()]
+        values = {f: self.convert(f, batch.columns[f]) for f in self.fields}
+        masks = [batch.columns[field].missing for field in self.needed]
         weights = None
         if self.weighting:
-            column = self._weight_column(batch)
+            column = batch.columns[self.weighting.column]
             weights = numeric.number_values(column.values)[0]
-            masks.append(column.missing)
-        numbers = Numbers(values, weights, batch.length, batch)
-        odd = [] if trusting else [n for n in values if not _finite(values[n][0])]
-        masks += [np.isnan(values[name][0]) for name in odd]
+        numbers = Numbers(values, weights, batch.length, batch.start)
+        odd = [] if trusting else [f for f in values if not _finite(values[f][0])]
+        masks += [np.isnan(values[field][0]) for field in odd]
         usual_weights = weights is None or _positive(weights)
         if weights is not None and not usual_weights:
             if trusting:
@@ -108,33 +152,21 @@ class Rows(NamedTuple):
             numbers = numbers.take(kept, batch.length - len(kept))
         if not usual_weights:
             numbers = self._without_weightless(numbers)
-        for name in odd:
-            infinite = np.isinf(numbers.values[name][0])
-            self._refuse(numbers, infinite, f"{name} is infinite", "make it nan")
-        for name in self.levels.keys() & values.keys():
-            unknown = numbers.values[name][0] == numeric.UNKNOWN_LEVEL
-            if unknown.any():
-                codes, _, labels = batch.columns[name]
-                code = codes[numbers.row(int(np.argmax(unknown))) - batch.start]
-                level = f"{labels[code]!r:.60}" if labels else code
-                cause = f"{name} has a level, {level}, that the fit has not seen"
-                remedy = f"use one of {self.levels[name]}"[:200]
-                self._refuse(numbers, unknown, cause, remedy)
-        if self.weighting and numbers.root_weight is not None:
-            absolute = self.weighting.kind == "sigma"
-            return numbers._replace(
-                root_weight=(np.reciprocal if absolute else np.sqrt)(
-                    numbers.root_weight
-                )
-            )
-        return numbers
+        for field in odd:
+            infinite = np.isinf(numbers.values[field][0])
+            self._refuse(numbers, infinite, f"{field} is infinite", "make it nan")
+        if self.levels:
+            self._check_levels(numbers, batch)
+        return self._with_root_weights(numbers) if self.weighting else numbers
 
-    def convert(self, name: str, column: Column) -> Values:
+    def convert(self, field: Field, column: Column) -> Values:
         """Return one column's values as the model sees them."""
-        if name in self.origins:
-            return numeric.day_values(column.values, self.origins[name])
-        if name in self.levels:
-            return numeric.level_values(column, self.levels[name])
+        if isinstance(field, Labels):
+            if field.column in self.levels:
+                return numeric.level_values(column, self.levels[field.column])
+            return numeric.presence(column)
+        if field in self.origins:
+            return numeric.day_values(column.values, self.origins[field])
         return numeric.number_values(column.values)
 
     def compute(
@@ -148,86 +180,107 @@ class Rows(NamedTuple):
         if isinstance(term, Variable):
             return numbers.values[term.name]
         high, low = evaluate(term, numbers.values, exact=exact, quick=quick)
-        shape = (numbers.length,)
         if np.ndim(high) == 0:
-            high, low = np.broadcast_to(high, shape), None
+            high, low = np.broadcast_to(high, numbers.length), None
         if not _finite(high):
-            raise self._undefined(term, numbers, int(np.argmin(np.isfinite(high))))
+            self.refuse_undefined(term, numbers, ~np.isfinite(high))
         return high, low
 
-    def _weight_column(self, batch: Batch) -> Column:
-        assert self.weighting
-        _, name, column = self.weighting
-        if column is None:
-            return batch.columns[name]
-        return column.take(slice(batch.start, batch.start + batch.length))
+    def refuse_undefined(
+        self, term: Expression, numbers: Numbers, bad: NDArray[np.bool_]
+    ) -> None:
+        """Refuse any of these rows, naming the part of the term that fails there."""
+        if not bad.any():
+            return
+        row = numbers.take(np.flatnonzero(bad)[:1]).values
+        broken = [n for n in tree.walk(term) if not _finite(evaluate(n, row)[0])]
+        culprit = min(broken, key=lambda n: len(list(tree.walk(n))), default=term)
+        names = tree.names(Variable, culprit)
+        where = ", ".join(f"{name} = {row[name][0][0]:g}" for name in names)
+        sign = culprit.operator if isinstance(culprit, Operation) else ""
+        fault, remedy = "is undefined", "change the equation"
+        if sign in ("exp", "*", "+"):
+            fault, remedy = "overflows", "rescale the column"
+        elif sign.startswith("log") and isinstance(culprit, Operation):
+            inner = culprit.operands[0]
+            if np.all(evaluate(inner, row)[0] == 0):
+                remedy = "choose a model that is defined at 0"
+                if _is_count(inner, numbers):
+                    remedy = f"fit {sign}({spell(inner)} + 1)"
+        cause = f"{spell(culprit, 6)} {fault}"
+        self._refuse(numbers, bad, cause, remedy, f", where {where}" if where else "")
+
+    def _check_levels(self, numbers: Numbers, batch: Batch) -> None:
+        def codes(name: str) -> Array:
+            return np.asarray(numbers.values[Labels(name)][0])
+
+        for name, (known, _) in self.levels.items():
+            if Labels(name) not in numbers.values:
+                continue
+            if (unknown := codes(name) == numeric.UNKNOWN_LEVEL).any():
+                values, _, labels = batch.columns[Labels(name)]
+                code = values[numbers.places[np.argmax(unknown)] - batch.start]
+                level = f"{labels[code]!r:.60}" if labels else code
+                cause = f"{name} has a level, {level}, that the fit has not seen"
+                self._refuse(numbers, unknown, cause, f"use one of {quoted(known)}")
+        for names, cells in self.empty_cells.items():
+            is_empty = np.zeros([len(self.levels[n].labels) for n in names], bool)
+            is_empty[tuple(np.transpose(cells))] = True
+            empty = is_empty[tuple(codes(name).astype(np.intp) for name in names)]
+            cause = f"The fit has seen no row with these levels of {listed(names)}"
+            self._refuse(numbers, empty, cause, "fit them without their interaction")
 
     def _without_weightless(self, numbers: Numbers) -> Numbers:
         assert self.weighting
         assert numbers.root_weight is not None
-        (kind, name, _), weights = self.weighting, numbers.root_weight
-        self._refuse(
-            numbers, np.isinf(weights), f"{name} is infinite", "make it finite"
-        )
-        if kind == "sigma":
+        (is_sigma, name, _), given = self.weighting, numbers.root_weight
+        self._refuse(numbers, np.isinf(given), f"{name} is infinite", "make it finite")
+        if is_sigma:
             cause = f"{name} is zero or negative"
-            self._refuse(numbers, weights < 1e-307, cause, "give it a positive sigma")
+            self._refuse(numbers, given < 1e-307, cause, "give it a positive sigma")
             return numbers
-        self._refuse(numbers, weights < 0, f"{name} is negative", "give it weight 0")
-        return numbers.take(np.flatnonzero(weights))
+        self._refuse(numbers, given < 0, f"{name} is negative", "give it weight 0")
+        return numbers.take(np.flatnonzero(given))
+
+    def _with_root_weights(self, numbers: Numbers) -> Numbers:
+        """Turn the weights or the sigmas that the rows hold into roots of weights."""
+        assert self.weighting
+        assert numbers.root_weight is not None
+        (is_sigma, _, slope), given = self.weighting, numbers.root_weight
+        if slope is not None:
+            with np.errstate(all="ignore"):
+                given = given * np.abs(evaluate(slope, numbers.values)[0])
+            self._refuse(
+                numbers,
+                ~((given > 1e-307) & (given < math.inf)),
+                "sigma cannot be carried through the left side of the model, which is "
+                "flat, vertical or undefined",
+                "fit the column itself",
+            )
+        roots = np.reciprocal(given) if is_sigma else np.sqrt(given)
+        return numbers._replace(root_weight=roots)
 
     def _refuse(
-        self, numbers: Numbers, bad: NDArray[np.bool_], cause: str, remedy: str
+        self,
+        numbers: Numbers,
+        bad: NDArray[np.bool_],
+        cause: str,
+        remedy: str,
+        detail: str = "",
     ) -> None:
         if bad.any():
-            where = self.table.locate(numbers.row(int(np.argmax(bad))))
-            raise LeastwiseError(f"{cause} at {where}. Remove that row, or {remedy}.")
-
-    def _undefined(self, term: Expression, numbers: Numbers, index: int) -> Exception:
-        row = numbers.take(np.array([index])).values
-        broken = [n for n in tree.walk(term) if not _finite(evaluate(n, row)[0])]
-        culprit = min(broken, key=lambda n: len(list(tree.walk(n))), default=term)
-        names = tree.names(Variable, culprit)
-        values = ", ".join(f"{name} = {row[name][0][0]:g}" for name in names)
-        operator = culprit.operator if isinstance(culprit, Operation) else ""
-        fault, remedy = "is undefined", "change the equation"
-        if operator in ("exp", "*", "+"):
-            fault, remedy = "overflows", "rescale the column"
-        elif operator.startswith("log") and isinstance(culprit, Operation):
-            argument = culprit.operands[0]
-            if np.all(evaluate(argument, row)[0] == 0):
-                remedy = f"fit {operator}({spell(argument)} + 1)"
-        return LeastwiseError(
-            f"{spell(culprit, 6)} {fault} at {self.table.locate(numbers.row(index))}"
-            f"{', where ' + values if values else ''}. Remove that row, or {remedy}."
-        )
-
-
-def log_weight(root_weight: Array | None) -> float:
-    """Return the sum of the logarithms of the weights, taking few logarithms."""
-    if root_weight is None:
-        return 0.0
-    even = len(root_weight) - len(root_weight) % 16
-    # Within these bounds, a product of 16 roots neither overflows nor underflows.
-    if even > 1000 and root_weight.min() > 1e-18 and root_weight.max() < 1e18:
-        root_weight = np.append(
-            root_weight[:even].reshape(16, -1).prod(axis=0), root_weight[even:]
-        )
-    return 2 * float(np.log(root_weight).sum())
-
-
-def _finite(values: Any) -> bool:
-    return bool(np.isfinite(values).all())
-
-
-def _positive(values: Array) -> bool:
-    return not len(values) or bool(values.min() > 1e-307 and values.max() < math.inf)
+            places = numbers.places[bad]
+            where = f"{self.table.locate(int(places[0]))}{detail}"
+            refusal = BadRows(f"{cause} at {where}. Remove that row, or {remedy}.")
+            refusal.places = places
+            raise refusal
 
 
 def no_rows(rows: Rows) -> LeastwiseError:
     """Return the refusal of a table without one usable row."""
+    columns = dict.fromkeys(map(tree.column_of, rows.needed))
     return LeastwiseError(
-        f"No row has a value for all of {', '.join(rows.needed)}"
+        f"No row has a value for all of {', '.join(columns)}"
         f"{' and a weight above 0' if rows.weighting else ''}, so there is nothing "
         "to fit. Check that the data are not empty."
     )
@@ -238,6 +291,21 @@ def too_few_rows(n_obs: int, dropped: int, names: tuple[str, ...]) -> LeastwiseE
     return LeastwiseError(
         f"{counted(n_obs, 'usable row')}"
         f"{f' ({dropped:,} dropped as missing)' if dropped else ''} cannot determine "
-        f"{len(names)} parameters ({listed(names, most=8)}). "
+        f"{len(names)} parameters ({listed(names, most=7)}). "
         "Add rows, or fit a simpler model."
     )
+
+
+def _is_count(node: Expression, numbers: Numbers) -> bool:
+    """Whether adding 1 means something; to a dose, it would depend on the unit."""
+    if not isinstance(node, Variable) or re.search("dos[ei]|conc", node.name.lower()):
+        return False
+    return not (numbers.values[node.name][0] % 1).any()
+
+
+def _finite(values: Any) -> bool:
+    return bool(np.isfinite(values).all())
+
+
+def _positive(values: Array) -> bool:
+    return not len(values) or bool(values.min() > 1e-307 and values.max() < math.inf)

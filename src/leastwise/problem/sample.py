@@ -1,26 +1,36 @@
-"""A few rows that stand for a whole table, to find starts and scales on."""
+"""A few rows that stand for a whole table: to find scales and starts on, or to draw."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from leastwise.models.expression import Expression
-from leastwise.problem.rows import Numbers, Rows
+from leastwise.problem.usable_rows import Numbers, joined
 from leastwise.solve.jit import Array
-from leastwise.tables.table import Batch
+from leastwise.tables.sampling import Places, extremes, spread
 
-NO_BATCH = Batch({}, 0, 0)
-#: The share of the rows, at each end of the response, that is sampled more densely.
+#: The share of the rows, at each end of the score, that is sampled more densely.
 TAIL = 0.01
 
 
+class Sampling(NamedTuple):
+    """How to choose rows. Those that are extreme in a column or a score are kept."""
+
+    size: int
+    #: One or more arrays with a value for each row, such as the response.
+    scores: Callable[[Numbers], Iterable[Array]]
+    #: Whether a quarter of the rows come from the ends of the first score, so that no
+    #: narrow peak is lost.
+    tails: bool = False
+    #: How many neighbours are taken together.
+    run: int = 1
+
+
 class Sample(NamedTuple):
-    """Rows with their response, and how many of the table's rows each stands for."""
+    """Rows in the table's order, and how many of the table's rows each stands for."""
 
     numbers: Numbers
-    response: Array
     counts: Array
 
     @property
@@ -33,101 +43,63 @@ class Sample(NamedTuple):
         """The number of rows that the sample stands for."""
         return round(float(self.counts.sum()))
 
-    def thinned(self, size: int, tails: bool) -> "Sample":
-        """Return about `size` rows, with the extremes of every column among them.
-
-        With `tails`, a quarter are extreme responses, so that no narrow peak is lost.
-        """
-        length = len(self.response)
-        if length <= size:
-            return self
-        random = np.random.default_rng([self.numbers.batch.start, length])
-        chosen = _spread(length, size, random)
+    def choose(self, how: Sampling) -> tuple[Places, Array]:
+        """Return the places of about `how.size` of the rows, and their new counts."""
+        length, seed, scores = len(self.counts), self.numbers.start, how.scores
+        first = next(others := iter(scores(self.numbers)))
+        if length <= how.size:
+            return np.arange(length), self.counts
+        chosen = spread(length, how.size, seed, how.run)
         shares = np.full(len(chosen), length / len(chosen))
-        if tails:
-            ordered, depth = np.sort(self.response[chosen]), int(TAIL * size)
-            outer = (self.response < ordered[depth]) | (
-                self.response > ordered[-1 - depth]
-            )
+        if how.tails:
+            ordered, depth = np.sort(first[chosen]), int(TAIL * how.size)
+            outer = (first < ordered[depth]) | (first > ordered[-1 - depth])
             if len(far := np.flatnonzero(outer)):
                 near = chosen[~outer[chosen]]
-                picked = far[_spread(len(far), size // 4, random)]
+                picked = far[spread(len(far), how.size // 4, seed)]
                 chosen, sizes = np.concatenate([near, picked]), [len(near), len(picked)]
-                shares = np.repeat(
-                    np.divide([length - len(far), len(far)], sizes), sizes
-                )
-        highs = [high for high, _ in self.numbers.values.values()]
-        ends = [int(f(high)) for high in highs for f in (np.argmin, np.argmax)]
-        chosen, first = np.unique(np.append(chosen, ends), return_index=True)
-        counts = np.append(shares, np.ones(len(ends)))[first] * self.counts[chosen]
-        numbers = self.numbers.take(chosen)._replace(batch=NO_BATCH, kept=None)
-        return Sample(numbers, self.response[chosen], counts)
+                each = np.divide([length - len(far), len(far)], sizes)
+                shares = np.repeat(each, sizes)
+        ends = self._extremes(chain([first], others))
+        chosen, earliest = np.unique(np.append(chosen, ends), return_index=True)
+        shares = np.append(shares, np.ones(len(ends)))[earliest]
+        return chosen, shares * self.counts[chosen]
+
+    def thinned(self, how: Sampling) -> "Sample":
+        """Return about `how.size` of the rows."""
+        chosen, counts = self.choose(how)
+        is_all = len(chosen) == len(self.counts)
+        return self if is_all else Sample(self.numbers.take(chosen), counts)
+
+    def _extremes(self, scores: Iterable[Array]) -> Places:
+        columns = (high for high, _ in self.numbers.values.values())
+        return extremes(chain(scores, columns))
+
+    def _evened(self, how: Sampling, size: int) -> "Sample":
+        """Thin a sample of many batches, favouring the rows that stand for most."""
+        if len(self.counts) <= size:
+            return self
+        favour = np.sqrt(self.counts)
+        chance = np.minimum(favour * (size / favour.sum()), 1.0)
+        chance[self._extremes(how.scores(self.numbers))] = 1.0
+        _, runs = np.unique(self.numbers.places // how.run, return_inverse=True)
+        luck = np.random.default_rng(size).random(len(chance))[runs]
+        kept = np.flatnonzero(luck < chance)
+        return Sample(self.numbers.take(kept), self.counts[kept] / chance[kept])
 
 
-def gather(
-    rows: Rows,
-    response: Expression,
-    size: int,
-    tails: bool,
-    check: Callable[[Numbers], None] | None = None,
-) -> Sample | None:
-    """Sample the table in one pass, in which `check` sees every row."""
-    length = rows.table.length
-
-    def pick(batch: Batch) -> Sample:
-        numbers = rows.read(batch)
-        if check:
-            check(numbers)
-        ones = np.broadcast_to(1.0, numbers.length)
-        whole = Sample(numbers, rows.compute(response, numbers)[0], ones)
-        share = size * batch.length // length + 16 if length else size
-        return whole.thinned(share, tails)
-
+def merged(samples: Iterator[Sample], how: Sampling) -> Sample | None:
+    """Return one sample from those of a table's batches; None if it has none."""
     parts: list[Sample] = []
-    for part in rows.table.map(rows.needed, pick):
+    for part in samples:
         parts.append(part)
-        if sum(len(part.counts) for part in parts) > 32 * size:
-            parts = [_evened(_joined(parts), 4 * size)]
-    if not parts:
-        return None
-    return parts[0] if len(parts) == 1 else _evened(_joined(parts), 2 * size)
-
-
-def _spread(length: int, size: int, random: np.random.Generator) -> NDArray[np.intp]:
-    """Pick one row at random from each of `size` equal runs: no period is in step."""
-    if length <= size:
-        return np.arange(length)
-    edges = np.arange(size + 1) * length // size
-    picked: NDArray[np.intp] = edges[:-1] + random.integers(np.diff(edges))
-    return picked
-
-
-def _evened(sample: Sample, size: int) -> Sample:
-    """Thin a sample of many batches, favouring the rows that stand for most."""
-    if len(sample.counts) <= size:
-        return sample
-    favour = np.sqrt(sample.counts)
-    chance = np.minimum(favour * (size / favour.sum()), 1.0)
-    kept = np.flatnonzero(np.random.default_rng(size).random(len(chance)) < chance)
-    counts = sample.counts[kept] / chance[kept]
-    return Sample(sample.numbers.take(kept), sample.response[kept], counts)
+        if sum(len(part.counts) for part in parts) > 32 * how.size:
+            parts = [_joined(parts)._evened(how, 4 * how.size)]
+    if len(parts) < 2:
+        return next(iter(parts), None)
+    return _joined(parts)._evened(how, 2 * how.size)
 
 
 def _joined(parts: Sequence[Sample]) -> Sample:
-    def join(arrays: Sequence[Any]) -> Any:
-        if all(array is None for array in arrays):
-            return None
-        pairs = zip(arrays, parts, strict=True)
-        return np.concatenate([0 * p.counts if a is None else a for a, p in pairs])
-
-    values = {
-        name: (
-            join([part.numbers.values[name][0] for part in parts]),
-            join([part.numbers.values[name][1] for part in parts]),
-        )
-        for name in parts[0].numbers.values
-    }
-    response = join([part.response for part in parts])
-    root_weight = join([part.numbers.root_weight for part in parts])
-    numbers = Numbers(values, root_weight, len(response), NO_BATCH)
-    return Sample(numbers, response, join([part.counts for part in parts]))
+    counts = np.concatenate([part.counts for part in parts])
+    return Sample(joined([part.numbers for part in parts]), counts)

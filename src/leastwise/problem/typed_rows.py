@@ -7,29 +7,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.models.expression import Field, Labels, column_of
 from leastwise.problem.arguments import Problem
 from leastwise.tables.cells.evidence import Evidence
+from leastwise.tables.cells.missing import Missing
 from leastwise.tables.cells.numbers import PLAIN
 from leastwise.tables.cells.rule import BadCell, Rule, decide
 from leastwise.tables.files.options import Reading
 from leastwise.tables.memory import MemoryTable
-from leastwise.tables.table import Column
+from leastwise.tables.table import Batch, Column
 from leastwise.units import without_unit
 
 FILE_NAME = re.compile(r"\.[A-Za-z]{2,8}$")
 TRUTHS = {"true": "True", "1": "True", "false": "False", "0": "False"}
-
-
-class TypedTable(MemoryTable):
-    """Columns that have been read already."""
-
-    def __init__(self, columns: dict[str, Column]) -> None:
-        super().__init__(columns)
-        self.columns = columns
-        self.length = len(next(iter(columns.values())).values)
-
-    def locate(self, row: int) -> str:
-        return f"value {row + 1}"
 
 
 def names_a_file(problem: Problem, word: str) -> bool:
@@ -37,7 +27,7 @@ def names_a_file(problem: Problem, word: str) -> bool:
     name, equals, _ = word.partition("=")
     if word == "-":
         return True
-    if any(word in levels for levels in problem.rows.levels.values()):
+    if any(word in levels.labels for levels in problem.rows.levels.values()):
         return False
     if Evidence([word]).kind == "date" or PLAIN.fullmatch(word):
         return False
@@ -57,7 +47,7 @@ def stand_ins(problem: Problem, names: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def typed_table(problem: Problem, words: Sequence[str], **reading: Any) -> TypedTable:
+def typed_table(problem: Problem, words: Sequence[str], **reading: Any) -> MemoryTable:
     """Return a row for each value of a name; a name given once holds for all rows."""
     chosen = Reading(**reading)
     cells: dict[str, list[str]] = {}
@@ -67,25 +57,27 @@ def typed_table(problem: Problem, words: Sequence[str], **reading: Any) -> Typed
     if absent := [name for name in problem.model.predictors if name not in cells]:
         raise LeastwiseError(f"No value is given for {absent[0]}. {_usage(problem)}")
     length = max(map(len, cells.values()))
-    columns = {}
+    columns: dict[Field, Column] = {}
     for name, values in cells.items():
         if len(values) not in (1, length):
             raise LeastwiseError(
                 f"{name} has {len(values)} values, but another name has {length}. "
                 "Give each name one value, or one for every row."
             )
-        if set(problem.rows.levels.get(name, ())) == set(TRUTHS.values()):
+        levels = problem.rows.levels.get(name)
+        if levels and set(levels.labels) == set(TRUTHS.values()):
             values = [TRUTHS.get(value.lower(), value) for value in values]
-        rule = _rule(problem, name, values, chosen.decimal, chosen.date_order)
-        try:
-            columns[name] = rule.convert(values * (length // len(values)))
-        except BadCell as bad:
-            complaint = bad.complaint.partition(". Correct that cell")
-            advice = f". {_usage(problem)}" if complaint[1] else ""
-            raise LeastwiseError(
-                f"{bad.cell!r:.60}, given for {name}, {complaint[0]}{advice}"
-            ) from None
-    return TypedTable(columns)
+        fields = [f for f in problem.model.inputs if column_of(f) == name] or [name]
+        for field in fields:
+            rule = _rule(problem, field, values, chosen.decimal, chosen.date_order)
+            try:
+                columns[field] = rule.convert(values * (length // len(values)))
+            except BadCell as bad:
+                raise LeastwiseError(
+                    f"{bad.cell!r:.60}, given for {name}, {bad.fault}. "
+                    f"{bad.remedy or _usage(problem)}"
+                ) from None
+    return MemoryTable.of(Batch(columns, 0, length), lambda row: f"value {row + 1}")
 
 
 def _named(problem: Problem, word: str) -> tuple[str, str]:
@@ -99,7 +91,7 @@ def _named(problem: Problem, word: str) -> tuple[str, str]:
             )
         return (*predictors, "x")[0], word
     known = {
-        name: name for name in (*predictors, *([weighting.name] if weighting else []))
+        name: name for name in (*predictors, *([weighting.column] if weighting else []))
     }
     known |= {label: name for name, label in problem.labels.items() if name in known}
     for form in (str, str.casefold, lambda name: without_unit(name).casefold()):
@@ -114,15 +106,15 @@ def _named(problem: Problem, word: str) -> tuple[str, str]:
 
 def _rule(
     problem: Problem,
-    name: str,
+    name: Field,
     values: list[str],
     decimal: str | None,
     date_order: str | None,
 ) -> Rule:
     """Read values as the fit's column was read, and in its unit."""
     rows = problem.rows
-    if name in rows.levels:
-        return Rule("text")
+    if isinstance(name, Labels):
+        return Rule("text", missing=Missing(()))
     evidence = Evidence(values, date_order)
     found = decide(evidence, list, decimal=decimal, date_order=date_order)
     if name in rows.origins:

@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leastwise.report.fit_labels import column_label, response_label
+from leastwise.inference.naming import column_label, response_label
+from leastwise.inference.predict import band_over
+from leastwise.inference.result import record_of
 from leastwise.report.terminal_plot import MOST_POINTS, terminal_plot
 
 if TYPE_CHECKING:
@@ -15,13 +17,13 @@ def fit_sketch(fit: "Fit") -> str:
     """Draw the response against the one predictor, or else against the fitted value."""
     # Leaves room for the extremes, so that the picture need not thin them away.
     found = fit.points(most=MOST_POINTS - 50)
-    names, ylabel = fit.model.predictors, response_label(fit)
+    names, ylabel = fit.model.predictors, response_label(record_of(fit).problem)
     if len(names) == 1 and names[0] not in fit.model.levels:
         picture = terminal_plot(
             found.predictors[names[0]],
             found.response,
-            lambda grid: fit.band({names[0]: grid}).fitted,
-            xlabel=column_label(fit, names[0]),
+            lambda grid: band_over(record_of(fit), {names[0]: grid}).fitted,
+            xlabel=column_label(record_of(fit).problem, names[0]),
             ylabel=ylabel,
         )
     else:

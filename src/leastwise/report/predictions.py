@@ -1,94 +1,119 @@
 """Predictions with their intervals, as a table, as CSV and as plain values."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from leastwise.inference.predict import bands
-from leastwise.report.fit_labels import column_name, response_label
-from leastwise.report.fit_text import percent, resolved
-from leastwise.report.layout import aligned
-from leastwise.solve.jit import Array
+from leastwise.inference.naming import column_name, response_label
+from leastwise.inference.predict import bands, extrapolation, weight_request
+from leastwise.inference.result import Fit, record_of
+from leastwise.models.expression import Labels
+from leastwise.report.summary import Summary
+from leastwise.report.summary import Table as Cells
+from leastwise.tables.labels import as_numbers
 from leastwise.tables.table import Column, Table
 from leastwise.tables.writing import csv_text
-from leastwise.wording import printable
-
-if TYPE_CHECKING:
-    from leastwise.inference.result import Fit
+from leastwise.wording import counted, percent, resolved
 
 
-class Predictions(NamedTuple):
-    """A fit and the rows at which it is wanted; each method makes one pass."""
+class Predictions:
+    """A fit and the rows to predict; `summary` and `csv` each make a pass."""
 
-    fit: "Fit"
-    table: Table
-    level: float = 0.95
-    #: For the curve itself, as against one new observation.
-    confidence: bool = False
+    def __init__(
+        self, fit: Fit, table: Table, level: float, confidence: bool = False
+    ) -> None:
+        """With `confidence`, the interval is for the curve, not a new observation."""
+        self.record, self.table = record_of(fit), table
+        self.level, self.confidence = level, confidence
+        self.predictors, self._outside = fit.model.predictors, 0
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return each row's predictors, value and interval."""
-        found = [
-            {
-                "at": dict(zip(self.fit.model.predictors, at, strict=True)),
-                "value": value,
-                "low": low,
-                "high": high,
-            }
-            for *at, value, low, high in self._rows()
-        ]
-        kind = "confidence" if self.confidence else "prediction"
-        return {"predictions": found, "interval": kind, "level": self.level}
-
-    def text(self) -> str:
-        """Return a table to read, under a line that says what the interval is."""
-        fit, ends = self.fit, (f"{percent(self.level)} {e}" for e in ("low", "high"))
-        names = [column_name(fit, name) for name in fit.model.predictors]
-        table = [[*names, response_label(fit), *ends]]
-        for *at, value, low, high in self._rows():
-            error = (high - low) / 4
-            table.append(
-                [
-                    *(printable(shown(cell)) for cell in at),
-                    resolved(value, error, 6),
-                    *(resolved(end, error, 4) for end in (low, high)),
-                ]
-            )
-        heading = f"Predictions, with the interval for {self.subject()}:"
-        return "\n".join([heading, *aligned(table, left=0)])
-
+    @property
     def subject(self) -> str:
-        """Say what the interval is for."""
-        weighting = self.fit.problem.rows.weighting
-        if self.confidence:
-            return "the true curve"
-        if weighting and weighting.name not in self.table.names:
-            typical = "sigma" if self.fit.has_sigma else "weight"
-            return f"one new observation of typical {typical}"
-        return "one new observation"
+        """What the interval is for."""
+        return "the true curve" if self.confidence else "one new observation"
+
+    def summary(self) -> Summary:
+        """Gather each row's predictors, value and interval."""
+        problem, found = self.record.problem, []
+        ends = (f"{percent(self.level)} {end}" for end in ("low", "high"))
+        rows = [[*self._names(), response_label(problem), *ends, ""]]
+        for columns in self._batches():
+            for *at, value, low, high, outside in zip(
+                *map(cells_of, columns), strict=True
+            ):
+                where = dict(zip(self.predictors, at, strict=True))
+                found.append(
+                    {
+                        "at": where,
+                        "value": value,
+                        "low": low,
+                        "high": high,
+                        "outside": outside,
+                    }
+                )
+                error = 0.0 if None in (low, high) else (high - low) / 4
+                figures = zip((value, low, high), (6, 4, 4), strict=True)
+                texts = (
+                    "-" if v is None else resolved(v, error, n) for v, n in figures
+                )
+                rows.append([*map(shown, at), *texts, "outside the data" * outside])
+        kind = "confidence" if self.confidence else "prediction"
+        notes = self.notes()
+        values = {"predictions": found, "interval": kind, "level": self.level}
+        title = f"Predictions, with the interval for {self.subject}:"
+        return Summary(title, (), [Cells("Predictions", rows, left=0)], notes, values)
 
     def csv(self) -> Iterator[str]:
         """Yield the header, then the lines of each batch, with every digit."""
-        names = [column_name(self.fit, name) for name in self.fit.model.predictors]
-        header = csv_text([*names, "predicted", "low", "high"], [])
-        for columns, outcome in self._batches():
-            fields = [*map(_fields, columns), *(_fields(Column(a)) for a in outcome)]
-            yield header + "".join(
-                f"{','.join(row)}\n" for row in zip(*fields, strict=True)
+        header = csv_text([*self._names(), "predicted", "low", "high"], [])
+        for columns in self._batches():
+            lines = (
+                f"{','.join(row)}\n"
+                for row in zip(*map(_fields, columns[:-1]), strict=True)
             )
+            yield header + "".join(lines)
             header = ""
 
-    def _batches(self) -> Iterator[tuple[list[Column], tuple[Array, Array, Array]]]:
-        for batch, band in bands(self.fit, self.table, self.level):
-            columns = [batch.columns[name] for name in self.fit.model.predictors]
-            ends = band.confidence if self.confidence else band.prediction
-            yield columns, (band.fitted, *ends)
+    def notes(self) -> list[str]:
+        """Say, after a pass, what its numbers lack or cannot show."""
+        notes, weighting = [], self.record.problem.rows.weighting
+        if self._outside:
+            which = (
+                "One prediction"
+                if self._outside == 1
+                else f"Each of {counted(self._outside, 'prediction')}"
+            )
+            notes.append(
+                f"{which} {extrapolation(self.record, list(self.record.ranges))}"
+            )
+        lacks = weighting and weighting.column not in self.table.names
+        if (
+            weighting
+            and lacks
+            and not self.confidence
+            and (request := weight_request(self.record))
+        ):
+            notes.append(
+                f"{request} Give {weighting.column}=NUMBER, or a column of that name, "
+                "to have one."
+            )
+        return notes
 
-    def _rows(self) -> Iterator[tuple[Any, ...]]:
-        for columns, outcome in self._batches():
-            lists = (array.tolist() for array in outcome)
-            yield from zip(*map(cells_of, columns), *lists, strict=True)
+    def _names(self) -> list[str]:
+        return [column_name(self.record.problem, name) for name in self.predictors]
+
+    def _batches(self) -> Iterator[list[Column]]:
+        self._outside = 0
+        for batch, band in bands(self.record, self.table, self.level):
+            given = batch.columns
+            at = [
+                given.get(name) or as_numbers(given[Labels(name)])
+                for name in self.predictors
+            ]
+            ends = band.confidence if self.confidence else band.prediction
+            self._outside += int(band.outside.sum())
+            yield [*at, *map(Column, (band.fitted, *ends, band.outside))]
 
 
 def cells_of(column: Column) -> list[Any]:

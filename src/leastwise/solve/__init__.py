@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: moments and the solvers. The only Numba."""
+"""Arrays in, arrays out: sums and the solvers. The only Numba."""

@@ -1,4 +1,4 @@
-"""Repeats a correction until it vanishes, with Anderson's acceleration."""
+"""Repeats a correction until it vanishes, with Anderson acceleration (1965)."""
 
 from collections.abc import Callable
 from typing import Protocol, TypeVar

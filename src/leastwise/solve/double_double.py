@@ -13,7 +13,7 @@ Pair = tuple[Any, Any]
 
 @inlined
 def two_sum(a: Any, b: Any) -> Pair:
-    """Return a + b rounded, and the error of that rounding."""
+    """Return a + b rounded, and the error of that rounding (Knuth's TwoSum)."""
     total = a + b
     b_part = total - a
     return total, (a - (total - b_part)) + (b - b_part)

@@ -2,8 +2,8 @@
 
 Kernels share one layout.
 
-- `columns`: the root of the weights, then a high and a low part for each variable.
-  The root and the low parts may be absent. The last variable is the response.
+- `columns`: the square root of the weights, then a high and a low part for each
+  variable. The root and the low parts may be absent. The last variable is the response.
 - `degrees`: the highest power of each variable.
 - `scaling`: a row of scales (powers of two) and a row of shifts, with one entry for the
   root and then one for each variable v, which enters as t = v*scale - shift.

@@ -36,16 +36,8 @@ from leastwise.solve.jit.primitives import (
 
 TILE = 3
 WIDE = 96
-#: Up to this many products, double-double sums cost less than a pass spared is worth.
-SMALL_WORK = 9_000
-HIGHEST_PLAIN_DEGREE = 3
-
-
-@inlined
-def plain_is_worth_trying(count: int, degrees: Integers) -> bool:
-    """Whether a plain sum over so many rows may be enough, and would save time."""
-    large = count * count_features(degrees) ** 2 > SMALL_WORK
-    return large and degrees.max() <= HIGHEST_PLAIN_DEGREE
+#: The highest degree that `add_short_polynomial` sums.
+SHORT_DEGREE = 3
 
 
 @inlined
@@ -120,7 +112,7 @@ def add_plain(
     """Add these rows to `gram`, each block summed in double precision."""
     size = gram.shape[2]
     extras = present(columns, 0) or present(columns, 2 * len(degrees))
-    short = len(degrees) == 2 and degrees[0] <= HIGHEST_PLAIN_DEGREE
+    short = len(degrees) == 2 and degrees[0] <= SHORT_DEGREE
     if short and not (extras or present(columns, 2)):
         block = block_rows(4 * BLOCK)
         for first in range(start, stop, block):

@@ -1,4 +1,4 @@
-"""Solves the normal equations in double-double precision, and judges the result.
+"""Solves the normal equations by LDL' elimination in double-double precision.
 
 Eliminating G = L D L' regresses each feature on those before it. The response comes
 last, so its row of L^-1 holds the coefficients and its pivot is the residual sum of
@@ -6,6 +6,8 @@ squares. `work` has four planes:
 
 - HIGH and LOW: L^-1 below the diagonal and D on it. A dependent feature has pivot 0.
 - RAW and RAW + 1: L^-1 transposed, for powers of the variables before their shifts.
+
+`first` is the first feature that is fitted: 0 with an intercept, and 1 without.
 """
 
 import math
@@ -14,20 +16,13 @@ import numpy as np
 
 from leastwise.solve.double_double import add, divide, multiply, two_sum
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
-from leastwise.solve.jit import Array, Integers, Kernel, inlined
-from leastwise.solve.jit.primitives import lanes
+from leastwise.solve.jit import Array, Integers, inlined
+from leastwise.solve.jit.primitives import add_products, lanes
 
 RAW = 2
-SOLVED, NEEDS_DOUBLE_DOUBLE, DEPENDENT, OUT_OF_RANGE = 0, 1, 2, 3
 
-#: Relative error of a plainly summed Gram matrix.
-PLAIN_ERROR = 3e-16
 #: Below this share of a feature's size, what is left of it has too few digits.
 RESOLUTION = 3e-11
-#: Below this share of the total, the residual sum of squares is lost in the moments.
-NEARLY_PERFECT = 1e-19
-#: A feature this small in its scaling may have lost digits to underflow.
-SMALLEST_NORM = 1e-100
 
 
 @inlined
@@ -115,35 +110,6 @@ def unshift(degrees: Integers, scaling: Array, work: Array) -> None:
 
 
 @inlined
-def plain_suffices(gram: Array, first: int, dof: int, work: Array) -> bool:
-    """Whether errors of PLAIN_ERROR in the Gram matrix leave the answer whole.
-
-    The residual sum of squares must keep 11 digits. Each coefficient must keep 13.5,
-    or, in a well-conditioned design, err by under 1e-9 of its standard error.
-    """
-    last = gram.shape[2] - 1
-    rss, bulk, inflation = work[HIGH, last, last], gram[HIGH, last, last], 1.0
-    for j in range(first, last):
-        bulk += work[HIGH, last, j] ** 2 * gram[HIGH, j, j]
-        inverse = 1.0 / work[HIGH, j, j]
-        for k in range(j + 1, last):
-            inverse += work[HIGH, k, j] ** 2 / work[HIGH, k, k]
-        inflation = max(inflation, inverse * gram[HIGH, j, j])
-    if not (PLAIN_ERROR * bulk <= 1e-11 * rss and PLAIN_ERROR * inflation <= 1e-12):
-        return False
-    error = PLAIN_ERROR * math.sqrt(bulk * inflation)
-    if inflation <= 100.0 and error * error * dof <= 1e-18 * rss:
-        return True
-    for j in range(first, last):
-        variance = 0.0
-        for k in range(j, last):
-            variance += work[RAW, j, k] ** 2 / work[HIGH, k, k]
-        if not error * math.sqrt(variance) <= 3e-14 * abs(work[RAW, j, last]):
-            return False
-    return True
-
-
-@inlined
 def read_coefficients(
     degrees: Integers, scaling: Array, first: int, work: Array, out: Array
 ) -> bool:
@@ -164,50 +130,13 @@ def read_coefficients(
 
 
 @inlined
-def solve_into(
-    gram: Array,
-    degrees: Integers,
-    scaling: Array,
-    roundings: Array,
-    first: int,
-    work: Array,
-    coefficients: Array,
-) -> int:
-    """Solve into a zeroed `work`, and return the status.
-
-    `first` is 0 with an intercept and 1 without. `roundings` is the relative rounding
-    in each variable's values. `coefficients` needs an entry for each feature.
-    """
-    for k in range(gram.shape[2]):
-        squares = gram[HIGH, k, k]
-        if not math.isfinite(squares) or 0.0 < squares < SMALLEST_NORM**2:
-            return OUT_OF_RANGE
-    rounding_floor(gram, degrees, scaling, roundings, coefficients)
-    independent = factorise(gram, first, coefficients, work)
-    unshift(degrees, scaling, work)
-    fits = read_coefficients(degrees, scaling, first, work, coefficients)
-    return DEPENDENT if not independent else SOLVED if fits else OUT_OF_RANGE
-
-
-@Kernel
-def solve_gram(
-    gram: Array,
-    degrees: Integers,
-    scaling: Array,
-    roundings: Array,
-    first: int,
-    plain_dof: int,
-) -> tuple[int, Array, Array]:
-    """Return the status, work and coefficients.
-
-    `plain_dof` is the residual degrees of freedom if the Gram matrix was summed
-    plainly, and otherwise negative.
-    """
-    size = gram.shape[2]
-    work, coefficients = np.zeros((4, size, size)), np.zeros(size)
-    status = solve_into(gram, degrees, scaling, roundings, first, work, coefficients)
-    if plain_dof >= 0 and not (
-        status == SOLVED and plain_suffices(gram, first, plain_dof, work)
-    ):
-        status = NEEDS_DOUBLE_DOUBLE
-    return status, work, coefficients
+def overlap_with_constant(gram: Array, work: Array) -> float:
+    """Return the share of a constant that features without an intercept explain."""
+    explained = 0.0
+    for k in range(1, gram.shape[2] - 1):
+        overlap = gram[HIGH, 0, k]
+        for i in lanes(1, k):
+            overlap = add_products(overlap, work[HIGH, k, i], gram[HIGH, 0, i])
+        if work[HIGH, k, k] > 0.0:
+            explained += overlap * overlap / work[HIGH, k, k]
+    return float(explained / gram[HIGH, 0, 0])

@@ -1,20 +1,23 @@
 """A plain thread pool, whose results come back in order."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 A = TypeVar("A")
 B = TypeVar("B")
 
 WAVE = 24
+#: Each thread that reads ahead holds a chunk, and past this many the disk is the limit.
+MOST_AHEAD = 6
 LIMITS = (
     "LEASTWISE_NUM_THREADS",
     "NUMBA_NUM_THREADS",
@@ -43,9 +46,33 @@ def _pool(threads: int) -> "ThreadPoolExecutor":
 
 def in_parallel(task: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """Yield `task` of each item in order, a wave at a time to bound the memory."""
-    threads, remaining = thread_count(), iter(items)
+    remaining = iter(items)
+    if len(wave := list(islice(remaining, 2))) < 2:
+        yield from map(task, wave)
+        return
+    threads, remaining = thread_count(), chain(wave, remaining)
     while wave := list(islice(remaining, WAVE * threads)):
         yield from _wave(task, wave, threads)
+
+
+def ahead(task: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A, B]]:
+    """Yield each item with `task` of it, which runs a few items ahead of the caller."""
+    threads = min(thread_count(), MOST_AHEAD)
+    if threads == 1 or not threading.main_thread().is_alive():
+        yield from ((item, task(item)) for item in items)
+        return
+    pending: deque[tuple[A, Future[B]]] = deque()
+    try:
+        for item in items:
+            pending.append((item, _pool(threads).submit(task, item)))
+            if len(pending) > threads + 1:
+                oldest, future = pending.popleft()
+                yield oldest, future.result()
+        for item, future in pending:
+            yield item, future.result()
+    finally:
+        for _, future in pending:
+            future.cancel()
 
 
 def _wave(task: Callable[[A], B], items: list[A], threads: int) -> list[B]:

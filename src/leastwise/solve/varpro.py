@@ -1,5 +1,7 @@
 """Variable projection: searches the nonlinear parameters, solving for the rest.
 
+The method is Golub and Pereyra's (1973), with Kaufman's Jacobian (1975).
+
 Callers silence NumPy's warnings, since a trial point may overflow.
 """
 

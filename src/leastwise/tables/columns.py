@@ -1,13 +1,13 @@
 """Finding the columns that a user means."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.tables.cells.numbers import tidy
 from leastwise.tables.table import Table
 from leastwise.units import without_unit, words_of
+from leastwise.wording import listed, quoted
 
-_MOST_LISTED = 20
 _LIKENESSES: tuple[Callable[[str], object], ...] = (
     str,
     lambda name: tidy(name).casefold(),
@@ -26,20 +26,21 @@ def find_column(table: Table, wanted: str | int) -> str:
                     return found[0]
                 if found:
                     raise LeastwiseError(
-                        f"{wanted!r} could be any of {listed(found)}. "
+                        f"{wanted!r} could be any of {quoted(found)}. "
                         "Give the name exactly."
                     )
     position = str(wanted).strip()
     if position.isdecimal() and len(position) < 10:
-        if 1 <= int(position) <= len(names):
-            return names[int(position) - 1]
+        if int(position) in table.positions:
+            return table.positions[int(position)]
+        places = (f"{name!r} is {place}" for place, name in table.positions.items())
         raise LeastwiseError(
-            f"There is no column {position}: positions run from 1 to {len(names)}. "
-            f"The columns are {listed(names)}."
+            f"There is no column {position} to use. Positions count as in the file: "
+            f"{listed(places)}."
         )
     raise LeastwiseError(
         f"There is no column {wanted!r}.{did_you_mean(position, names)} "
-        f"The columns are {listed(names)}."
+        f"The columns are {quoted(names)}."
     )
 
 
@@ -54,7 +55,7 @@ def choose_pair(
     options = [f"--{axis}" for axis, name in zip("xy", given, strict=True) if not name]
     if len(free) > len(options):
         raise LeastwiseError(
-            f"Several columns could be fitted: {listed(free)}. Choose with "
+            f"Several columns could be fitted: {quoted(free)}. Choose with "
             f"{' and '.join(options)}, or name the columns in an equation."
         )
     if len(free) < len(options):
@@ -62,16 +63,9 @@ def choose_pair(
         text = [name for name in table.names if name not in numeric]
         raise LeastwiseError(
             "Two columns of numbers or dates are needed, but there is "
-            + (f"only {listed(numeric)}" if numeric else "none")
-            + (f"; there is only text or nothing in {listed(text)}" if text else "")
+            + (f"only {quoted(numeric)}" if numeric else "none")
+            + (f"; there is only text or nothing in {quoted(text)}" if text else "")
             + ". Check the cells, and the separator between them (--separator)."
         )
     first, second = (free.pop(0) if name is None else name for name in given)
     return first, second
-
-
-def listed(names: Sequence[str]) -> str:
-    """Quote names for a message, leaving out the tail of a long list."""
-    more = len(names) - _MOST_LISTED
-    shown = ", ".join(map(repr, names[:_MOST_LISTED]))
-    return f"{shown} and {more} more" if more > 0 else shown

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import partial
 from operator import getitem
 from typing import Any
@@ -162,3 +163,20 @@ def check_aligned(inputs: dict[str, Any]) -> None:
                 "not belong together. Align them first, or pass .to_numpy() to pair "
                 "them by position."
             )
+
+
+def as_labels(column: Column, source: Any) -> Column:
+    """Return a column as labels: itself, unless floats have rounded its long integers.
+
+    `source` is what it was read from, or a function that returns that.
+    """
+    values = column.values
+    if values.dtype != np.float64 or not (np.abs(values) >= 2**53).any():
+        return column
+    source = source() if callable(source) else source
+    listing = (getattr(source, name, None) for name in ("to_pylist", "to_list"))
+    items = next(filter(None, listing), lambda: list(source))()
+    if not any(isinstance(item, int | Decimal) for item in items):
+        return column
+    text = as_column([str(item) for item in items], "")
+    return text._replace(missing=column.absent)

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from leastwise.solve.grouped.keys import Grouping, number_values
 from leastwise.solve.jit import Integers
-from leastwise.tables.arrow_text import ArrowLabels
-from leastwise.tables.table import Batch, Column, DeclaredOrder
+from leastwise.tables.labels import label_order
+from leastwise.tables.table import Batch, Column, DeclaredOrder, WrittenNumbers
 
 
 def group_rows(keys: Batch) -> Grouping:
@@ -24,21 +22,6 @@ def find_keys(known: Batch, keys: Batch) -> Integers:
         return np.arange(known.length)
     grouping = group_rows(stack([known, keys]))
     return grouping.firsts[grouping.codes(slice(known.length, None))]
-
-
-def absent(column: Column) -> NDArray[np.bool_] | None:
-    """Return which rows are missing in any way, or None if none is."""
-    missing = column.missing
-    if column.values.dtype.kind in "fM":
-        blank = np.isnan(column.values)
-        missing = blank if missing is None else blank | missing
-    return missing if missing is not None and missing.any() else None
-
-
-def pick(batch: Batch, rows: NDArray[Any], names: Iterable[str] | None = None) -> Batch:
-    """Return a copy of some rows, of all columns or the named ones."""
-    chosen = batch.columns if names is None else names
-    return Batch({n: batch.columns[n].take(rows) for n in chosen}, 0, len(rows))
 
 
 def stack(batches: Sequence[Batch]) -> Batch:
@@ -63,7 +46,7 @@ def coalesced(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:
 
 
 def _grouped(column: Column) -> Grouping:
-    values, labels, missing = column.values, column.labels, absent(column)
+    values, labels, missing = column.values, column.labels, column.absent
     if missing is not None:
         values = np.where(missing, values[np.argmin(missing)], values)
         if missing.all():
@@ -73,17 +56,11 @@ def _grouped(column: Column) -> Grouping:
     if labels is not None and not isinstance(labels, DeclaredOrder):
         groups = np.full(len(labels), -1)
         groups[values[grouping.firsts]] = np.arange(count)
-        in_order = groups[_text_order(labels)]
+        in_order = groups[label_order(labels)]
         grouping = grouping.only(in_order[in_order >= 0])
     if missing is None:
         return grouping
     return _grouped(Column(np.where(missing, count, grouping.codes())))
-
-
-def _text_order(labels: Sequence[str]) -> Any:
-    if isinstance(labels, ArrowLabels):
-        return labels.order()
-    return sorted(range(len(labels)), key=labels.__getitem__)
 
 
 def _crossed(outer: Grouping, inner: Grouping) -> Grouping:
@@ -91,7 +68,7 @@ def _crossed(outer: Grouping, inner: Grouping) -> Grouping:
 
 
 def _stacked(parts: list[Column]) -> Column:
-    gaps = [absent(part) for part in parts]
+    gaps = [part.absent for part in parts]
     masks = [
         np.zeros(len(part.values), bool) if gap is None else gap
         for part, gap in zip(parts, gaps, strict=True)
@@ -105,9 +82,13 @@ def _stacked(parts: list[Column]) -> Column:
         if not has_values:
             values = np.zeros(len(values), model.values.dtype)
         elif labels is not None:
-            places = [index.setdefault(label, len(index)) for label in labels]
-            values = np.array(places, np.int32).take(values, mode="clip")
+            # Only labels that occur are kept, so that a few rows stay small.
+            used = np.flatnonzero(np.bincount(values, minlength=len(labels))).tolist()
+            places = np.zeros(len(labels), np.int32)
+            places[used] = [index.setdefault(labels[c], len(index)) for c in used]
+            values = places.take(values, mode="clip")
         pieces.append(values)
     missing = np.concatenate(masks) if any(gap is not None for gap in gaps) else None
-    labels = None if model.labels is None else list(index)
+    kind = WrittenNumbers if isinstance(model.labels, WrittenNumbers) else list
+    labels = None if model.labels is None else kind(index)
     return Column(np.concatenate(pieces), missing, labels)

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from leastwise.errors import LeastwiseError
+from leastwise.models.expression import Field, Labels, column_of
 from leastwise.solve.threads import in_parallel
-from leastwise.tables.frames import check_aligned, read_column
+from leastwise.tables.frames import as_labels, check_aligned, read_column
 from leastwise.tables.table import Batch, Column, Kind, Table
 
 T = TypeVar("T")
@@ -33,10 +34,25 @@ class MemoryTable(Table):
         self.names = tuple(sources)
         self.sources = sources
         self.labelled = dict(labelled or {})
-        self.columns: dict[str, Column] = {}
+        self.columns: dict[Field, Column] = {}
 
-    def column(self, name: str) -> Column:
+    @classmethod
+    def of(cls, batch: Batch, locate: Callable[[int], str]) -> "MemoryTable":
+        """Return rows that have been read already, and are named by `locate`."""
+        table = cls(
+            {column_of(f): column.values for f, column in batch.columns.items()}
+        )
+        table.columns, table.length = dict(batch.columns), batch.length
+        vars(table)["locate"] = locate
+        return table
+
+    def column(self, name: Field) -> Column:
         """Return a whole column."""
+        if isinstance(name, Labels):
+            if name not in self.columns:
+                column, source = self.column(name.column), self.sources[name.column]
+                self.columns[name] = as_labels(column, source)
+            return self.columns[name]
         if name not in self.columns:
             source = self.sources[name]
             if not callable(source):
@@ -60,20 +76,22 @@ class MemoryTable(Table):
     def kind(self, name: str) -> Kind:
         return self.column(name).kind
 
-    def whole(self, names: Sequence[str]) -> Batch:
+    def whole(self, fields: Sequence[Field]) -> Batch:
         """Return all rows as one batch."""
-        columns = {name: self.column(name) for name in names}
+        columns = {name: self.column(name) for name in fields}
         if self.length is None and self.names:
             self.column(self.names[0])
         return Batch(columns, 0, self.length or 0)
 
-    def is_float64(self, names: Sequence[str]) -> bool:
+    def is_float64(self, fields: Sequence[Field]) -> bool:
         """Whether these columns can be used as they are."""
-        columns = map(self.column, names)
+        columns = map(self.column, fields)
         return all(c.values.dtype == np.float64 and c.missing is None for c in columns)
 
-    def batches(self, names: Sequence[str], in_place: bool = False) -> Iterator[Batch]:
-        whole, width = self.whole(names), max(len(names), 1)
+    def batches(
+        self, fields: Sequence[Field], in_place: bool = False
+    ) -> Iterator[Batch]:
+        whole, width = self.whole(fields), max(len(fields), 1)
         # The cuts depend on the shape alone, so the answer is the same on any threads.
         fewest, most = FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // width)
         if in_place:
@@ -88,11 +106,13 @@ class MemoryTable(Table):
             yield whole.take(slice(start, start + step))
 
     def map(
-        self, names: Sequence[str], task: Callable[[Batch], T], in_place: bool = False
+        self,
+        fields: Sequence[Field],
+        task: Callable[[Batch], T],
+        in_place: bool = False,
     ) -> Iterator[T]:
         """A task that works `in_place`, making no copies, is given longer batches."""
-        batches = list(self.batches(names, in_place))
-        return in_parallel(task, batches) if len(batches) > 1 else map(task, batches)
+        return in_parallel(task, self.batches(fields, in_place))
 
-    def sample(self, names: Sequence[str], count: int) -> Batch:
-        return self.whole(names).thinned(count)
+    def peek(self, fields: Sequence[Field], count: int) -> Batch:
+        return self.whole(fields).thinned(count)

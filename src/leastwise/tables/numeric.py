@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.models.evaluate import Values
+from leastwise.models.expression import Field
+from leastwise.models.model import Levels
 from leastwise.solve import double_double
+from leastwise.tables.cells.numbers import read_quantity
 from leastwise.tables.table import Batch, Column, Table
 
 FLOAT64 = np.dtype(np.float64)
@@ -60,14 +63,20 @@ def _days_and_part(dates: NDArray[Any]) -> tuple[Any, Any, Any]:
     )
 
 
-def level_values(column: Column, levels: Sequence[str]) -> Values:
-    """Return each row's index among `levels`, or UNKNOWN_LEVEL."""
+def presence(column: Column) -> Values:
+    """Return 0 for each row that has a label, and nan for the others."""
+    absent = column.absent
+    values = np.zeros(len(column.values))
+    return (values if absent is None else np.where(absent, np.nan, values)), None
+
+
+def level_values(column: Column, levels: Levels) -> Values:
+    """Return the code of each row's level, or UNKNOWN_LEVEL."""
     values, _, labels = column
     if labels is not None:
-        index = {level: float(place) for place, level in enumerate(levels)}
-        places = [index.get(label, UNKNOWN_LEVEL) for label in labels]
-        return np.array([*places, np.nan]).take(values, mode="clip"), None
-    known, indices = _level_keys(tuple(levels), values.dtype)
+        codes = [_code_of(label, levels) for label in labels]
+        return np.array([*codes, np.nan]).take(values, mode="clip"), None
+    known, indices = _level_keys(levels.labels, values.dtype)
     if not len(known):
         return np.full(len(values), UNKNOWN_LEVEL), None
     if values.dtype.kind == "i" and int(known[-1]) - int(known[0]) < len(values):
@@ -80,6 +89,27 @@ def level_values(column: Column, levels: Sequence[str]) -> Values:
     return np.where(np.isnan(values), np.nan, found), None
 
 
+def _code_of(label: str, levels: Levels) -> float:
+    by_text, by_number = _level_codes(levels)
+    if label in by_text:
+        return by_text[label]
+    if levels.are_numbers:
+        quantity = read_quantity(label)
+        is_clear = quantity is not None and not quantity.ambiguous
+        readings = quantity[:2] if quantity and is_clear else ()
+        return next((by_number[r] for r in readings if r in by_number), UNKNOWN_LEVEL)
+    # pandas writes 2 as 2.0 in a column that has a gap.
+    other = label[:-2] if label.endswith(".0") else f"{label}.0"
+    return by_text.get(other, UNKNOWN_LEVEL) if other[:1].isdigit() else UNKNOWN_LEVEL
+
+
+@lru_cache(maxsize=64)
+def _level_codes(levels: Levels) -> tuple[dict[str, float], dict[Any, float]]:
+    by_text = {label: float(code) for code, label in enumerate(levels.labels)}
+    quantities = {code: read_quantity(label) for label, code in by_text.items()}
+    return by_text, {q.with_point: code for code, q in quantities.items() if q}
+
+
 @lru_cache(maxsize=64)
 def _level_keys(
     levels: tuple[str, ...], dtype: np.dtype[Any]
@@ -90,7 +120,10 @@ def _level_keys(
         text = {"False": "0", "True": "1"}.get(level, level).removesuffix(".0")
         with suppress(ValueError, OverflowError, KeyError):
             key = {"0": False, "1": True}[text] if dtype.kind == "b" else text
-            found[np.array(key).astype(dtype)[()]] = float(place)
+            value = np.array(key).astype(dtype)[()]
+            # Of 3.1 and 3.10, the number is the one that is spelled as numbers are.
+            if value not in found or str(value).removesuffix(".0") == text:
+                found[value] = float(place)
     keys = sorted(found)
     return np.array(keys, dtype), np.array([found[key] for key in keys])
 
@@ -106,12 +139,14 @@ def rounding(column: Column) -> float:
 def earliest_dates(table: Table, names: Sequence[str]) -> dict[str, np.datetime64]:
     """Return the earliest value of each of these date columns."""
 
-    def earliest(batch: Batch) -> dict[str, Any]:
+    def earliest(batch: Batch) -> dict[Field, Any]:
         found = {}
-        for name, (dates, missing, _) in batch.columns.items():
-            absent = np.isnat(dates) if missing is None else np.isnat(dates) | missing
-            if not absent.all():
-                found[name] = (dates[~absent] if absent.any() else dates).min()
+        for name, column in batch.columns.items():
+            absent = column.absent
+            if len(
+                dates := column.values if absent is None else column.values[~absent]
+            ):
+                found[name] = dates.min()
         return found
 
     parts = list(table.map(names, earliest))

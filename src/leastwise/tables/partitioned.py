@@ -10,10 +10,18 @@ import dask as _dask
 import numpy as np
 
 from leastwise.errors import LeastwiseError
+from leastwise.models.expression import Field, Labels, column_of
+from leastwise.solve.jit import compiler
 from leastwise.tables.arrays import as_array
-from leastwise.tables.frames import check_distinct, is_dask, read_column
-from leastwise.tables.partition_jobs import Job, StandIn, run_job, thinned_copy
-from leastwise.tables.table import Batch, Kind, Table
+from leastwise.tables.frames import (
+    as_labels,
+    check_aligned,
+    check_distinct,
+    is_dask,
+    read_column,
+)
+from leastwise.tables.table import AbsentTable, Batch, Kind, Table
+from leastwise.tables.view import unused_name
 
 T = TypeVar("T")
 #: A Dask collection or a sequence in memory, and the column meant if it has several.
@@ -22,6 +30,7 @@ Origin = tuple[Any, Any]
 dask: Any = _dask
 #: How many partitions are fetched at once when rows must come to this process.
 PARTITIONS_AT_ONCE = 4
+BATCH_ROWS = 2**18
 
 
 class Partitions(NamedTuple):
@@ -51,14 +60,13 @@ class PartitionedTable(Table):
         self._kinds: dict[str, Kind] = {}
         self._bounds: dict[tuple[int, int], list[int]] = {}
 
-    def __copy__(self) -> "PartitionedTable":
-        twin = object.__new__(PartitionedTable)
-        vars(twin).update(vars(self))
-        return twin
-
     def __reduce__(self) -> tuple[Any, ...]:
         # A task may refer to its table, but must not carry the collections along.
-        return StandIn, (self.names, self.length, self._kinds)
+        why = (
+            "A copy of a fit does not bring its Dask collection along. Pass the "
+            "collection as data=."
+        )
+        return AbsentTable, (why, self.names, self.length)
 
     @cached_property
     def length(self) -> int:  # type: ignore[override]
@@ -67,8 +75,7 @@ class PartitionedTable(Table):
 
     def adopt(self, name: str, values: Any) -> str:
         """Add a column that is not among `names`; return the name to ask for it by."""
-        while name in self.origins:
-            name += "_"
+        name = unused_name(name, self.origins)
         if isinstance(values, int | float):
             values = np.broadcast_to(float(values), self.length)
         self.origins[name] = single_column(values, name)
@@ -80,7 +87,7 @@ class PartitionedTable(Table):
             if not is_dask(whole):
                 column = read_column(whole if key is None else whole[:, key], name)
             elif (example := self.example(name)).dtype == object:
-                column = self.sample([name], 1).columns[name]
+                column = self.peek([name], 1).columns[name]
             else:
                 column = read_column(example, name)
             self._kinds[name] = column.kind
@@ -93,24 +100,24 @@ class PartitionedTable(Table):
             return np.zeros(1, whole.dtype)
         return whole._meta_nonempty if key is None else whole._meta_nonempty[key]
 
-    def map(self, names: Sequence[str], task: Callable[[Batch], T]) -> Iterator[T]:
-        return chain.from_iterable(dask.compute(*self._jobs(names, task)))
+    def map(self, fields: Sequence[Field], task: Callable[[Batch], T]) -> Iterator[T]:
+        return chain.from_iterable(dask.compute(*self._jobs(fields, task)))
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        jobs = self._jobs(names, lambda batch: batch)
+    def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        jobs = self._jobs(fields, lambda batch: batch)
         for first in range(0, len(jobs), PARTITIONS_AT_ONCE):
             for batches in dask.compute(*jobs[first : first + PARTITIONS_AT_ONCE]):
                 yield from batches
 
-    def sample(self, names: Sequence[str], count: int) -> Batch:
-        jobs = self._jobs(names, lambda batch: thinned_copy(batch, count))
+    def peek(self, fields: Sequence[Field], count: int) -> Batch:
+        jobs = self._jobs(fields, lambda batch: _thinned_copy(batch, count))
         sample: Batch = jobs[0][0].compute()
         return sample
 
-    def _jobs(self, names: Sequence[str], task: Callable[[Batch], Any]) -> list[Any]:
+    def _jobs(self, fields: Sequence[Field], task: Callable[[Batch], Any]) -> list[Any]:
         """Return, for each partition with rows, a job that maps `task` over them."""
         shared: dict[int, list[str]] = {}
-        for name in names or [self._leader]:
+        for name in dict.fromkeys(map(column_of, fields or [self._leader])):
             shared.setdefault(id(self.origins[name][0]), []).append(name)
         sets = sorted(shared.values(), key=lambda s: not is_dask(self.origins[s[0]][0]))
         leader = sets[0] if is_dask(self.origins[sets[0][0]][0]) else [self._leader]
@@ -125,8 +132,8 @@ class PartitionedTable(Table):
                 )
         layout = [{name: self.origins[name][1] for name in s} for s in sets]
         # As a node of its own, the task is sent once and not with every job.
-        job = dask.delayed(Job(layout, task), pure=False, traverse=False)
-        run = dask.delayed(run_job, pure=False)
+        job = dask.delayed(_Job(layout, fields, task), pure=False, traverse=False)
+        run = dask.delayed(_run_job, pure=False)
         return [
             run(job, start, stop, [source.between(start, stop) for source in sources])
             for start, stop in pairwise(cuts)
@@ -192,3 +199,70 @@ def _array_origins(x: Any) -> dict[str, Origin]:
     if x.ndim != 2:
         return {"x": single_column(x, "x")}
     return {f"x{column + 1}": (x, column) for column in range(x.shape[1])}
+
+
+# What a worker does with its partition. Only a task's results leave it.
+
+
+class _Job:
+    """A task and its fields, with the key of each column in each collection."""
+
+    def __init__(
+        self,
+        layout: list[dict[str, Any]],
+        fields: Sequence[Field],
+        task: Callable[[Batch], Any],
+    ) -> None:
+        self.layout, self.fields, self.task = layout, fields, task
+
+
+def _run_job(job: _Job, start: int, stop: int, sources: list[Any]) -> list[Any]:
+    """Return the task's result for each batch of the rows from `start` to `stop`."""
+    pieces = [_rows_between(parts, start, stop) for parts in sources]
+    pairs = list(zip(job.layout, pieces, strict=True))
+    check_aligned({next(iter(keys)): piece for keys, piece in pairs})
+    given = {n: _column(piece, key) for keys, piece in pairs for n, key in keys.items()}
+    read = {name: read_column(values, name) for name, values in given.items()}
+    columns = {
+        f: as_labels(read[f.column], given[f.column])
+        if isinstance(f, Labels)
+        else read[f]
+        for f in job.fields
+    }
+    whole = Batch(columns, start, stop - start)
+    compiler.expect(0.0, whole.length * len(columns))
+    firsts = range(0, max(whole.length, 1), BATCH_ROWS)
+    return [job.task(whole.take(slice(first, first + BATCH_ROWS))) for first in firsts]
+
+
+def _thinned_copy(batch: Batch, count: int) -> Batch:
+    """Return a few rows that keep no partition alive."""
+    thin = batch.thinned(count)
+    return thin.pick(np.arange(thin.length))
+
+
+def _rows_between(parts: list[tuple[Any, int, int]], start: int, stop: int) -> Any:
+    slices = []
+    for part, length, offset in parts:
+        if len(part) != length:
+            raise LeastwiseError(
+                "The Dask collection gives other rows each time it is computed. Call "
+                ".persist() on it first."
+            )
+        rows = getattr(part, "iloc", part)
+        slices.append(rows[max(start - offset, 0) : stop - offset])
+    if len(slices) == 1:
+        return slices[0]
+    if hasattr(slices[0], "iloc"):
+        import pandas
+
+        return pandas.concat(slices)
+    masked = any(isinstance(piece, np.ma.MaskedArray) for piece in slices)
+    library: Any = np.ma if masked else np
+    return library.concatenate(slices)
+
+
+def _column(piece: Any, key: Any) -> Any:
+    if key is None:
+        return piece
+    return piece[key] if hasattr(piece, "columns") else piece[:, key]

@@ -9,7 +9,6 @@ import numpy as np
 from leastwise.solve.jit import Integers
 from leastwise.tables.arrow_text import ArrowLabels
 from leastwise.tables.frames import is_dask
-from leastwise.tables.grouping import absent
 from leastwise.tables.table import Column
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
@@ -61,7 +60,7 @@ def table_in(library: str | None, columns: Mapping[str, Any]) -> Any:
 
 
 def _for_numpy(column: Column) -> Any:
-    values, missing = column.values, absent(column)
+    values, missing = column.values, column.absent
     if column.labels is not None:
         values = np.array([*column.labels, None], object).take(values, mode="clip")
     if missing is None:
@@ -78,7 +77,7 @@ def _for_numpy(column: Column) -> Any:
 
 
 def _for_pandas(column: Column) -> Any:
-    if column.labels is None and absent(column) is None:
+    if column.labels is None and column.absent is None:
         return column.values
     if column.labels is not None:
         return _for_arrow(column).to_pandas().array
@@ -89,7 +88,7 @@ def _for_pandas(column: Column) -> Any:
 def _for_arrow(column: Column) -> Any:
     import pyarrow
 
-    missing, labels, text = absent(column), column.labels, pyarrow.large_string()
+    missing, labels, text = column.absent, column.labels, pyarrow.large_string()
     if labels is not None and missing is not None and missing.all():
         return pyarrow.nulls(len(missing), text)
     values = pyarrow.array(column.values, mask=missing)

@@ -1,68 +1,149 @@
-"""Tables made from another table: with one more column, or with some of its rows."""
+"""Tables made from another table: with other columns, or with some of its rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from copy import copy
+from typing import Any, TypeVar
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
+from leastwise.models.expression import Field, Labels, column_of
 from leastwise.solve.jit import Integers
-from leastwise.tables.grouping import pick, stack
+from leastwise.tables.frames import read_column
+from leastwise.tables.grouping import stack
 from leastwise.tables.memory import MemoryTable
-from leastwise.tables.table import Batch, Column, Kind, Table
+from leastwise.tables.table import Batch, Column, Excerpt, Kind, Table
+
+T = TypeVar("T")
 
 
-def unused_name(name: str, taken: Sequence[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     """Return the name, with underscores added until it is not taken."""
     while name in taken:
         name += "_"
     return name
 
 
-class Extended(Table):
-    """A streamed table with one more column, which is in memory."""
+def without(table: Table, names: Container[str]) -> Table:
+    """Return the table with these columns hidden from its names."""
+    view = View(table)
+    view.names = tuple(name for name in table.names if name not in names)
+    return view
 
-    def __init__(self, table: Table, name: str, column: Column) -> None:
-        self.table, self.name, self.column = table, name, column
-        self.names = (*table.names, name)
+
+def with_aliases(table: Table, aliases: Mapping[str, str]) -> Table:
+    """Let each alias stand for its column, where the table has that column."""
+    found = {k: n for k, n in aliases.items() if k != n and n in table.names}
+    if not found:
+        return table
+    if isinstance(table, MemoryTable):
+        added = {alias: table.sources[name] for alias, name in found.items()}
+        return MemoryTable({**table.sources, **added}, table.labelled)
+    return View(table, aliases=found)
+
+
+def with_column(table: Table, name: str, values: Any, option: str) -> tuple[Table, str]:
+    """Add a value for each row, or one for all, which the caller passed as `option`.
+
+    The new column is not among the names. Returns the name to ask for it by.
+    """
+    if hasattr(table, "adopt"):
+        return table, table.adopt(name, values)
+    is_single = isinstance(values, int | float)
+    if not isinstance(table, MemoryTable):
+        name = unused_name(name, [*table.names, *getattr(table, "added", ())])
+        column = Column(np.array(float(values))) if is_single else None
+        return View(table, added={name: column or read_column(values, option)}), name
+    name, length = unused_name(name, table.sources), table.whole(()).length
+    table.check_labels(option, values)
+    values = np.broadcast_to(float(values), length) if is_single else values
+    column = read_column(values, option)
+    _check_length(length, column, option)
+    wider = copy(table)
+    wider.sources = {**table.sources, name: values}
+    wider.columns = {**table.columns, name: column}
+    return wider, name
+
+
+class View(Table):
+    """A table whose columns also answer to `aliases`, with more `added` from memory."""
+
+    def __init__(
+        self,
+        table: Table,
+        aliases: Mapping[str, str] | None = None,
+        added: Mapping[str, Column] | None = None,
+    ) -> None:
+        self.table, self.aliases, self.added = table, aliases or {}, added or {}
+        self.names = tuple(dict.fromkeys([*table.names, *self.aliases]))
+        self.length, self.remote = table.length, table.remote
+        self.has_types = table.has_types
+        stated = {k: u for k, n in self.aliases.items() if (u := table.units.get(n))}
+        self.units = ChainMap(stated, table.units)  # type: ignore[arg-type]
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return self.table.notes
 
     def kind(self, name: str) -> Kind:
-        return self.column.kind if name == self.name else self.table.kind(name)
+        if name in self.added:
+            return self.added[name].kind
+        return self.table.kind(self.aliases.get(name, name))
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        own, stop = [name for name in names if name != self.name], 0
-        for batch in self.table.batches(own or self.table.names[:1]):
+    def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        return self.map(fields, lambda batch: batch)
+
+    def map(self, fields: Sequence[Field], task: Callable[[Batch], T]) -> Iterator[T]:
+        def run(batch: Batch) -> tuple[int, list[T]]:
             stop = batch.start + batch.length
-            if stop <= len(self.column.values):
-                added = self.column.take(slice(batch.start, stop))
-                columns = {**batch.columns, self.name: added}
-                yield batch._replace(columns={name: columns[name] for name in names})
-        if stop != len(self.column.values):
-            raise LeastwiseError(
-                f"There are {stop:,} rows but {len(self.column.values):,} values in "
-                f"{self.name}. Give one for each row."
-            )
+            if any(c.values.ndim and stop > len(c.values) for c in self.added.values()):
+                return stop, []
+            return stop, [task(self._seen(batch, fields, slice(batch.start, stop)))]
+
+        stop = 0
+        for stop, results in self.table.map(self._own(fields), run):  # noqa: B007
+            yield from results
+        for name, column in self.added.items():
+            _check_length(stop, column, name)
+
+    def peek(self, fields: Sequence[Field], count: int) -> Batch | None:
+        if self.added:
+            return super().peek(fields, count)
+        few = self.table.peek(self._own(fields), count)
+        return few and self._seen(few, fields, slice(0))
+
+    def excerpt(self, fields: Sequence[Field]) -> Excerpt | None:
+        kept = self.table.excerpt(self._own(fields))
+        return kept and kept._replace(batch=self._seen(kept.batch, fields, kept.places))
 
     def locate(self, row: int) -> str:
         return self.table.locate(row)
 
+    def _source(self, field: Field) -> Field:
+        name = self.aliases.get(column_of(field), column_of(field))
+        return Labels(name) if isinstance(field, Labels) else name
 
-class Gathered(MemoryTable):
-    """Some rows of a table in memory; `places` are their numbers there."""
+    def _own(self, fields: Sequence[Field]) -> list[Field]:
+        own = (self._source(f) for f in fields if column_of(f) not in self.added)
+        return list(dict.fromkeys(own))
 
-    def __init__(self, table: Table, batch: Batch, places: Integers) -> None:
-        super().__init__({name: c.values for name, c in batch.columns.items()})
-        self.columns, self.length = dict(batch.columns), batch.length
-        self.table, self.places = table, places
+    def _seen(self, batch: Batch, fields: Sequence[Field], rows: Any) -> Batch:
+        def column(field: Field) -> Column:
+            if (added := self.added.get(column_of(field))) is None:
+                return batch.columns[self._source(field)]
+            if added.values.ndim:
+                return added.take(rows)
+            return Column(np.broadcast_to(added.values, batch.length))
 
-    def locate(self, row: int) -> str:
-        return self.table.locate(int(self.places[row]))
+        return batch._replace(columns={field: column(field) for field in fields})
 
 
 class Selected(Table):
     """The rows that `choose` lists in each batch, looking at the `keys` columns."""
 
     def __init__(
-        self, table: Table, keys: Sequence[str], choose: Callable[[Batch], Integers]
+        self, table: Table, keys: Sequence[Field], choose: Callable[[Batch], Integers]
     ) -> None:
         self.table, self.keys, self.choose = table, keys, choose
         self.names = table.names
@@ -70,17 +151,17 @@ class Selected(Table):
     def kind(self, name: str) -> Kind:
         return self.table.kind(name)
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+    def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
         start = 0
-        for batch, _ in self._parts(names):
+        for batch, _ in self._parts(fields):
             if batch.length:
                 yield batch._replace(start=start)
                 start += batch.length
 
-    def gathered(self, names: Sequence[str]) -> Gathered:
+    def gathered(self, fields: Sequence[Field]) -> MemoryTable:
         """Read all these rows into memory."""
-        batches, places = zip(*self._parts(names), strict=True)
-        return Gathered(self.table, stack(batches), np.concatenate(places))
+        batches, places = zip(*self._parts(fields), strict=True)
+        return gathered(self.table, stack(batches), np.concatenate(places))
 
     def locate(self, row: int) -> str:
         for _, places in self._parts(()):
@@ -89,7 +170,20 @@ class Selected(Table):
             row -= len(places)
         raise IndexError(row)
 
-    def _parts(self, names: Sequence[str]) -> Iterator[tuple[Batch, Integers]]:
-        for batch in self.table.batches(list(dict.fromkeys([*names, *self.keys]))):
+    def _parts(self, fields: Sequence[Field]) -> Iterator[tuple[Batch, Integers]]:
+        for batch in self.table.batches(list(dict.fromkeys([*fields, *self.keys]))):
             rows = self.choose(batch)
-            yield pick(batch, rows, names), batch.start + rows
+            yield batch.pick(rows, fields), batch.start + rows
+
+
+def gathered(table: Table, batch: Batch, places: Integers) -> MemoryTable:
+    """Return some rows of a table, in memory; `places` are their numbers there."""
+    return MemoryTable.of(batch, lambda row: table.locate(int(places[row])))
+
+
+def _check_length(length: int, column: Column, name: str) -> None:
+    if column.values.ndim and len(column.values) != length:
+        raise LeastwiseError(
+            f"There are {length:,} rows but {len(column.values):,} values in {name}. "
+            "Give one for each row, or the name of a column."
+        )

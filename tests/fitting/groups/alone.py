@@ -30,9 +30,5 @@ def assert_each_row_is_the_fit_alone(table, frame, model, by="g", rel=1e-12, **o
         expected = {**fit.params, **{f"{n}_stderr": e for n, e in fit.stderr.items()}}
         for name in ("n_obs", "n_dropped", "r_squared", "residual_sd", "mse"):
             expected[name] = getattr(fit, name)
-        if not fit.dof:
-            # The curve passes through every point, so any error is rounding.
-            assert row["mse"] == 0
-            del expected["mse"]
         for name, value in expected.items():
             assert_allclose(row[name], value, rtol=rel, err_msg=name)

@@ -114,5 +114,7 @@ def test_times_with_and_without_a_zone_are_not_mixed(save):
 
 
 def test_labels_that_look_alike_are_one_label(save):
-    table = read_table(save("city,y\nGen\xe8ve,1\n Gene\u0300ve ,2\nNA,3\n,4\n"))
-    assert contents(table)["city"] == ["Genève", "Genève", "NA", None]
+    table = read_table(
+        save('city,y\nGen\xe8ve,1\n Gene\u0300ve ,2\nNA,3\n,4\n"NA",5\n')
+    )
+    assert contents(table)["city"] == ["Genève", "Genève", None, None, "NA"]

@@ -1,4 +1,4 @@
-"""Fits groups one at a time, for models that moments alone cannot fit."""
+"""Fits groups one at a time, for models that sums alone cannot fit."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.groups.grouped_rows import Chunk, GroupedRows, chunk_of
+from leastwise.fitting.groups.grouped_rows import GroupedRows, Keyed, keyed
 from leastwise.fitting.groups.outcomes import Outcomes
 from leastwise.fitting.groups.runs import count_rows
 from leastwise.inference.result import Fit
 from leastwise.problem.arguments import Problem
 from leastwise.solve.jit import Integers
-from leastwise.tables.grouping import find_keys, pick
+from leastwise.tables.grouping import find_keys
 from leastwise.tables.numeric import earliest_dates
 from leastwise.tables.table import Batch, Table
-from leastwise.tables.view import Gathered, Selected
+from leastwise.tables.view import Selected, gathered
 
 #: A pass over a streamed table collects groups of this many cells in all.
 GATHERED_CELLS = 2**22
@@ -52,28 +52,28 @@ def _tables(source: GroupedRows, groups: Integers) -> Iterator[tuple[int, Table]
         yield from _split(table, source.whole.only(groups), groups)
         return
     keys, sizes, _ = source.census
-    most = GATHERED_CELLS // len(source.names)
+    most = GATHERED_CELLS // len(source.fields)
     small, large = groups[sizes[groups] <= most], groups[sizes[groups] > most]
     passes = np.cumsum(sizes[small]) // most
     for some in np.split(small, np.flatnonzero(np.diff(passes)) + 1):
         if len(some):
             chosen = Selected(table, source.by, partial(_members, keys, some))
-            gathered = chosen.gathered(source.names)
-            chunk = chunk_of(gathered.whole(source.names), source.by)
-            yield from _split(gathered, chunk, some)
+            held = chosen.gathered(source.fields)
+            chunk = keyed(held.whole(source.fields), source.by)
+            yield from _split(held, chunk, some)
     for group in large.tolist():
         members = partial(_members, keys, np.array([group]))
         yield group, Selected(table, source.by, members)
 
 
-def _split(table: Table, chunk: Chunk, groups: Integers) -> Iterator[tuple[int, Table]]:
+def _split(table: Table, chunk: Keyed, groups: Integers) -> Iterator[tuple[int, Table]]:
     order, bounds = chunk.grouping.sorted_rows()
     for place, group in enumerate(groups.tolist()):
         rows = order[bounds[place] : bounds[place + 1]]
-        yield group, Gathered(table, pick(chunk.batch, rows), rows)
+        yield group, gathered(table, chunk.batch.pick(rows), rows)
 
 
 def _members(keys: Batch, groups: Integers, batch: Batch) -> Integers:
-    chunk = chunk_of(batch, tuple(keys.columns))
+    chunk = keyed(batch, tuple(keys.columns))
     wanted = np.isin(find_keys(keys, chunk.keys), groups)
     return np.flatnonzero(wanted[chunk.grouping.codes()])

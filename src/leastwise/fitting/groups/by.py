@@ -1,19 +1,16 @@
-"""Reads `by=`, and makes each key and weight a column of the table."""
+"""Reads `by=`, and makes each key a column of the table."""
 
 from collections.abc import Mapping, Set
-from copy import copy
 from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import GroupedRows
 from leastwise.models.equation import unknown_column
 from leastwise.models.model import Model
-from leastwise.problem.arguments import Problem, pose_on, read_data, read_model
-from leastwise.problem.rows import Weighting
-from leastwise.tables.frames import read_column
+from leastwise.problem.arguments import Problem, pose_each, read_data
 from leastwise.tables.memory import MemoryTable
-from leastwise.tables.table import Column, Table
-from leastwise.tables.view import Extended, unused_name
+from leastwise.tables.table import Table
+from leastwise.tables.view import unused_name, with_column
 
 
 def pose_groups(
@@ -23,24 +20,18 @@ def pose_groups(
     if isinstance(y, str | Model) and model is None:
         y, model = None, y
     data = read_data(x, y)
-    keys = _listed(by, data.table)
-    if not isinstance(model, Model):
-        aside = [name for name in (weights, sigma, *keys) if isinstance(name, str)]
-        model = read_model(data, model, aside)
-    problem = pose_on(data, model, weights, sigma)
-    table, weighting = data.table, problem.rows.weighting
+    keys = _keys(by, data.table)
+    named = [key for key in keys if isinstance(key, str)]
+    (problem,) = pose_each(data, [model], weights, sigma, named)
+    table = problem.rows.table
     names: dict[str, str] = {}
-    if weighting and weighting.column:
-        table, name = _with_column(table, weighting.name, weighting.column)
-        weighting = Weighting(weighting.kind, name)
     for number, key in enumerate(keys, 1):
         heading = _name_of(key) or ("group" if len(keys) == 1 else f"group{number}")
         if not isinstance(key, str):
-            heading = unused_name(heading, [*names.values(), *model.columns])
-            table, key = _with_column(table, heading, key)
+            heading = unused_name(heading, [*names.values(), *problem.model.columns])
+            table, key = with_column(table, heading, key, "by")
         names[key] = heading
-    rows = problem.rows._replace(table=table, weighting=weighting)
-    return problem, GroupedRows(rows, names)
+    return problem, GroupedRows(problem.rows._replace(table=table), names)
 
 
 def _name_of(key: Any) -> str | None:
@@ -49,7 +40,7 @@ def _name_of(key: Any) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def _listed(by: Any, table: Table) -> list[Any]:
+def _keys(by: Any, table: Table) -> list[Any]:
     """Return the keys, each a column's name or a value for every row."""
     keys = [by]
     if len(getattr(by, "shape", ())) == 2:
@@ -92,22 +83,3 @@ def _are_names(words: Any, table: Table) -> bool:
         return False
     length = table.whole(()).length if isinstance(table, MemoryTable) else None
     return len(words) != length or all(word in table.names for word in words)
-
-
-def _with_column(table: Table, name: str, values: Any) -> tuple[Table, str]:
-    if table.remote:
-        return table, table.adopt(name, values)
-    name = unused_name(name, table.names)
-    column = values if isinstance(values, Column) else read_column(values, "by")
-    if not isinstance(table, MemoryTable):
-        return Extended(table, name, column), name
-    table.check_labels("by", values)
-    if len(column.values) != (length := table.whole(()).length):
-        raise LeastwiseError(
-            f"There are {length:,} rows but {len(column.values):,} values in by. Give "
-            "one for each row, or the names of columns."
-        )
-    wider = copy(table)
-    wider.names, wider.sources = (*table.names, name), {**table.sources, name: values}
-    wider.columns = {**table.columns, name: column}
-    return wider, name

@@ -1,6 +1,7 @@
 """Fits every group, and lays the outcomes out as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,16 @@ from leastwise.fitting.groups.apart import fit_apart
 from leastwise.fitting.groups.grouped_rows import GroupedRows
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
 from leastwise.fitting.groups.together import fit_together
+from leastwise.inference.notes import notes_on_problem
 from leastwise.inference.result import Fit
+from leastwise.models.expression import Labels
 from leastwise.problem.arguments import Problem
 from leastwise.problem.design import design_of
 from leastwise.tables import returning
+from leastwise.tables.labels import MOST_COMPARED, as_numbers, lookalikes
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Column
+from leastwise.wording import printable
 
 
 class Groups(NamedTuple):
@@ -25,8 +30,20 @@ class Groups(NamedTuple):
     source: GroupedRows
     outcomes: Outcomes
 
-    def table(self, library: str | None = None) -> Any:
-        """Return a row for each group, as a dataframe of a library or as a dict."""
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what was left out or assumed, which the table cannot show."""
+        notes = list(notes_on_problem(self.problem))
+        for heading, key in zip(self.source.headings, self.source.by, strict=True):
+            codes, missing, labels = self.outcomes.keys.columns[key]
+            if labels is not None and len(codes) <= MOST_COMPARED:
+                used = np.unique(codes if missing is None else codes[~missing])
+                notes += lookalikes(heading, [labels[code] for code in used])
+        return list(map(printable, notes))
+
+    def table_like(self, data: Any) -> Any:
+        """Return a row for each group, in the library of the caller's data."""
+        library = returning.library_of(data)
         return returning.table_in(library, self.columns(library))
 
     def columns(self, library: str | None) -> dict[str, Any]:
@@ -40,11 +57,8 @@ class Groups(NamedTuple):
             *zip(("n_obs", "n_dropped"), outcomes.counts, strict=True),
             *zip(STATISTICS, outcomes.statistics, strict=True),
         ]
-        weighting = self.source.rows.weighting
-        if weighting and weighting.kind == "sigma":
-            residual_sd = outcomes.statistics[STATISTICS.index("residual_sd")]
-            with np.errstate(over="ignore"):
-                columns.append(("reduced_chi_square", np.square(residual_sd)))
+        if not self.problem.has_sigma:
+            del columns[-1]
         if self.source.rows.origins:
             origins = self.source.census.origins.columns
             columns += [(f"{name}_origin", dates) for name, dates in origins.items()]
@@ -57,9 +71,9 @@ class Groups(NamedTuple):
             )
         return dict(columns)
 
-    def _keys(self, name: str, library: str | None) -> Any:
-        table, whole = self.source.rows.table, self.source.whole
-        column = self.outcomes.keys.columns[name]
+    def _keys(self, key: Labels, library: str | None) -> Any:
+        table, whole, name = self.source.rows.table, self.source.whole, key.column
+        column = as_numbers(self.outcomes.keys.columns[key])
         if isinstance(table, MemoryTable) and whole:
             firsts = whole.grouping.firsts
             return returning.native_rows(table.sources[name], firsts, column, library)
@@ -71,20 +85,20 @@ class Groups(NamedTuple):
 def fit_groups(
     problem: Problem,
     source: GroupedRows,
-    fit_one: Callable[[Problem], Fit],
-    *,
-    by_moments: bool,
+    fit_one: Callable[..., Fit],
+    start: Mapping[str, float],
+    is_exact: bool,
 ) -> Groups:
-    """Fit each group as `fit_one` would; `by_moments` if by plain least squares."""
+    """Fit each group as `fit_one` would; `is_exact` unless a solver was chosen."""
     model = problem.model
-    if by_moments and model.terms is not None:
-        outcomes, left = fit_together(source, design_of(model))
+    if is_exact and problem.is_quadratic:
+        outcomes, left = fit_together(problem, source, design_of(model))
     else:
         keys = source.whole.keys if source.whole else source.census.keys
         outcomes = Outcomes.blank(keys, len(model.parameters))
         left = np.arange(keys.length)
     if len(left):
-        fit_apart(problem, source, fit_one, outcomes, left)
+        fit_apart(problem, source, partial(fit_one, start=start), outcomes, left)
     return Groups(problem, source, outcomes)
 
 

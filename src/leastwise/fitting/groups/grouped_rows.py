@@ -6,15 +6,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from leastwise.models.expression import Field, Labels
 from leastwise.problem.rows import Rows
 from leastwise.solve.grouped.keys import Grouping
 from leastwise.solve.jit import Integers, compiler
 from leastwise.tables.grouping import (
-    absent,
     coalesced,
     find_keys,
     group_rows,
-    pick,
     stack,
 )
 from leastwise.tables.memory import MemoryTable
@@ -27,16 +26,16 @@ CHUNK_CELLS = 2**20
 LATEST = np.iinfo(np.int64).max
 
 
-class Chunk(NamedTuple):
+class Keyed(NamedTuple):
     """Consecutive rows, their groups, and the key of each group."""
 
     batch: Batch
     grouping: Grouping
     keys: Batch
 
-    def only(self, groups: Integers) -> "Chunk":
+    def only(self, groups: Integers) -> "Keyed":
         """Return the same rows with only these groups."""
-        return Chunk(self.batch, self.grouping.only(groups), pick(self.keys, groups))
+        return Keyed(self.batch, self.grouping.only(groups), self.keys.pick(groups))
 
 
 class Census(NamedTuple):
@@ -52,26 +51,27 @@ class GroupedRows:
 
     def __init__(self, rows: Rows, by: Mapping[str, str]) -> None:
         """Take each key's column in the table, and its heading in the results."""
-        self.rows, self.by, self.headings = rows, tuple(by), tuple(by.values())
-        self.names = tuple(dict.fromkeys([*rows.needed, *by]))
+        self.rows, self.headings = rows, tuple(by.values())
+        self.by = tuple(map(Labels, by))
+        self.fields = tuple(dict.fromkeys([*rows.needed, *self.by]))
 
     @cached_property
-    def whole(self) -> Chunk | None:
+    def whole(self) -> Keyed | None:
         """The one chunk of a table that is in memory."""
         table = self.rows.table
         if not isinstance(table, MemoryTable):
             return None
-        return chunk_of(table.whole(self.names), self.by)
+        return keyed(table.whole(self.fields), self.by)
 
-    def map(self, task: Callable[[Chunk], T]) -> Iterator[T]:
+    def map(self, task: Callable[[Keyed], T]) -> Iterator[T]:
         """Yield `task` of each chunk, run wherever that chunk lives."""
         table, by = self.rows.table, self.by
         if self.whole is not None:
             return iter([task(self.whole)])
         if table.remote:
-            return table.map(self.names, lambda batch: task(chunk_of(batch, by)))
-        batches = coalesced(table.batches(self.names), CHUNK_CELLS // len(self.names))
-        return (task(chunk_of(batch, by)) for batch in batches)
+            return table.map(self.fields, lambda batch: task(keyed(batch, by)))
+        batches = coalesced(table.batches(self.fields), CHUNK_CELLS // len(self.fields))
+        return (task(keyed(batch, by)) for batch in batches)
 
     @cached_property
     def census(self) -> Census:
@@ -80,12 +80,12 @@ class GroupedRows:
         return reduce(_combined, self.map(lambda chunk: _census_of(chunk, dates)))
 
 
-def chunk_of(batch: Batch, by: Sequence[str]) -> Chunk:
+def keyed(batch: Batch, by: Sequence[Field]) -> Keyed:
     """Group a batch by these columns."""
     compiler.expect(1e-7 * batch.length, batch.length)
     keys = batch._replace(columns={name: batch.columns[name] for name in by})
     grouping = group_rows(keys)
-    return Chunk(batch, grouping, pick(keys, grouping.firsts))
+    return Keyed(batch, grouping, keys.pick(grouping.firsts))
 
 
 def united(left: Batch, right: Batch) -> tuple[Batch, Integers, Integers]:
@@ -93,19 +93,21 @@ def united(left: Batch, right: Batch) -> tuple[Batch, Integers, Integers]:
     both = stack([left, right])
     grouping = group_rows(both)
     places = grouping.codes()
-    return pick(both, grouping.firsts), places[: left.length], places[left.length :]
+    return both.pick(grouping.firsts), places[: left.length], places[left.length :]
 
 
-def origins_of(census: Census | None, chunk: Chunk) -> Batch:
+def origins_of(census: Census | None, chunk: Keyed) -> Batch:
     """Return the earliest dates of each group of a chunk."""
     if census is None:
         return Batch({}, 0, chunk.keys.length)
-    return pick(census.origins, find_keys(census.keys, chunk.keys))
+    return census.origins.pick(find_keys(census.keys, chunk.keys))
 
 
-def _census_of(chunk: Chunk, dates: Sequence[str]) -> Census:
+def _census_of(chunk: Keyed, dates: Sequence[str]) -> Census:
     codes, count = chunk.grouping.codes(), chunk.keys.length
-    origins = {n: _earliest(chunk.batch.columns[n], codes, count) for n in dates}
+    origins: dict[Field, Column] = {
+        n: _earliest(chunk.batch.columns[n], codes, count) for n in dates
+    }
     sizes = np.bincount(codes, minlength=count)
     return Census(chunk.keys, sizes, Batch(origins, 0, count))
 
@@ -121,7 +123,7 @@ def _combined(left: Census, right: Census) -> Census:
 
 
 def _earliest(dates: Column, codes: Integers, count: int) -> Column:
-    ticks, missing = dates.values.view(np.int64), absent(dates)
+    ticks, missing = dates.values.view(np.int64), dates.absent
     least = np.full(count, LATEST)
     np.minimum.at(
         least, codes, ticks if missing is None else np.where(missing, LATEST, ticks)

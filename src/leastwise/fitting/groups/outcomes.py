@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.inference.result import Fit
+from leastwise.inference.variation import Variation
+from leastwise.problem.arguments import Problem
 from leastwise.problem.design import Design
-from leastwise.problem.rows import Rows
 from leastwise.solve.features import SCALE
-from leastwise.solve.grouped.stacked import Answers
+from leastwise.solve.grouped.stacked import Solutions
 from leastwise.solve.jit import Array, Integers
-from leastwise.solve.ldl import SOLVED
-from leastwise.solve.rebasing import binary_exponents, feature_powers
+from leastwise.solve.precision import SOLVED
+from leastwise.solve.sums import binary_exponents, coefficient_exponents
 from leastwise.tables.table import Batch
 
-#: Attributes of `Fit`, in the order of `Outcomes.statistics`.
-STATISTICS = ("r_squared", "residual_sd", "mse")
+#: Members of `Fit` and of `Variation`, in the order of `Outcomes.statistics`. The last
+#: is shown only where sigma was given.
+STATISTICS = ("r_squared", "residual_sd", "mse", "reduced_chi_square")
 
 
 class Outcomes(NamedTuple):
@@ -51,41 +53,37 @@ class Outcomes(NamedTuple):
         self.counts[:, group] = fit.n_obs, fit.n_dropped
 
 
+@np.errstate(all="ignore")
 def outcomes_of(
-    keys: Batch,
-    answers: Answers,
-    counts: Integers,
-    scalings: Array | None,
-    rows: Rows,
+    problem: Problem,
     design: Design,
+    keys: Batch,
+    solutions: Solutions,
+    counts: Integers,
+    scaling: Array,
 ) -> Outcomes:
-    """Compute what `Fit` does for one solution; with no scalings, all scales are 1."""
-    slots, multipliers = design.slots, design.multipliers[:, None]
-    exponents = np.zeros((len(design.degrees) + 1, 1), np.int32)
-    if scalings is not None:
-        exponents = binary_exponents(scalings[:, SCALE].T)
-    variables, powers = (part[slots] for part in feature_powers(design.degrees))
-    root_weight, response = exponents[0], exponents[-1]
-    units = exponents[variables] * powers[:, None].astype(np.int32)
-    blank = np.where(answers.status == SOLVED, 1.0, np.nan)
-    with np.errstate(all="ignore"):
-        params = answers.coefficients.T[slots] * blank / multipliers
-        dof = counts[0] - np.isfinite(params).sum(axis=0)
-        rss = np.where(dof > 0, answers.rss, 0.0) * blank
-        scale = np.sqrt(rss / dof)
-        sizes = np.sqrt(answers.variances.T[slots]) / np.abs(multipliers)
-        if rows.weighting and rows.weighting.kind == "sigma":
-            stderr = _rescaled(sizes, units + root_weight)
-        else:
-            stderr = _rescaled(sizes * scale, units - response)
-        stderr[np.isnan(params)] = np.nan
-        statistics = [
-            answers.explained / (rss + answers.explained),
-            _rescaled(scale, -response - root_weight),
-            _rescaled(rss / answers.weights, -2 * response),
-        ]
-    return Outcomes(keys, params, stderr, np.array(statistics), counts, {})
-
-
-def _rescaled(values: Array, exponents: Integers) -> Array:
-    return np.ldexp(values, exponents) if exponents.any() else values
+    """Return each group's figures; `scaling` is each group's own, or one for all."""
+    blank = np.where(solutions.status == SOLVED, 1.0, np.nan)
+    params = design.by_parameter(solutions.coefficients.T) * blank
+    is_fitted = np.isfinite(params)
+    n_params = is_fitted.sum(axis=0)
+    rss = np.where(counts[0] > n_params, solutions.rss, 0.0) * blank
+    exponents = binary_exponents(scaling[:, SCALE])
+    variation = Variation(
+        rss=rss,
+        explained=solutions.explained,
+        total=rss + solutions.explained,
+        centred=None,
+        n_obs=counts[0],
+        n_params=n_params,
+        total_weight=solutions.total_weight,
+        response_exponent=exponents[:, -1],
+        weight_exponent=exponents[:, 0],
+        has_sigma=problem.has_sigma,
+    )
+    lengths = np.sqrt(solutions.variances[:, : design.size - 1])
+    lengths = np.ldexp(lengths, coefficient_exponents(scaling, design.degrees))
+    stderr = np.abs(design.by_parameter(lengths.T)) * variation.error_scale
+    stderr[~is_fitted] = np.nan
+    statistics = np.array([getattr(variation, name) for name in STATISTICS])
+    return Outcomes(keys, params, stderr, statistics, counts, {})

@@ -5,17 +5,14 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.groups.grouped_rows import Chunk
-from leastwise.models.evaluate import evaluate
+from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.problem import passes
 from leastwise.problem.design import Design
-from leastwise.problem.rows import Rows
+from leastwise.problem.rows import BadRows, Rows
 from leastwise.solve.jit import Array, Integers, compiler
 from leastwise.solve.threads import in_parallel
-from leastwise.tables.grouping import absent, pick
 from leastwise.tables.table import Batch
 
 T = TypeVar("T")
@@ -45,7 +42,7 @@ def with_origins(rows: Rows, origins: Batch, codes: Integers) -> Rows:
 
 
 def map_runs(
-    rows: Rows, design: Design, chunk: Chunk, origins: Batch, task: Callable[[Run], T]
+    rows: Rows, design: Design, chunk: Keyed, origins: Batch, task: Callable[[Run], T]
 ) -> Iterator[T]:
     """Yield `task` of each run of a chunk's groups, in order."""
     order, bounds = chunk.grouping.sorted_rows()
@@ -60,22 +57,26 @@ def map_runs(
         first, last = cut
         places = order[bounds[first] : bounds[last]]
         codes = np.repeat(np.arange(first, last), np.diff(bounds[first : last + 1]))
-        batch, faults = pick(chunk.batch, places, rows.needed), {}
-        try:
-            return task(_read(rows, design, batch, origins, codes, cut))
-        except LeastwiseError:
-            suspects = _suspects(with_origins(rows, origins, codes), design, batch)
-        groups, earliest = np.unique(codes[suspects], return_index=True)
-        for group, row in zip(groups.tolist(), places[suspects[earliest]], strict=True):
-            alone = with_origins(rows, origins, np.array([group]))
-            faults[group] = _fault(alone, design, chunk.batch, row)
-        sound = np.flatnonzero(~np.isin(codes, groups))
-        counts = count_rows(rows, batch, codes - first, last - first)
-        rest = _read(rows, design, pick(batch, sound), origins, codes[sound], cut)
-        return task(rest._replace(counts=counts, faults=faults))
+        batch, counts = chunk.batch.pick(places, rows.needed), None
+        faults: dict[int, str] = {}
+        while True:
+            try:
+                found = _read(rows, design, batch, origins, codes, cut)
+            except BadRows as refusal:
+                bad = refusal.places
+            else:
+                counts = found.counts if counts is None else counts
+                return task(found._replace(counts=counts, faults=faults))
+            if counts is None:
+                counts = count_rows(rows, batch, codes - first, last - first)
+            groups, earliest = np.unique(codes[bad], return_index=True)
+            for group, row in zip(groups.tolist(), places[bad[earliest]], strict=True):
+                alone = with_origins(rows, origins, np.array([group]))
+                faults[group] = _fault(alone, design, chunk.batch, row)
+            sound = np.flatnonzero(~np.isin(codes, groups))
+            batch, places, codes = batch.pick(sound), places[sound], codes[sound]
 
-    runs = list(pairwise(cuts.tolist())) or [(0, 0)]
-    return in_parallel(run, runs) if len(runs) > 1 else map(run, runs)
+    return in_parallel(run, list(pairwise(cuts.tolist())) or [(0, 0)])
 
 
 def _read(
@@ -98,36 +99,11 @@ def _read(
 
 def count_rows(rows: Rows, batch: Batch, codes: Integers, groups: int) -> Integers:
     """Return each group's number of usable rows, then of rows with a missing value."""
-    gaps = gap_mask(batch)
+    gaps = batch.gaps
     usable = ~gaps
-    if rows.weighting and rows.weighting.kind == "weights":
-        usable &= batch.columns[rows.weighting.name].values != 0
+    if rows.weighting and not rows.weighting.is_sigma:
+        usable &= batch.columns[rows.weighting.column].values != 0
     return np.array([np.bincount(codes[m], minlength=groups) for m in (usable, gaps)])
-
-
-def gap_mask(batch: Batch) -> NDArray[np.bool_]:
-    """Return which rows have a missing value in any column."""
-    gaps = np.zeros(batch.length, bool)
-    for column in batch.columns.values():
-        if (missing := absent(column)) is not None:
-            gaps |= missing
-    return gaps
-
-
-def _suspects(rows: Rows, design: Design, batch: Batch) -> Integers:
-    """Return the rows that `Rows` would refuse."""
-    values = {name: rows.convert(name, batch.columns[name]) for name in rows.columns}
-    terms = [evaluate(term, values, exact=True) for term in design.variables]
-    bad = np.zeros(batch.length, bool)
-    for high, _ in (*values.values(), *terms):
-        bad |= ~np.isfinite(high)
-    if rows.weighting:
-        weights = batch.columns[rows.weighting.name].values.astype(np.float64)
-        if rows.weighting.kind == "sigma":
-            bad |= (weights < 1e-307) | np.isinf(weights)
-        else:
-            bad = (bad | (weights < 0) | np.isinf(weights)) & (weights != 0)
-    return np.flatnonzero(bad & ~gap_mask(batch))
 
 
 def _fault(rows: Rows, design: Design, batch: Batch, row: int) -> str:

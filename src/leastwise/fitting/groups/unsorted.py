@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from leastwise.fitting.groups.grouped_rows import Chunk
-from leastwise.fitting.groups.runs import gap_mask, with_origins
+from leastwise.fitting.groups.grouped_rows import Keyed
+from leastwise.fitting.groups.runs import with_origins
 from leastwise.problem import passes
 from leastwise.problem.design import Design
-from leastwise.problem.rows import Numbers, Rows
+from leastwise.problem.rows import Rows
+from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.grouped import line_kernel
 from leastwise.solve.grouped.keys import frozen
 from leastwise.solve.grouped.line_kernel import CENTRE, INTERCEPT
-from leastwise.solve.grouped.stacked import Answers
+from leastwise.solve.grouped.stacked import Solutions
 from leastwise.solve.jit import Array, Integers
 from leastwise.solve.threads import in_parallel
-from leastwise.tables import numeric
-from leastwise.tables.grouping import pick
 from leastwise.tables.table import Batch
 
 #: A thread's share has at least this many rows, in all and for each group.
@@ -24,9 +23,9 @@ PILOT_ROWS = 14
 
 
 def solve_lines(
-    rows: Rows, design: Design, chunk: Chunk, origins: Batch
-) -> tuple[Answers, Integers]:
-    """Return the answers, and the counts of rows; some groups may need finer sums.
+    rows: Rows, design: Design, chunk: Keyed, origins: Batch
+) -> tuple[Solutions, Integers]:
+    """Return the solutions, and the counts of rows; some groups may need finer sums.
 
     A faulty row either raises or leaves its group unsolved.
     """
@@ -35,10 +34,8 @@ def solve_lines(
         keys, low, lookup = chunk.grouping.codes(), 0, np.arange(count)
     columns = {name: chunk.batch.columns[name] for name in rows.needed}
     batch = chunk.batch._replace(columns=columns)
-    rounding = design.basis(
-        {n: numeric.rounding(c) for n, c in columns.items()}
-    ).roundings[0]
-    lines, answers = np.zeros((3, count)), Answers.empty(count, 2)
+    rounding = passes.basis_of(design, batch).roundings[0]
+    lines, solutions = np.zeros((3, count)), Solutions.empty(count, 2)
 
     def read(part: Batch, codes: Integers) -> tuple[Numbers, list[Array | None]]:
         each = with_origins(rows, origins, codes)
@@ -52,7 +49,7 @@ def solve_lines(
         kept = frozen(own if numbers.kept is None else own[numbers.kept])
         runs, counts = line_kernel.scatter_lines(parts, kept, low, lookup, lines)
         if numbers.n_dropped:
-            gaps = lookup[own[gap_mask(part)] - low]
+            gaps = lookup[own[part.gaps] - low]
             counts[1] = np.bincount(gaps, minlength=count)
         return runs, counts
 
@@ -62,12 +59,12 @@ def solve_lines(
             line_kernel.deposit_runs(runs, sums)
             total += counts
         line_kernel.correct_lines(
-            sums, lookup, lines, design.has_intercept, rounding, answers
+            sums, lookup, lines, design.has_intercept, rounding, solutions
         )
         return total
 
     if design.has_intercept:
-        numbers, parts = read(pick(batch, firsts), np.arange(count))
+        numbers, parts = read(batch.pick(firsts), np.arange(count))
         known = slice(None) if numbers.kept is None else numbers.kept
         for place, values in ((CENTRE, parts[1]), (INTERCEPT, parts[3])):
             assert values is not None
@@ -78,4 +75,4 @@ def solve_lines(
     shares = batch.length // max(FEWEST_ROWS, ROWS_PER_GROUP * count)
     step = -(-batch.length // (1 << max(shares.bit_length() - 1, 0)))
     starts = range(0, batch.length, step)
-    return answers, improve([slice(start, start + step) for start in starts])
+    return solutions, improve([slice(start, start + step) for start in starts])

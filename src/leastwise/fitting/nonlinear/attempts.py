@@ -1,7 +1,6 @@
 """A nonlinear fit: search a sample, polish on all rows, and try harder on failure."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
@@ -15,16 +14,23 @@ from leastwise.fitting.nonlinear.candidates import (
     without_spikes,
 )
 from leastwise.fitting.nonlinear.objective import Minimum, Objective
+from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.polish import Polished, polish
 from leastwise.fitting.nonlinear.search import is_simple
-from leastwise.fitting.nonlinear.separable import Separable, linearised, separable_of
+from leastwise.fitting.nonlinear.separable import (
+    Separable,
+    separable_of,
+    tangent_design,
+)
 from leastwise.fitting.nonlinear.symmetry import conventional
-from leastwise.inference.record import Adjustment
+from leastwise.inference.curve import Curve
+from leastwise.inference.record import iterated_record
 from leastwise.inference.result import Fit
 from leastwise.problem.arguments import Problem
-from leastwise.problem.loss import check_enough_rows
-from leastwise.problem.rows import Rows, no_rows, too_few_rows
-from leastwise.problem.sample import Sample, gather
+from leastwise.problem.rows import too_few_rows
+from leastwise.problem.sample import Sampling
+from leastwise.problem.usable_rows import Numbers
+from leastwise.solve.jit import Array
 
 SAMPLE_ROWS = 2**11
 #: Multiples of the usual numbers of rows and guesses, for each attempt.
@@ -35,12 +41,12 @@ UNCONFIRMED = (
 )
 
 
-def fit_nonlinear(problem: Problem, start: Mapping[str, float], *, huber: bool) -> Fit:
+def fit_nonlinear(problem: Problem, start: Mapping[str, float]) -> Fit:
     """Return the lowest minimum that can be found, or refuse if it is no true one."""
-    rows, separable = problem.rows, separable_of(problem.model)
+    separable, huber = separable_of(problem.model), problem.loss.is_robust
     with np.errstate(all="ignore"):
         for effort in EFFORTS:
-            sample = _sample(rows, separable, SAMPLE_ROWS * effort, huber)
+            sample = _sample(problem, separable, SAMPLE_ROWS * effort)
             tamed = without_spikes(separable, sample, effort) if huber else sample
             objective = Objective(separable, tamed)
             found = candidates(objective, start, effort, huber=huber)
@@ -50,7 +56,7 @@ def fit_nonlinear(problem: Problem, start: Mapping[str, float], *, huber: bool) 
             if (found.doubtful or not found.clear) and not last:
                 continue
             try:
-                chosen, polished = _best(rows, sample, objective, found, start, huber)
+                chosen, polished = _best(problem, sample, objective, found, start)
             except LeastwiseError:
                 if last:
                     raise
@@ -62,29 +68,29 @@ def fit_nonlinear(problem: Problem, start: Mapping[str, float], *, huber: bool) 
         return _record(problem, separable, polished, tuple(notes))
 
 
-def _sample(rows: Rows, separable: Separable, size: int, huber: bool) -> Sample:
-    check = partial(refusals.check_domain, rows, separable)
-    sample = gather(rows, separable.model.response, size, not huber, check)
-    if sample is None or not sample.n_rows:
-        raise no_rows(rows)
-    if sample.n_rows < len(separable.names):
-        dropped = sample.numbers.n_dropped
-        raise too_few_rows(sample.n_rows, dropped, separable.model.parameters)
-    if huber:
-        check_enough_rows(sample.n_rows, len(separable.names))
-    return sample
+def _sample(problem: Problem, separable: Separable, size: int) -> Observed:
+    rows, names = problem.rows, problem.model.parameters
+
+    def response(numbers: Numbers) -> list[Array]:
+        refusals.check_domain(rows, separable, numbers)
+        return [rows.compute(problem.model.response, numbers)[0]]
+
+    sample = rows.sample(Sampling(size, response, tails=not problem.loss.is_robust))
+    if sample.n_rows < len(names):
+        raise too_few_rows(sample.n_rows, sample.numbers.n_dropped, names)
+    problem.loss.check_rows(sample.n_rows, len(names))
+    return Observed(sample, rows.compute(problem.model.response, sample.numbers)[0])
 
 
 def _best(
-    rows: Rows,
-    sample: Sample,
+    problem: Problem,
+    sample: Observed,
     objective: Objective,
     found: Candidates,
     start: Mapping[str, float],
-    huber: bool,
 ) -> tuple[Minimum, Polished]:
     """Return the candidate that does best on all rows, before and after polishing."""
-    separable = objective.separable
+    separable, huber = objective.separable, problem.loss.is_robust
     if not found.minima:
         raise refusals.no_start(separable, start)
     guided = any(name in start for name in separable.nonlinear)
@@ -95,19 +101,21 @@ def _best(
     lowest = np.inf
     for minimum in found.minima:
         near, moved = (
-            reweighted(separable, sample, minimum) if huber else (objective, minimum)
+            reweighted(separable, sample, minimum, problem.loss)
+            if huber
+            else (objective, minimum)
         )
         try:
-            polished = polish(rows, near, conventional(near, moved, start), huber=huber)
+            polished = polish(problem, near, conventional(near, moved, start))
         except LeastwiseError as failure:
             failures.append(failure)
             continue
-        if sample.complete or huber:
+        if sample.rows.complete or huber:
             return minimum, polished
-        made = polished.reading.made
-        if (norm := made.in_units(made.norm)) < lowest or best is None:
+        made = polished.last.made
+        if (norm := made.norms[0]) < lowest or best is None:
             # Only a decisive lead displaces the minimum that the caller started near.
-            lead = DECISIVE * len(separable.nonlinear) / 2 / made.moments.n_obs
+            lead = DECISIVE * len(separable.nonlinear) / 2 / made.sums.n_obs
             best, lowest = (
                 (minimum, polished),
                 norm * (1 - lead * (minimum is found.own)),
@@ -129,24 +137,16 @@ def _passed_over(separable: Separable, poorer: Minimum) -> str:
 def _record(
     problem: Problem, separable: Separable, polished: Polished, notes: tuple[str, ...]
 ) -> Fit:
-    point, reading, curves, corrector = polished
-    made, scale = reading.made, None
-    if reading.clipping:
-        local = curves.local(point)
-        scale, note = reading.clipping.error_scale(
-            problem.rows, lambda numbers: local(numbers)[1], len(point)
-        )
-        made, notes = corrector(local), (*notes, note)
-    values = dict(zip(separable.names, (point + reading.step).tolist(), strict=True))
-    norms = made.in_units(made.norm), made.in_units(made.total_norm)
+    point, last, solver = polished
+    made, scale, more = solver.conclude(point, last)
+    values = dict(zip(separable.names, (point + last.step).tolist(), strict=True))
+    params = {name: values[name] for name in problem.model.parameters}
+    at = dict(zip(separable.names, point.tolist(), strict=True))
+    design, tangent = tangent_design(problem.model, at), made.of_response()
+    curve = Curve(problem.model, params, design, tangent.sums.scaling)
     return Fit(
-        {name: values[name] for name in separable.model.parameters},
-        problem,
-        linearised(
-            separable.model, dict(zip(separable.names, point.tolist(), strict=True))
-        ),
-        made.ordinary(),
-        Adjustment(
-            *norms, "huber" if reading.clipping else "squares", scale, None, notes
+        params,
+        iterated_record(
+            problem, curve, design, tangent, made.norms, scale, notes + more
         ),
     )

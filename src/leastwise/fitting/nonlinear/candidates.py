@@ -7,10 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from leastwise.fitting.nonlinear.objective import Minimum, Objective
+from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.search import distinct, has_waves, is_hasty, search
 from leastwise.fitting.nonlinear.separable import Separable
-from leastwise.problem.loss import NORMAL_MEDIAN, Clipping
-from leastwise.problem.sample import Sample
+from leastwise.fitting.robust_scale import NORMAL_MEDIAN
+from leastwise.problem.loss import Loss
 
 SEARCH_ROWS = 200
 #: A lead of this many residual variances, for each nonlinear parameter, is no chance.
@@ -72,7 +73,9 @@ def candidates(
         found = [own, *(m for m in found if not objective.same(m, own))]
     lowest = min((minimum.squares for minimum in found), default=np.inf)
     # Which rows were sampled moves two different curves' sums by about this much.
-    margin = DECISIVE * count + (0 if sample.complete else 3 * np.sqrt(objective.dof))
+    margin = DECISIVE * count + (
+        0 if sample.rows.complete else 3 * np.sqrt(objective.dof)
+    )
     kept = [m for m in found if not objective.beats(lowest, m.squares, margin)]
     clear = objective.beats(
         lowest, objective.spread_squares(), DECISIVE * (2 + count / 2)
@@ -86,9 +89,9 @@ def candidates(
     return Candidates(kept, own, clear, rugged or has_waves(separable), doubtful)
 
 
-def without_spikes(separable: Separable, sample: Sample, effort: int) -> Sample:
+def without_spikes(separable: Separable, sample: Observed, effort: int) -> Observed:
     """Return the sample with its outliers tamed, so that no guess is fitted to one."""
-    response, predictors = sample.response, separable.model.predictors
+    response, predictors = sample.response, separable.predictors
     if len(predictors) != 1 or has_waves(separable):
         low, middle, high = np.quantile(response, [0.15, 0.5, 0.85])
         tamed = np.clip(response, 2 * low - middle, 2 * high - middle)
@@ -103,16 +106,16 @@ def without_spikes(separable: Separable, sample: Sample, effort: int) -> Sample:
 
 
 def reweighted(
-    separable: Separable, sample: Sample, minimum: Minimum
+    separable: Separable, sample: Observed, minimum: Minimum, loss: Loss
 ) -> tuple[Objective, Minimum]:
     """Move from a minimum of the tamed sample toward that of Huber's loss."""
     plain = objective = Objective(separable, sample)
     for _ in range(REWEIGHTINGS):
         residuals = (plain.target - plain.fitted(minimum.point)) / np.sqrt(
-            sample.counts
+            sample.rows.counts
         )
         spread = float(np.median(np.abs(residuals))) / NORMAL_MEDIAN
-        irls = Clipping(spread + 1e-300).trust(residuals)
+        irls = loss.irls_roots(residuals, spread + 1e-300)
         objective = Objective(separable, sample, irls)
         minimum = (
             objective.descend(minimum.point[: len(separable.nonlinear)], 8) or minimum

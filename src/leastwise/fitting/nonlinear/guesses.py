@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import UFUNCS, evaluate
 from leastwise.models.expression import Expression, Operation, Parameter, Variable
-from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array
 
 WAVES = ("sin", "cos", "tan")
@@ -42,7 +42,7 @@ class Guesser:
     def __init__(
         self,
         separable: Separable,
-        sample: Sample,
+        sample: Observed,
         count: int,
         held: Mapping[str, float],
         random: np.random.Generator,
@@ -227,12 +227,12 @@ class Guesser:
         return self._either(positive, 1.0, -1.0)
 
 
-def most_radians(separable: Separable, sample: Sample) -> float:
+def most_radians(separable: Separable, sample: Observed) -> float:
     """Return the sweep of angle past which evenly spaced rows show only an alias."""
-    columns = [sample.numbers.values[name][0] for name in separable.model.predictors]
+    columns = [sample.numbers.values[name][0] for name in separable.predictors]
     places = max((len(np.unique(column)) for column in columns), default=1)
-    all_seen = sample.complete or 2 * places < len(sample.response)
-    return np.pi * (places if all_seen else sample.n_rows)
+    all_seen = sample.rows.complete or 2 * places < len(sample.response)
+    return np.pi * (places if all_seen else sample.rows.n_rows)
 
 
 @lru_cache(maxsize=64)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.separable import Separable
-from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array
 from leastwise.solve.varpro import Projection, leftover_squares, minimise, project
 
@@ -29,11 +29,11 @@ class Minimum(NamedTuple):
 class Objective:
     """Sums of squares here are shares of that of the weighted response."""
 
-    def __init__(self, separable: Separable, sample: Sample, irls: Any = 1.0) -> None:
+    def __init__(self, separable: Separable, sample: Observed, irls: Any = 1.0) -> None:
         self.separable, self.sample = separable, sample
         self.basis = separable.basis.bind(sample.numbers.values)
-        self.slopes = separable.slopes.bind(sample.numbers.values)
-        root_weight = irls * np.sqrt(sample.counts / sample.counts.sum())
+        self.derivatives = separable.derivatives.bind(sample.numbers.values)
+        root_weight = irls * np.sqrt(sample.rows.counts / sample.rows.counts.sum())
         if sample.numbers.root_weight is not None:
             root_weight = root_weight * sample.numbers.root_weight
         #: The root mean square of the weighted response.
@@ -63,7 +63,7 @@ class Objective:
         """Go downhill from a shape; None if the curve is undefined there."""
         found = minimise(
             self.projected,
-            lambda theta, linear: self._weighted(self.slopes([*theta, *linear])),
+            lambda theta, linear: self._weighted(self.derivatives([*theta, *linear])),
             theta,
             most_trials,
         )
@@ -87,7 +87,7 @@ class Objective:
     def jacobian(self, point: Array) -> Array:
         """Return the weighted slopes of the curve, one parameter to a row."""
         terms = self.basis(list(point[: len(self.separable.nonlinear)]))[:-1]
-        return self._weighted([*self.slopes(list(point)), *terms])
+        return self._weighted([*self.derivatives(list(point)), *terms])
 
     def advance(self, point: Array, step: Array) -> Array:
         """Take a step, bending the linear parameters to follow a curved valley."""
@@ -102,7 +102,7 @@ class Objective:
 
     def leaves_only_noise(self, minimum: Minimum) -> bool:
         """Whether the residuals scatter along the one predictor, with no shape left."""
-        predictors = self.separable.model.predictors
+        predictors = self.separable.predictors
         if len(predictors) != 1 or self.dof < FEWEST_TO_JUDGE or not minimum.converged:
             return False
         if minimum.squares < ROUNDING:

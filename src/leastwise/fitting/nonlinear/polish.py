@@ -5,12 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.gauss_newton import Corrector, Local, Pass, centre_response
-from leastwise.fitting.iteration import Reading, iterate
+from leastwise.fitting.gauss_newton import (
+    GaussNewton,
+    Linearised,
+    Step,
+    centre_response,
+)
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.objective import Objective
 from leastwise.problem import passes
-from leastwise.problem.rows import Numbers, Rows
+from leastwise.problem.arguments import Problem
+from leastwise.problem.rows import Rows
+from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.jit import Array
 from leastwise.solve.solution import Solution
 from leastwise.tables.numeric import DOUBLE_ROUNDING
@@ -20,30 +26,29 @@ STEADY = 0.01
 
 
 class Polished(NamedTuple):
-    """A minimum on all rows: `reading` was made at `point`, and holds the last step."""
+    """A minimum on all rows: `last` is the step that was worked out at `point`."""
 
     point: Array
-    reading: Reading
-    curves: "Curves"
-    corrector: Corrector
+    last: Step
+    solver: GaussNewton
 
 
 class Curves:
-    """The curves of a nonlinear model, as `iterate` takes them."""
+    """The curves of a nonlinear model, as `GaussNewton` takes them."""
 
     def __init__(self, rows: Rows, objective: Objective) -> None:
         self.rows, self.objective, self.separable = rows, objective, objective.separable
         self.advance = objective.advance
 
-    def local(self, point: Array) -> Local:
+    def linearised(self, point: Array) -> Linearised:
         rows, program = self.rows, self.separable.features
         names, response = self.separable.jacobian_names, self.separable.model.response
 
-        def local(numbers: Numbers) -> tuple[Numbers, Array]:
-            *slopes, fitted = program.bind(numbers.values)(list(point))
+        def linearised(numbers: Numbers) -> tuple[Numbers, Array]:
+            *jacobian, fitted = program.bind(numbers.values)(list(point))
             high, low = rows.compute(response, numbers)
             values = dict(numbers.values)
-            for name, slope in zip(names, slopes, strict=True):
+            for name, slope in zip(names, jacobian, strict=True):
                 values[name] = (
                     slope if np.ndim(slope) else np.full(len(high), slope),
                     None,
@@ -51,7 +56,7 @@ class Curves:
             residuals = high - fitted if low is None else (high - fitted) + low
             return numbers._replace(values=values), residuals
 
-        return local
+        return linearised
 
     def step(self, solution: Solution) -> Array:
         changes = self.separable.design.params(solution.coefficients)
@@ -59,56 +64,45 @@ class Curves:
 
     def magnitude(self, point: Array) -> float:
         objective = self.objective
-        slopes = objective.jacobian(point) * point[:, None]
-        return float(1 + np.sqrt(np.vecdot(slopes, slopes)).sum()) * objective.unit
+        jacobian = objective.jacobian(point) * point[:, None]
+        return float(1 + np.sqrt(np.vecdot(jacobian, jacobian)).sum()) * objective.unit
 
 
-def polish(rows: Rows, objective: Objective, point: Array, *, huber: bool) -> Polished:
+def polish(problem: Problem, objective: Objective, point: Array) -> Polished:
     """Return the minimum near a point, or raise why there is none."""
-    curves, design, sample = (
-        Curves(rows, objective),
-        objective.separable.design,
-        objective.sample,
-    )
-    computed, numbers = (
-        curves.separable.computed,
-        curves.local(point)(sample.numbers)[0],
-    )
-    columns = passes.kernel_columns(rows, computed.variables, numbers, False)
-    scaling = centre_response(
-        passes.scaling_of(design, columns), sample.response, shifted=True
-    )
-    basis = design.basis(dict.fromkeys(rows.columns, DOUBLE_ROUNDING))
-    corrector = Corrector(rows, computed, basis, scaling)
-    failed: list[Pass] = []
-    point, reading, settled = iterate(
-        curves, point, corrector, sample, huber=huber, unsolved=failed.append
-    )
-    if reading is None:
-        raise refusals.unsolvable(objective, point, failed[0].solution)
+    rows, separable, sample = problem.rows, objective.separable, objective.sample
+    curves, design = Curves(rows, objective), separable.design
+    numbers, _ = curves.linearised(point)(sample.numbers)
+    columns = passes.kernel_columns(rows, separable.computed.variables, numbers, False)
+    scaling = passes.scaling_of(design, columns)
+    scaling = centre_response(scaling, sample.response, shifted=True)
+    basis = design.basis(dict.fromkeys(rows.fields, DOUBLE_ROUNDING))
+    solver = GaussNewton(problem, curves, separable.computed, basis, scaling)
+    point, last, settled = solver.iterate(point, sample.rows)
+    if last is None:
+        assert solver.unsolved
+        raise refusals.unsolvable(objective, point, solver.unsolved.solution)
     if not settled:
-        raise refusals.unsettled(objective, point, reading.step)
-    if unsteady := _unsteady(objective, point, reading):
+        raise refusals.unsettled(objective, point, last.step)
+    if unsteady := _unsteady(objective, point, last):
         raise unsteady
-    return Polished(point, reading, curves, corrector)
+    return Polished(point, last, solver)
 
 
-def _unsteady(
-    objective: Objective, point: Array, reading: Reading
-) -> LeastwiseError | None:
+def _unsteady(objective: Objective, point: Array, last: Step) -> LeastwiseError | None:
     """Refuse a point on a plateau, where only rounding sets the values."""
     separable, design = objective.separable, objective.separable.design
-    factor = reading.made.solution.factor[design.slots] / design.multipliers[:, None]
+    factor = design.by_parameter(last.made.solution.factor)
     factor = factor[[design.parameters.index(name) for name in separable.names]]
-    doubt = np.abs(reading.step) + np.hypot.reduce(np.abs(factor), 1) * reading.noise
+    doubt = np.abs(last.step) + np.hypot.reduce(np.abs(factor), 1) * last.noise
     if (doubt <= 1e-10 * np.abs(point)).all():
         return None
-    slopes = objective.jacobian(point)
-    sizes = np.abs(slopes).max(axis=1)
+    jacobian = objective.jacobian(point)
+    sizes = np.abs(jacobian).max(axis=1)
     for place in np.argsort(-doubt / np.abs(point)):
         moved = point.copy()
         moved[place] += doubt[place]
-        change = np.abs(objective.jacobian(moved) - slopes).max(axis=1)
+        change = np.abs(objective.jacobian(moved) - jacobian).max(axis=1)
         if not (change <= STEADY * sizes).all():
             return refusals.undetermined(objective, point, [separable.names[place]])
     return None

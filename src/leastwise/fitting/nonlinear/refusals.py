@@ -9,9 +9,10 @@ from leastwise.fitting.nonlinear.objective import Objective
 from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
-from leastwise.problem.rows import Numbers, Rows
+from leastwise.problem.rows import Rows
+from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.jit import Array
-from leastwise.solve.ldl import DEPENDENT
+from leastwise.solve.precision import DEPENDENT
 from leastwise.solve.solution import Solution
 
 #: Beyond this, and below its inverse, a term is at the edge of float64.
@@ -29,9 +30,9 @@ def check_domain(rows: Rows, separable: Separable, numbers: Numbers) -> None:
             index = int(np.argmax(values < 0))
             raise LeastwiseError(
                 f"{spell(node, 6)} is undefined at "
-                f"{rows.table.locate(numbers.row(index))}, where {spell(base, 6)} = "
-                f"{values[index]:g}. Remove the rows where it is negative, or fit "
-                f"abs({spell(base, 6)})."
+                f"{rows.table.locate(int(numbers.places[index]))}, where "
+                f"{spell(base, 6)} = {values[index]:g}. Remove the rows where it is "
+                f"negative, or fit abs({spell(base, 6)})."
             )
 
 
@@ -102,7 +103,7 @@ def _at_the_edge(objective: Objective, point: Array) -> bool:
 
 
 def _out_of_range(objective: Objective, point: Array) -> LeastwiseError:
-    name = spell(Variable(next(iter(objective.separable.model.predictors), "x")))
+    name = spell(Variable(next(iter(objective.separable.predictors), "x")))
     return LeastwiseError(
         "The fit did not converge: the equation or its slope leaves the range of "
         f"float64 near {_values(objective.separable, point)}. If {name} lies far "

@@ -6,15 +6,12 @@ from functools import lru_cache
 
 from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
-from leastwise.models.calculus import derivative
+from leastwise.models.calculus import Terms, derivative, linear_terms
 from leastwise.models.expression import (
-    Expression,
-    Number,
     Operation,
     Parameter,
     Variable,
 )
-from leastwise.models.linearity import Terms, linear_terms
 from leastwise.models.model import Model
 from leastwise.models.program import Program
 from leastwise.problem.design import Design, lay_out
@@ -26,13 +23,15 @@ MAX_OPERATIONS = 1_000
 class Separable:
     """A model's parameters split into linear and nonlinear, with its derivatives.
 
-    A `theta` is a value for each nonlinear parameter. A `point` is a shape followed by
+    `theta` is a value for each nonlinear parameter. A `point` is a theta followed by
     a value for each linear one, in the order of `names`.
     """
 
     def __init__(self, model: Model) -> None:
         _check_size(model)
         self.model, prediction = model, model.prediction
+        #: The columns that the curve takes as numbers.
+        self.predictors = tree.names(Variable, prediction)
         self.linear: list[str] = []
         for name in model.parameters:
             if linear_terms(prediction, {*self.linear, name}) is not None:
@@ -59,13 +58,15 @@ class Separable:
             for node in operations
             if node.operator == "^" and not tree.names(Parameter, node.operands[0])
         ]
-        slopes: Terms = {
-            name: derivative(prediction, name) for name in model.parameters
+        derivatives: Terms = {
+            name: derivative(prediction, Parameter(name)) for name in model.parameters
         }
         #: The linearised problem, with the parameters still as names.
-        self.design = lay_out(slopes, model.response)
+        self.design = lay_out(derivatives, model.response)
         self.basis = Program(self.terms, self.nonlinear)
-        self.slopes = Program([slopes[name] for name in self.nonlinear], self.names)
+        self.derivatives = Program(
+            [derivatives[name] for name in self.nonlinear], self.names
+        )
         self.features = Program([*self.design.variables[:-1], prediction], self.names)
         self.jacobian_names = [f"`{n}" for n in range(len(self.design.variables) - 1)]
         #: The same problem, for rows to which the `features` have been added.
@@ -80,16 +81,13 @@ def separable_of(model: Model) -> Separable:
     return Separable(model)
 
 
-def linearised(model: Model, params: Mapping[str, float]) -> Design:
+def tangent_design(model: Model, params: Mapping[str, float]) -> Design:
     """Return the design whose terms are the slopes of the curve at these values."""
     design = separable_of(model).design
-    values: dict[Expression, Expression] = {
-        Parameter(name): Number(value) for name, value in params.items()
-    }
     return replace(
         design,
-        terms=tuple(tree.substitute(term, values) for term in design.terms),
-        variables=tuple(tree.substitute(part, values) for part in design.variables),
+        terms=tuple(tree.with_params(term, params) for term in design.terms),
+        variables=tuple(tree.with_params(part, params) for part in design.variables),
     )
 
 

@@ -1,158 +1,204 @@
-"""A fit as a JSON document: its expression trees and its solution, but no rows."""
+"""Writes and reads a fit: its model, curve, variation and covariance, but no rows."""
 
-import json
-import zlib
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from leastwise.inference.diagnostics import Remark
-from leastwise.inference.fingerprint import AbsentTable, row_count
-from leastwise.inference.record import Adjustment
-from leastwise.inference.result import Fit
-from leastwise.inference.saved import version1 as parts
-from leastwise.inference.saved.version1 import number, texts
-from leastwise.models import expression as tree
-from leastwise.models.expression import Number, Operation, Parameter, Variable
-from leastwise.models.model import Model
-from leastwise.problem.arguments import Problem
-from leastwise.problem.design import Design
-from leastwise.problem.rows import Rows, Weighting
+from leastwise.inference.covariance import Covariance
+from leastwise.inference.curve import Curve, LinearCurve
+from leastwise.inference.record import Record, Remark
+from leastwise.inference.saved import values, version1
+from leastwise.inference.saved.values import (
+    array,
+    decode_tree,
+    encode_tree,
+    number,
+    plain,
+    texts,
+    triangle,
+)
+from leastwise.inference.variation import variation_of
+from leastwise.models.model import Levels, Model
+from leastwise.solve.sums import Basis, Sums
 from leastwise.storage import PathLike, decoding, save_document, typed
 
-KIND = "fit"
-VERSION = 1
-SECTIONS = ("params", "model", "data", "remarks", "design", "solution", "adjustment")
+KIND, VERSION = "fit", 2
+SECTIONS = (
+    "params",
+    "model",
+    "loss",
+    "data",
+    "remarks",
+    "notes",
+    "basis",
+    "curve",
+    "variation",
+    "covariance",
+)
 
 
-def save_fit(fit: Fit, path: PathLike) -> None:
+def save_fit(
+    params: Mapping[str, float],
+    record: Record,
+    remarks: tuple[Remark, ...],
+    path: PathLike,
+) -> None:
     """Write the fit, with a checksum that shows any later change."""
-    model, adjustment = fit.model, fit.adjustment
+    problem, sums, curve = record.problem, record.sums, record.curve
+    variation, covariance, features = (
+        record.variation,
+        record.covariance,
+        curve.features,
+    )
     body = {
-        "params": {name: float(value) for name, value in fit.params.items()},
-        "model": {
-            "text": model.text,
-            "response": parts.encode_tree(model.response),
-            "prediction": parts.encode_tree(model.prediction),
-            "levels": {name: list(levels) for name, levels in model.levels.items()},
+        "params": {name: float(value) for name, value in params.items()},
+        "model": _encode_model(problem.model),
+        "loss": problem.loss.name,
+        "data": {
+            **values.encode_data(problem),
+            "n_obs": int(sums.n_obs),
+            "n_dropped": int(sums.n_dropped),
+            "log_weight": float(sums.log_weight),
+            "ranges": {name: list(ends) for name, ends in record.ranges.items()},
+            "products": sums.gram.sum(axis=0)[np.triu_indices(features.size)].tolist(),
         },
-        "data": _encode_data(fit.problem),
-        "remarks": [list(remark) for remark in fit.remarks],
-        "design": parts.encode_design(fit.design),
-        "solution": parts.encode_solution(fit.solution),
-        "adjustment": adjustment and _encode_adjustment(adjustment),
+        "remarks": [list(remark) for remark in remarks],
+        "notes": list(record.notes),
+        "basis": {
+            "variables": list(map(encode_tree, features.variables)),
+            "degrees": features.degrees.tolist(),
+            "intercept": features.has_intercept,
+            "offset": encode_tree(features.offset),
+            "scaling": sums.scaling.tolist(),
+            "roundings": sums.basis.roundings.tolist(),
+        },
+        "curve": curve.coefficients.tolist()
+        if isinstance(curve, LinearCurve)
+        else None,
+        "variation": {
+            "squares": plain([variation.rss, variation.explained, variation.total]),
+            "centred": bool(variation.centred),
+        },
+        "covariance": {
+            "factor": plain(covariance.factor),
+            "whitener": plain(covariance.whitener),
+            "scale": plain(covariance.scale),
+            "dof": plain(covariance.dof),
+            "sandwich": None
+            if covariance.sandwich is None
+            else plain(covariance.sandwich),
+            "name": covariance.name,
+        },
     }
-    save_document(path, KIND, VERSION, {**body, "checksum": checksum(body)})
+    sealed = {**body, "checksum": values.checksum(body, SECTIONS)}
+    save_document(path, KIND, VERSION, sealed)
 
 
-def checksum(body: Mapping[str, Any]) -> str:
-    """Return a CRC-32 of the content, which layout and key order do not affect."""
-    content = json.dumps([body[section] for section in SECTIONS], sort_keys=True)
-    return f"{zlib.crc32(content.encode()):08x}"
-
-
-def fit_from_document(document: Mapping[str, Any], path: PathLike) -> Fit:
-    """Rebuild the fit in a document that `storage.read_document` returned."""
-    with decoding(path, document, VERSION):
-        if document["checksum"] != checksum(document):
+def read_fit(
+    document: Mapping[str, Any], path: PathLike
+) -> tuple[dict[str, float], Record]:
+    """Return the parameters and the record in a document of any version."""
+    with decoding(path, document, VERSION), np.errstate(all="ignore"):
+        is_first = document["version"] == 1
+        sections = version1.SECTIONS if is_first else SECTIONS
+        if document["checksum"] != values.checksum(document, sections):
             raise ValueError("it was changed after it was saved")
-        model = _decode_model(document["model"])
-        design = parts.decode_design(document["design"])
-        _check_parts_agree(model, design, document["params"])
-        adjusted = document["adjustment"]
-        fit = Fit(
-            {name: number(document["params"][name]) for name in design.parameters},
-            _decode_data(document["data"], model),
-            design,
-            parts.decode_solution(document["solution"], design),
-            None if adjusted is None else _decode_adjustment(adjusted, design),
-        )
-        remarks = tuple(Remark(*texts(pair)) for pair in document["remarks"])
-    # The rows that the remarks came from are gone, so they cannot be made again.
-    vars(fit)["remarks"] = remarks
-    return fit
+        params, record = (version1.read_version1 if is_first else _read)(document)
+        record.saved_remarks = values.decode_remarks(document["remarks"])
+        factor = record.covariance.factor
+        if np.isfinite(factor).all() and not np.linalg.slogdet(factor)[0]:
+            raise ValueError("its covariance is not that of any data")
+    return params, record
+
+
+def _read(document: Mapping[str, Any]) -> tuple[dict[str, float], Record]:
+    model, data, saved = (
+        _decode_model(document["model"]),
+        document["data"],
+        document["basis"],
+    )
+    problem = values.decode_problem(data, model, document["loss"])
+    params = values.decode_params(document["params"], model)
+    features = values.decode_features(saved, model)
+    size, count = features.size, len(features.degrees)
+    free = size - 1 - (not features.has_intercept)
+    scaling, roundings = (
+        array(saved["scaling"], 2, count + 1),
+        array(saved["roundings"], count),
+    )
+    gram = np.stack([triangle(data["products"], size), np.zeros((size, size))])
+    basis = Basis(features.degrees, features.has_intercept, roundings)
+    counts = data["n_obs"], data["n_dropped"], number(data["log_weight"])
+    values.check_sums(sums := Sums(basis, scaling, gram, *counts), free)
+    curve = Curve(model, params, features, scaling)
+    if model.terms is not None:
+        coefficients = array(document["curve"], 2, size - 1)
+        curve = LinearCurve(model, params, features, scaling, coefficients)
+    rss, explained, total = array(
+        document["variation"]["squares"], 3, gaps=True
+    ).tolist()
+    if not rss >= 0 or total < 0:
+        raise ValueError("a sum of squares is negative")
+    centred = typed(document["variation"]["centred"], bool)
+    variation = variation_of(
+        sums, free, problem.has_sigma, rss, explained, centred, total
+    )
+    covariance = _decode_covariance(document["covariance"], len(params), free, size - 1)
+    record = Record(
+        problem, sums, curve, variation, covariance, texts(document["notes"])
+    )
+    ends = {name: array(pair, 2).tolist() for name, pair in data["ranges"].items()}
+    record.ranges = {
+        n: (low, high) for n, (low, high) in ends.items() if n in model.inputs
+    }
+    return params, record
+
+
+def _decode_covariance(
+    saved: Mapping[str, Any], params: int, free: int, width: int
+) -> Covariance:
+    sandwich = saved["sandwich"]
+    return Covariance(
+        array(saved["factor"], params, free, gaps=True),
+        array(saved["whitener"], free, width),
+        math.nan if saved["scale"] is None else abs(number(saved["scale"])),
+        math.inf if saved["dof"] is None else abs(number(saved["dof"])),
+        None if sandwich is None else array(sandwich, free, free, gaps=True),
+        typed(saved["name"], str),
+    )
+
+
+def _encode_model(model: Model) -> dict[str, Any]:
+    return {
+        "text": model.text,
+        "response": encode_tree(model.response),
+        "prediction": encode_tree(model.prediction),
+        "levels": {name: list(levels.labels) for name, levels in model.levels.items()},
+        "numeric_levels": [
+            n for n, levels in model.levels.items() if levels.are_numbers
+        ],
+        "empty_cells": [
+            [list(names), list(map(list, cells))]
+            for names, cells in model.empty_cells.items()
+        ],
+    }
 
 
 def _decode_model(saved: Mapping[str, Any]) -> Model:
-    return Model(
-        typed(saved["text"], str),
-        parts.decode_tree(saved["response"]),
-        parts.decode_tree(saved["prediction"]),
-        {name: texts(levels) for name, levels in saved["levels"].items()},
-    )
-
-
-def _check_parts_agree(model: Model, design: Design, params: Mapping[str, Any]) -> None:
-    computed = (*design.variables, design.offset, model.response)
-    if (
-        not set(model.parameters) == set(design.parameters) == set(params)
-        or tree.names(Parameter, *computed)
-        or not tree.names(Variable, model.response)
-        or set(tree.names(Variable, *computed)) - set(model.columns)
-        or set(tree.names(Variable, *design.variables[:-1], design.offset))
-        - set(model.predictors)
-    ):
-        raise ValueError("its model and its solution do not belong together")
-    for node in (*tree.walk(model.prediction), *tree.walk(model.response)):
-        match node:
-            case Operation("==", (Variable(name), Number(index))):
-                if name in model.levels and index not in range(len(model.levels[name])):
-                    raise ValueError(f"{name} has no level number {index}")
-
-
-def _encode_data(problem: Problem) -> dict[str, Any]:
-    table, names, weighting, origins, _ = problem.rows
-    return {
-        "n_rows": row_count(table),
-        "units": {name: unit for name in names if (unit := table.units.get(name))},
-        "origins": {name: str(moment) for name, moment in origins.items()},
-        "labels": dict(problem.labels),
-        "positions": None if problem.positions is None else list(problem.positions),
-        "weighting": weighting and [weighting.kind, weighting.name],
-        "notes": list(table.notes),
+    numeric = texts(saved["numeric_levels"])
+    levels = {
+        n: Levels(texts(labels), n in numeric) for n, labels in saved["levels"].items()
     }
-
-
-def _decode_data(saved: Mapping[str, Any], model: Model) -> Problem:
-    units, origins, labels = (
-        {name: typed(text, str) for name, text in saved[key].items()}
-        for key in ("units", "origins", "labels")
-    )
-    dates = {name: np.datetime64(text) for name, text in origins.items()}
-    if any(map(np.isnat, dates.values())):
-        raise ValueError("a date is missing")
-    weighting = None
-    if saved["weighting"] is not None:
-        kind, name = texts(saved["weighting"])
-        if kind not in ("weights", "sigma"):
-            raise ValueError(f"{kind!r:.40} is no kind of weighting")
-        weighting = Weighting("sigma" if kind == "sigma" else "weights", name)
-    length = typed(saved["n_rows"], int, type(None))
-    table = AbsentTable(model.columns, units, texts(saved["notes"]), length)
-    rows = Rows(table, model.columns, weighting, dates, model.levels)
-    positions = None if saved["positions"] is None else texts(saved["positions"])
-    return Problem(model, rows, labels, positions)
-
-
-def _encode_adjustment(adjustment: Adjustment) -> dict[str, Any]:
-    curve = adjustment.curve
-    return {
-        **adjustment._asdict(),
-        "curve": None if curve is None else parts.encode_solution(curve),
+    empty = {
+        texts(names): tuple(tuple(typed(code, int) for code in cell) for cell in cells)
+        for names, cells in saved["empty_cells"]
     }
-
-
-def _decode_adjustment(saved: Mapping[str, Any], design: Design) -> Adjustment:
-    if saved["loss"] not in ("squares", "huber"):
-        raise ValueError(f"{saved['loss']!r:.40} is no loss")
-    return Adjustment(
-        abs(number(saved["residual_norm"])),
-        abs(number(saved["total_norm"])),
-        saved["loss"],
-        None if saved["scale"] is None else abs(number(saved["scale"])),
-        None
-        if saved["curve"] is None
-        else parts.decode_solution(saved["curve"], design),
-        texts(saved["notes"]),
-    )
+    for names, cells in empty.items():
+        shape = [len(levels[name].labels) for name in names]
+        if not cells or math.prod(shape) > 10**7:
+            raise ValueError("its empty cells are not those of any model")
+        np.ravel_multi_index(tuple(np.transpose(cells)), shape)
+    sides = (decode_tree(saved[side], levels) for side in ("response", "prediction"))
+    return Model(typed(saved["text"], str), next(sides), next(sides), levels, empty)

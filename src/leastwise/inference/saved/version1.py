@@ -1,7 +1,4 @@
-"""Expression trees, designs and solutions as JSON values, and back.
-
-The kernels trust the shapes of their arrays, so every one is checked on the way in.
-"""
+"""Reads format version 1, which holds the solver's own arrays."""
 
 import math
 from collections.abc import Mapping
@@ -9,181 +6,106 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.models.evaluate import UFUNCS
-from leastwise.models.expression import (
-    FUNCTIONS,
-    Expression,
-    Number,
-    Operation,
-    Parameter,
-    Variable,
+from leastwise.inference.curve import Curve
+from leastwise.inference.record import (
+    LinearRecord,
+    Record,
+    iterated_record,
+    linear_curve,
 )
-from leastwise.models.parse import MAX_DEGREE, MAX_NESTING, MAX_TERMS
+from leastwise.inference.saved import values
+from leastwise.inference.saved.values import array, decode_tree, number, texts, triangle
+from leastwise.models.model import Levels, Model
 from leastwise.problem.design import Design
-from leastwise.solve.features import HIGH, LOW, SCALE
-from leastwise.solve.jit import Array
-from leastwise.solve.ldl import RAW, SOLVED
-from leastwise.solve.moments import Moments
-from leastwise.solve.solution import Basis, Solution
+from leastwise.solve.features import HIGH
+from leastwise.solve.ldl import RAW
+from leastwise.solve.precision import SOLVED
+from leastwise.solve.solution import Solution
+from leastwise.solve.sums import Basis, Sums
 from leastwise.storage import typed
+from leastwise.tables.cells.numbers import PLAIN
 
-#: A derivative nests deeper than the equation that it came from.
-DEEPEST = 4 * MAX_NESTING
-LEAVES: dict[str, Any] = {"column": Variable, "parameter": Parameter}
-
-
-def number(value: Any) -> float:
-    """Return a finite number as a float."""
-    if not math.isfinite(typed(value, float, int)):
-        raise ValueError("a number is not finite")
-    return float(value)
+SECTIONS = ("params", "model", "data", "remarks", "design", "solution", "adjustment")
 
 
-def texts(items: Any) -> tuple[str, ...]:
-    """Return a list of strings as a tuple."""
-    return tuple(typed(item, str) for item in typed(items, list))
+def read_version1(document: Mapping[str, Any]) -> tuple[dict[str, float], Record]:
+    """Return the parameters and the record."""
+    model, adjusted = _model(document["model"]), document["adjustment"]
+    loss = "squares" if adjusted is None else adjusted["loss"]
+    problem = values.decode_problem(document["data"], model, loss)
+    params = values.decode_params(document["params"], model)
+    design = _design(document["design"], model)
+    solution = _solution(document["solution"], design)
+    if (adjusted is None) != problem.is_quadratic:
+        raise ValueError("its model and its solution do not belong together")
+    if adjusted is None:
+        return params, LinearRecord(problem, design, solution)
+    curve = Curve(model, params, design, solution.sums.scaling)
+    if adjusted["curve"] is not None:
+        reweighted = _solution(adjusted["curve"], design)
+        curve = linear_curve(problem, design, reweighted, solution.sums)
+    residual, total = (
+        abs(number(adjusted[f"{k}_norm"])) for k in ("residual", "total")
+    )
+    scale = None if adjusted["scale"] is None else abs(number(adjusted["scale"]))
+    notes = texts(adjusted["notes"])
+    return params, iterated_record(
+        problem, curve, design, solution, (residual, total), scale, notes
+    )
 
 
-def encode_tree(node: Expression) -> Any:
-    """Return a number, ["column", name], ["parameter", name] or [operator, ...]."""
-    if isinstance(node, Number):
-        return node.value if isinstance(node.value, int) else float(node.value)
-    if isinstance(node, Operation):
-        return [node.operator, *map(encode_tree, node.operands)]
-    return ["column" if isinstance(node, Variable) else "parameter", node.name]
+def _model(saved: Mapping[str, Any]) -> Model:
+    each = {name: texts(labels) for name, labels in saved["levels"].items()}
+    # This version took any labels that look like numbers as numbers.
+    levels = {n: Levels(each[n], all(map(PLAIN.fullmatch, each[n]))) for n in each}
+    sides = (decode_tree(saved[side], levels) for side in ("response", "prediction"))
+    return Model(typed(saved["text"], str), next(sides), next(sides), levels)
 
 
-def decode_tree(saved: Any, depth: int = 0) -> Expression:
-    """Read a tree, allowing only the operators that an equation can lead to."""
-    if not isinstance(saved, list):
-        number(saved)
-        return Number(saved)
-    operator, *operands = saved
-    if operator in LEAVES:
-        leaf: Expression = LEAVES[operator](*texts(operands))
-        return leaf
-    if depth > DEEPEST:
-        raise ValueError("its equation nests too deeply")
-    if operator not in UFUNCS or not _takes(operator, len(operands)):
-        raise ValueError(f"{operator!r:.40} of {len(operands)} values is no operation")
-    return Operation(operator, tuple(decode_tree(part, depth + 1) for part in operands))
-
-
-def _takes(operator: str, count: int) -> bool:
-    if operator in ("+", "*"):
-        return count >= 2
-    return count == (1 if operator in FUNCTIONS or operator.isalnum() else 2)
-
-
-def encode_design(design: Design) -> dict[str, Any]:
-    """Return how the parameters map to features."""
-    return {
-        "parameters": list(design.parameters),
-        "terms": list(map(encode_tree, design.terms)),
-        "variables": list(map(encode_tree, design.variables)),
-        "degrees": design.degrees.tolist(),
-        "intercept": design.has_intercept,
-        "slots": design.slots.tolist(),
-        "multipliers": design.multipliers.tolist(),
-        "offset": encode_tree(design.offset),
-    }
-
-
-def decode_design(saved: Mapping[str, Any]) -> Design:
-    """Read a design in which each parameter has one feature of its own."""
-    names, has_intercept = texts(saved["parameters"]), typed(saved["intercept"], bool)
-    degrees, slots = ([typed(v, int) for v in saved[k]] for k in ("degrees", "slots"))
+def _design(saved: Mapping[str, Any], model: Model) -> Design:
+    features, names = values.decode_features(saved, model), texts(saved["parameters"])
+    slots = [typed(slot, int) for slot in saved["slots"]]
     if not (
-        0 < len(set(names)) == len(names) == len(saved["terms"]) <= MAX_TERMS
-        and len(degrees) == len(saved["variables"])
-        and all(1 <= degree <= MAX_DEGREE for degree in degrees)
-        and degrees[-1] == 1
-        and sum(degrees) - (not has_intercept) == len(names)
-        and sorted(slots) == list(range(not has_intercept, sum(degrees)))
+        sorted(names) == sorted(model.parameters)
+        and len(saved["terms"]) == len(slots) == len(names)
+        and sorted(slots) == list(range(not features.has_intercept, features.size - 1))
         and all(saved["multipliers"])
     ):
         raise ValueError("its parameters and terms do not pair up")
+    order = [names.index(name) for name in model.parameters]
     return Design(
-        parameters=names,
-        terms=tuple(map(decode_tree, saved["terms"])),
-        variables=tuple(map(decode_tree, saved["variables"])),
-        degrees=np.array(degrees, np.int64),
-        has_intercept=has_intercept,
-        slots=np.array(slots, np.int64),
-        multipliers=_array(saved["multipliers"], len(names)),
-        offset=decode_tree(saved["offset"]),
+        features.variables,
+        features.degrees,
+        features.has_intercept,
+        features.offset,
+        model.parameters,
+        tuple(decode_tree(saved["terms"][place], model.levels) for place in order),
+        np.array(slots, np.int64)[order],
+        array(saved["multipliers"], len(names))[order],
     )
 
 
-def encode_solution(solution: Solution) -> dict[str, Any]:
-    """Return the moments and their factorisation, each triangle row by row."""
-    moments, work = solution.moments, solution.work
-    upper, lower = _triangles(len(solution.coefficients))
-    return {
-        "n_obs": int(moments.n_obs),
-        "n_dropped": int(moments.n_dropped),
-        "log_weight": float(moments.log_weight),
-        "grains": solution.basis.roundings.tolist(),
-        "frame": solution.scaling.tolist(),
-        "coefficients": solution.coefficients[:-1].tolist(),
-        "gram": [plane[upper].tolist() for plane in moments.gram],
-        "elimination": [plane[lower].tolist() for plane in work[:RAW]],
-        "projections": work[HIGH, :-1, -1].tolist(),
-        "unshifted": work[RAW][upper].tolist(),
-    }
-
-
-def decode_solution(saved: Mapping[str, Any], design: Design) -> Solution:
-    """Read a solution of this design."""
+def _solution(saved: Mapping[str, Any], design: Design) -> Solution:
     size, count = design.size, len(design.degrees)
-    entries = size * (size + 1) // 2
-    sums, steps = (_planes(saved[key], entries) for key in ("gram", "elimination"))
     gram, work = np.zeros((2, size, size)), np.zeros((4, size, size))
-    upper, lower = _triangles(size)
-    for plane in (HIGH, LOW):
-        gram[plane][upper], work[plane][lower] = sums[plane], steps[plane]
-    work[HIGH, :-1, -1] = _array(saved["projections"], size - 1)
-    work[RAW][upper] = _array(saved["unshifted"], entries)
-    n_obs, n_dropped = typed(saved["n_obs"], int), typed(saved["n_dropped"], int)
-    first = 0 if design.has_intercept else 1
-    solution = Solution(
-        Basis(design.degrees, first, _array(saved["grains"], count)),
-        _planes(saved["frame"], count + 1),
-        Moments(gram, n_obs, n_dropped, number(saved["log_weight"])),
-        SOLVED,
-        work,
-        np.append(_array(saved["coefficients"], size - 1), 0.0),
+    gram[0], gram[1] = (triangle(plane, size) for plane in saved["gram"])
+    work[0], work[1] = (triangle(p, size, upper=False) for p in saved["elimination"])
+    work[HIGH, :-1, -1] = array(saved["projections"], size - 1)
+    work[RAW] = triangle(saved["unshifted"], size)
+    roundings = array(saved["grains"], count)
+    basis = Basis(
+        design.degrees, design.has_intercept, roundings, design.spans_constant
     )
-    with np.errstate(all="ignore"):
-        total = solution.tss
+    counts = saved["n_obs"], saved["n_dropped"], number(saved["log_weight"])
+    sums = Sums(basis, array(saved["frame"], 2, count + 1), gram, *counts)
+    values.check_sums(sums, len(design.parameters))
+    coefficients = np.append(array(saved["coefficients"], size - 1), 0.0)
+    solution = Solution(sums, SOLVED, work, coefficients)
     if not (
-        len(design.parameters) <= n_obs < 2**63
-        and 0 <= n_dropped < 2**63
-        and abs(solution.moments.log_weight) < 1420 * n_obs
-        and (np.frexp(solution.scaling[SCALE])[0] == 0.5).all()
-        and (solution.pivots[first:-1] > 0).all()
-        and (work[RAW].diagonal() != 0).all()
-        and (gram[HIGH].diagonal() >= 0).all()
-        and 0 <= solution.rss <= total < math.inf
-        and solution.total_weight > 0
+        (solution.pivots[basis.first : -1] > 0).all()
+        and work[RAW].diagonal().all()
+        and solution.rss >= 0
+        and solution.explained()[0] != math.inf
     ):
         raise ValueError("its solution is not that of any data")
     return solution
-
-
-def _triangles(size: int) -> tuple[Any, Any]:
-    return np.triu_indices(size), np.tril_indices(size)
-
-
-def _planes(saved: Any, length: int) -> Array:
-    first, second = typed(saved, list)
-    return np.array([_array(first, length), _array(second, length)])
-
-
-def _array(saved: Any, length: int) -> Array:
-    if len(typed(saved, list)) != length or not set(map(type, saved)) <= {float, int}:
-        raise ValueError(f"a list of {length} numbers is something else")
-    array = np.array(saved, np.float64)
-    if not np.isfinite(array).all():
-        raise ValueError("a number is not finite")
-    return array

@@ -1,16 +1,15 @@
 """The reports of fits, selections and descents."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leastwise.errors import LeastwiseError
-from leastwise.inference.result import Fit
-from leastwise.report.descent_text import descent_advice, descent_headline
+from leastwise.inference.result import Fit, record_of
+from leastwise.report.descent_summary import descent_advice, descent_headline
 from leastwise.report.fit_labels import fitted_equation
-from leastwise.report.fit_text import summarise
+from leastwise.report.fit_summary import about_fit, fit_summary
 from leastwise.report.pages.page import Page
 from leastwise.report.pages.sliders import MOST_SLIDERS, sliders_for
 from leastwise.report.pictures.bowl import bowl_of
@@ -19,12 +18,9 @@ from leastwise.report.pictures.fit import r_squared_text
 from leastwise.report.pictures.lettering import number, shortened, typeset
 from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.scene import response_name
-from leastwise.report.selection_text import (
-    selection_cells,
-    selection_headline,
-    selection_notes,
-)
+from leastwise.report.selection_summary import selection_summary
 from leastwise.report.summary import Table
+from leastwise.wording import counted
 
 if TYPE_CHECKING:
     from leastwise.fitting.descent import Descent
@@ -37,19 +33,10 @@ def fit_page(
     fit: Fit, picture: Picture, level: float = 0.95, hc3: bool = False
 ) -> Page:
     """Return the report of a fit, with sliders for its parameters."""
-    summary = summarise(fit, level, hc3)
-    parts = re.split(r"; |, (?=[a-zA-Z ²]{2,} = )", "; ".join(summary.statistics))
-    figures = [part.split(" = ", 1) for part in parts]
+    summary = fit_summary(fit.hc3() if hc3 else fit, level)
+    answer, lead = f"The best fit is {_equation(fit)}.", [_explained(fit)]
     page = Page(
-        f"The best fit is {_equation(fit)}.",
-        [_explained(fit)],
-        picture.panels,
-        [
-            Table("Parameters", summary.table),
-            Table("The fit as a whole", figures, header=False),
-        ],
-        summary.notes,
-        summary.about,
+        answer, lead, picture.panels, summary.tables, summary.notes, summary.about
     )
     if picture.scene is None:
         return page
@@ -72,29 +59,29 @@ def _equation(fit: Fit) -> str:
 
 
 def _explained(fit: Fit) -> str:
-    rows = f"{fit.n_obs:,} row{'s' * (fit.n_obs != 1)}"
+    rows = counted(fit.n_obs, "row")
     if math.isnan(fit.r_squared):
         return f"{response_name(fit)} does not vary over the {rows}."
-    kind = "R²" if fit.variation.centred else "uncentred R²"
+    kind = "R²" if record_of(fit).variation.centred else "uncentred R²"
     text = f"Over {rows}, {kind} is {r_squared_text(fit)}."
-    if 0 < fit.mse < math.inf and fit.problem.rows.weighting is None:
+    if 0 < fit.mse < math.inf and record_of(fit).problem.rows.weighting is None:
         text += f" The root mean squared error is {number(math.sqrt(fit.mse))}."
     return text
 
 
 def selection_page(selection: "Selection", picture: Picture) -> Page:
     """Return the report of a ranking, followed by that of its best fit."""
-    page = fit_page(selection.best, picture)
+    page, summary = fit_page(selection.best, picture), selection_summary(selection)
     method = (
         "Each model was fitted to the same rows and ranked by the Bayesian information "
         "criterion (BIC), which charges for every parameter."
     )
     return replace(
         page,
-        answer=selection_headline(selection),
+        answer=summary.title,
         lead=[f"{_equation(selection.best)}.", *page.lead],
-        tables=[Table("The ranking", selection_cells(selection)), *page.tables],
-        notes=list(dict.fromkeys([*page.notes, *selection_notes(selection)])),
+        tables=[*summary.tables, *page.tables],
+        notes=list(dict.fromkeys([*page.notes, *summary.notes])),
         method=[method, *page.method],
     )
 
@@ -132,5 +119,5 @@ def _about(run: "Descent") -> tuple[list[str], list[str]]:
         "subtracts the rate times the slope of the mean squared error; without one, "
         "the problem is scaled and each step is chosen."
     )
-    about = summarise(run.exact, 0.95, False).about
+    about = list(about_fit(run.exact))
     return list(run.exact.notes), [method, f"The exact answer: {about[0]}", *about[1:]]

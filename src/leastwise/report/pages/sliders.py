@@ -8,8 +8,16 @@ from xml.etree.ElementTree import SubElement
 import numpy as np
 from matplotlib.axes import Axes
 
-from leastwise.inference.result import Fit
-from leastwise.models.expression import Expression, Number, Operation, Parameter
+from leastwise.inference.result import Fit, record_of
+from leastwise.models.expression import (
+    Expression,
+    Field,
+    Indicator,
+    Labels,
+    Number,
+    Operation,
+    Parameter,
+)
 from leastwise.report.pages.page import Sliders
 from leastwise.report.pages.svg import card_figure, svg_element, svg_text
 from leastwise.report.pictures.bowl import Bowl
@@ -41,13 +49,13 @@ def sliders_for(scene: Scene, bowl: Bowl) -> Sliders:
     }
     kind = "error" if scene.points.weights is None else "weighted error"
     scope = f"This is the {kind} of all {fit.n_obs:,} rows."
-    if fit.adjustment is None:
+    if record_of(fit).problem.is_quadratic:
         numbers["root"] = bowl.root.tolist()
     else:
         numbers["sample"] = sample = _sample(scene)
         if (count := len(sample["rows"])) < fit.n_obs:
             scope += f" Away from the best fit, it is estimated from {count:,} of them."
-    if fit.loss == "huber":
+    if record_of(fit).problem.loss.is_robust:
         scope += " A Huber fit discounts outliers, so other parameters can score lower."
     return Sliders(svg, bowl.names, typeset(fit.model.text), scope, numbers)
 
@@ -58,13 +66,19 @@ def _plain_tree(node: Expression, fit: Fit) -> Any:
         return float(node.value)
     if isinstance(node, Operation):
         return [node.operator, *(_plain_tree(part, fit) for part in node.operands)]
+    if isinstance(node, Indicator):
+        return [
+            "==",
+            ["column", fit.model.inputs.index(Labels(node.column))],
+            node.code,
+        ]
     if isinstance(node, Parameter):
         return ["parameter", list(fit.params).index(node.name)]
-    return ["column", fit.model.predictors.index(node.name)]
+    return ["column", fit.model.inputs.index(node.name)]
 
 
-def _rows(fit: Fit, columns: Mapping[str, Array], which: Any) -> list[list[float]]:
-    table = np.array([columns[name][which] for name in fit.model.predictors])
+def _rows(fit: Fit, columns: Mapping[Field, Array], which: Any) -> list[list[float]]:
+    table = np.array([columns[name][which] for name in fit.model.inputs])
     return list(table.reshape(-1, len(which)).T.tolist())
 
 
@@ -79,7 +93,7 @@ def _sample(scene: Scene) -> dict[str, Any]:
         some = np.arange(len(scene.along))
     weights = np.ones(len(some)) if points.weights is None else points.weights[some]
     residuals = points.residuals[some]
-    if len(some) < fit.n_obs and fit.loss == "squares":
+    if len(some) < fit.n_obs and not record_of(fit).problem.loss.is_robust:
         # A sample has a best fit of its own, which would pass for a better one.
         basis, root = points.basis[:, some].T, np.sqrt(weights)
         residuals = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.inference.result import Fit
-from leastwise.inference.surface import mean_square
+from leastwise.inference.result import Fit, record_of
+from leastwise.inference.surface import mse_root, response_spread
 from leastwise.report.pictures.lettering import digits_to_tell, number, shortened
 from leastwise.solve.jit import Array
 
@@ -51,9 +51,9 @@ def bowl_of(fit: Fit) -> Bowl:
     """Return the bowl of a linear fit; for any other, the bowl that is nearest."""
     best, least = np.array(list(fit.params.values())), fit.mse
     with np.errstate(all="ignore"):
-        root = fit.mse_root
+        root = mse_root(record_of(fit))
         size = float(np.abs(root * best).max())
-        radius = _spread(fit) or size or 1.0
+        radius = response_spread(record_of(fit)) or size or 1.0
         bowl = Bowl(tuple(fit.params), best, least, root, radius)
         usable = np.isfinite(bowl.spans).all() and bowl.spans.all()
     if not (usable and math.isfinite(least) and 1e-140 < radius < 1e140):
@@ -62,14 +62,6 @@ def bowl_of(fit: Fit) -> Bowl:
             "Rescale the data to units nearer to 1."
         )
     return bowl
-
-
-def _spread(fit: Fit) -> float:
-    """Return the standard deviation of the response, as the fit's sums imply it."""
-    rss, _, unexplained, _ = fit.variation
-    total = rss / unexplained if unexplained > 0 else fit.solution.tss
-    squares = mean_square(fit.solution, math.sqrt(total))
-    return math.sqrt(squares) or (1e-300 if total else 0.0)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.descent import EPOCHS, Descent
-from leastwise.report.descent_text import descent_headline
+from leastwise.report.descent_summary import descent_headline
 from leastwise.report.pictures.bowl import Bowl, Plane, bowl_of, plane_of, weightiest
 from leastwise.report.pictures.landscape import ERROR, draw_contours, draw_slice
 from leastwise.report.pictures.lettering import number, typeset

@@ -8,15 +8,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from leastwise.errors import LeastwiseError
-from leastwise.inference.curve import Band
-from leastwise.inference.result import Fit
-from leastwise.report.fit_labels import column_name, fitted_equation, unit_of
+from leastwise.inference.naming import column_name, unit_of
+from leastwise.inference.predict import Band, band_over
+from leastwise.inference.result import Fit, record_of
+from leastwise.report.fit_labels import fitted_equation
 from leastwise.report.pictures import diagnostics, marks
 from leastwise.report.pictures.lettering import abridged, number, shortened
 from leastwise.report.pictures.picture import Panel, Picture, heading
 from leastwise.report.pictures.ruler import rule
 from leastwise.report.pictures.scene import Scene, scene_of
 from leastwise.report.pictures.style import RED
+from leastwise.wording import counted
 
 Errors = Literal["lines", "squares"] | None
 MOST_ERRORS = 300
@@ -41,7 +43,7 @@ def fit_picture(
         )
         panels = [main, *diagnostics.panels(scene)]
     else:
-        band = fit.band({"": scene.fixed, **scene.columns}, level)
+        band = band_over(record_of(fit), {"": scene.fixed, **scene.columns}, level)
         main = Panel(
             partial(_draw_curve, _with_room(scene, band, errors), band, level, errors),
             "The data and the fitted curve. The inner band should hold the true curve, "
@@ -54,7 +56,7 @@ def fit_picture(
 
 def _summary(scene: Scene) -> str:
     fit, drawn = scene.fit, len(scene.along)
-    parts = [f"{fit.n_obs:,} row{'s' * (fit.n_obs != 1)}"]
+    parts = [counted(fit.n_obs, "row")]
     if drawn < fit.n_obs:
         parts[0] += f", of which {drawn:,} are drawn"
     if np.isfinite(fit.r_squared):
@@ -63,15 +65,17 @@ def _summary(scene: Scene) -> str:
         parts.append("weighted")
     elif np.isfinite(fit.residual_sd):
         parts.append(f"residual SD = {number(fit.residual_sd)}")
-    if len(fit.problem.rows.origins) == 1:
-        (name,) = fit.problem.rows.origins
-        parts.append(f"{shortened(column_name(fit, name), 30)} in {unit_of(fit, name)}")
-    return "  ·  ".join(parts + ["Huber loss"] * (fit.loss == "huber"))
+    if len((problem := record_of(fit).problem).rows.origins) == 1:
+        (name,) = problem.rows.origins
+        parts.append(
+            f"{shortened(column_name(problem, name), 30)} in {unit_of(problem, name)}"
+        )
+    return "  ·  ".join(parts + ["Huber loss"] * problem.loss.is_robust)
 
 
 def r_squared_text(fit: Fit) -> str:
     """Return R² to as many digits as it takes not to read as a perfect 1."""
-    left = fit.variation.unexplained
+    left = record_of(fit).variation.unexplained
     return number(fit.r_squared, int(np.clip(2 - np.log10(left or 1), 3, 12)))
 
 

@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from matplotlib.ticker import FixedFormatter
 
 from leastwise.errors import LeastwiseError
-from leastwise.inference.result import Fit
+from leastwise.inference.result import Fit, record_of
 from leastwise.report.pictures.bowl import Bowl, Plane, bowl_of, plane_of
 from leastwise.report.pictures.lettering import (
     digits_to_tell,
@@ -39,8 +39,12 @@ _STAR: dict[str, Any] = {
 
 def landscape_picture(fit: Fit, pair: Sequence[str] | None = None) -> Picture:
     """Return the landscape of a linear fit, with contours and a surface for a pair."""
-    if fit.adjustment is not None:
-        reason = "is a Huber fit" if fit.loss == "huber" else "is not linear in them"
+    if not record_of(fit).problem.is_quadratic:
+        reason = (
+            "is a Huber fit"
+            if record_of(fit).problem.loss.is_robust
+            else "is not linear in them"
+        )
         raise LeastwiseError(
             "The landscape over the parameters is drawn for linear least squares, and "
             f"this {reason}. Animate it instead, to see the error along each parameter."

@@ -9,7 +9,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from leastwise.report.fit_labels import date_text
+from leastwise.inference.naming import date_text
 from leastwise.report.pictures.lettering import digits_to_tell, number
 from leastwise.report.pictures.picture import inches, name_axes
 from leastwise.report.pictures.ticks import set_ticks

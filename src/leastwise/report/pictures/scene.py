@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from leastwise.inference.curve import with_params
 from leastwise.inference.influence import Points
-from leastwise.inference.result import Fit
+from leastwise.inference.naming import column_label, column_name, response_label
+from leastwise.inference.predict import band_over
+from leastwise.inference.result import Fit, record_of
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate
-from leastwise.report.fit_labels import column_label, column_name, response_label
-from leastwise.report.pictures.lettering import number, shortened, typeset
+from leastwise.report.pictures.lettering import shortened, typeset
 from leastwise.report.pictures.marks import draw_rows
 from leastwise.report.pictures.ruler import Ruler, date_ruler, rule, ruler_for
 from leastwise.report.pictures.style import MUTED, RED
@@ -40,7 +40,7 @@ class Scene:
     #: Where each row stands along x.
     along: Array
     #: The predictors at each vertex of what moves, and the coordinate that stays put.
-    columns: Mapping[str, Array]
+    columns: Mapping[tree.Field, Array]
     fixed: Array
     #: The best fit's value at each vertex.
     best: Array
@@ -52,7 +52,7 @@ class Scene:
         start = pivot(self.fit)
         columns = {name: (values, None) for name, values in self.columns.items()}
         moved, still = (
-            evaluate(with_params(self.fit.model.prediction, at), columns)[0]
+            evaluate(tree.with_params(self.fit.model.prediction, at), columns)[0]
             for values in (start + step, start)
             for at in [dict(zip(self.fit.params, values.tolist(), strict=True))]
         )
@@ -101,7 +101,11 @@ def pivot(fit: Fit) -> Array:
 def response_name(fit: Fit) -> str:
     """Return the label of the model's left side."""
     plain = isinstance(fit.model.response, tree.Variable)
-    return response_label(fit) if plain else typeset(response_label(fit))
+    return (
+        response_label(record_of(fit).problem)
+        if plain
+        else typeset(response_label(record_of(fit).problem))
+    )
 
 
 def scene_of(fit: Fit, data: Any = None) -> Scene:
@@ -114,9 +118,9 @@ def scene_of(fit: Fit, data: Any = None) -> Scene:
         x, ends = ruler_for("row", rows), np.array([rows.min(), rows.max()])
         return Scene(fit, points, x, y, rows, {}, ends, np.full(2, points.fitted[0]))
     if len(names) == 1:
-        if not _has_levels(fit):
+        if not fit.model.levels:
             return _with_curve(fit, points, y)
-        if len(np.unique(points.predictors[names[0]])) <= MOST_LEVELS:
+        if len(fit.model.levels[names[0]].labels) <= MOST_LEVELS:
             return _with_levels(fit, points, y)
     some = np.unique(np.linspace(0, len(points.rows) - 1, MOST_MOVING_DOTS).astype(int))
     columns = {name: values[some] for name, values in points.predictors.items()}
@@ -125,37 +129,44 @@ def scene_of(fit: Fit, data: Any = None) -> Scene:
     return Scene(fit, points, x, y, points.fitted, *moving, several=True)
 
 
-def _has_levels(fit: Fit) -> bool:
-    nodes = tree.walk(fit.model.prediction)
-    return any(isinstance(n, tree.Operation) and n.operator == "==" for n in nodes)
-
-
 def _with_curve(fit: Fit, points: Points, y: Ruler) -> Scene:
-    ((name, along),) = points.predictors.items()
-    if (origin := fit.problem.rows.origins.get(name)) is not None:
-        x = date_ruler(column_name(fit, name), origin, along)
+    (name,), (along,) = fit.model.predictors, points.predictors.values()
+    if (origin := record_of(fit).problem.rows.origins.get(name)) is not None:
+        x = date_ruler(column_name(record_of(fit).problem, name), origin, along)
     else:
-        x = ruler_for(column_label(fit, name), along)
+        x = ruler_for(column_label(record_of(fit).problem, name), along)
     # Vertices at the rows themselves keep the curve smooth where they crowd.
     shares = np.linspace(0, 1, 400)
     first, last = along.min(), along.max()
     first, last = (first, last) if first < last else (x.low, x.high)
     even = first * (1 - shares) + last * shares
     grid = np.unique(np.concatenate([even, along[:: len(along) // 200 + 1]]))
-    best = fit.band({name: grid}).fitted
+    best = band_over(record_of(fit), {name: grid}).fitted
     return Scene(fit, points, x, y, along, {name: grid}, grid, best)
 
 
 def _with_levels(fit: Fit, points: Points, y: Ruler) -> Scene:
-    ((name, values),) = points.predictors.items()
-    found, places = np.unique(values, return_inverse=True)
-    levels = fit.model.levels.get(name)
+    ((name, (labels, _)),) = fit.model.levels.items()
+    codes = points.predictors[tree.Labels(name)]
+    found, first, places = np.unique(codes, return_index=True, return_inverse=True)
     room = max(60 // len(found), 8)
-    labels = [levels[int(v)] if levels else number(v, 15) for v in found]
-    names = tuple(shortened(label, room) for label in labels)
-    x = Ruler(column_label(fit, name), -0.6, len(found) - 0.4, levels=names)
+    names = tuple(shortened(labels[int(code)], room) for code in found)
+    x = Ruler(
+        column_label(record_of(fit).problem, name), -0.6, len(found) - 0.4, levels=names
+    )
     # Steps of the golden ratio spread the rows of a level evenly, without chance.
     along = places + 0.5 * (points.rows * 0.6180339887 % 1 - 0.5)
     ends = (np.arange(len(found))[:, None] + [-0.35, 0.35, np.nan]).ravel()
-    columns = {name: np.repeat(found, 3)}
-    return Scene(fit, points, x, y, along, columns, ends, fit.band(columns).fitted)
+    columns = {
+        f: np.repeat(values[first], 3) for f, values in points.predictors.items()
+    }
+    return Scene(
+        fit,
+        points,
+        x,
+        y,
+        along,
+        columns,
+        ends,
+        band_over(record_of(fit), columns).fitted,
+    )

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from leastwise.inference.predict import band_over
+from leastwise.inference.result import record_of
 from leastwise.report.fit_labels import fitted_equation
 from leastwise.report.pictures.lettering import abridged, number, shortened
 from leastwise.report.pictures.picture import Panel, Picture, heading, name_axes
@@ -43,9 +45,11 @@ def selection_picture(selection: "Selection", *, data: Any = None) -> Picture:
 def _draw_curves(selection: "Selection", scene: Scene, ax: Axes) -> None:
     key = [scene.draw_still(ax)]
     for place, candidate in enumerate(selection.candidates[: len(_COLOURS)]):
-        if not set(candidate.fit.model.predictors) <= scene.columns.keys():
+        if not set(candidate.fit.model.inputs) <= scene.columns.keys():
             continue
-        values = candidate.fit.band({"": scene.fixed, **scene.columns}).fitted
+        values = band_over(
+            record_of(candidate.fit), {"": scene.fixed, **scene.columns}
+        ).fitted
         line = scene.draw_moving(ax)
         line.set_data(*scene.vertices(values))
         line.set(color=_COLOURS[place], lw=1.4 if place else 2, zorder=4 - place / 10)

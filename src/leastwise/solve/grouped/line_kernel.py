@@ -19,13 +19,13 @@ from numpy.typing import NDArray
 
 from leastwise.solve.double_double import two_sum
 from leastwise.solve.features import HIGH, LOW
-from leastwise.solve.grouped.stacked import Answers
+from leastwise.solve.grouped.stacked import Solutions
 from leastwise.solve.jit import Array, Columns, Integers, Kernel, inlined
 from leastwise.solve.jit.primitives import at, cursor, present, product_minus
-from leastwise.solve.ldl import NEEDS_DOUBLE_DOUBLE, PLAIN_ERROR, SOLVED
+from leastwise.solve.precision import CLIMB, SOLVED, plain_rss_suffices
 
 CENTRE, INTERCEPT, SLOPE = range(3)
-#: A plain sum of more terms in a row would err by more than PLAIN_ERROR.
+#: A plain sum of more terms in a row would err by more than `precision` allows.
 LONGEST_SUM = 128
 #: A row's run is fetched into the cache this many rows early.
 AHEAD = 16
@@ -142,9 +142,9 @@ def correct_lines(
     lines: Array,
     centred: bool,
     rounding: float,
-    out: Answers,
+    out: Solutions,
 ) -> None:
-    """Move each line to its best place, and mark those that have all their digits.
+    """Move each line to its best place, and mark those whose sums must `CLIMB`.
 
     `centred` lines have an intercept; `rounding` is the relative rounding in x.
     """
@@ -179,10 +179,10 @@ def correct_lines(
         in_range = (
             min(weight, xx, left) > LEAST and weight + xx + rr + explained[g] < MOST
         )
-        # With no intercept, a constant x takes its place, which changes R².
+        # An x that barely varies needs more digits, with an intercept or in its place.
         least = (1e-2 if centred else 1e-8) * xx + weight * (
             10 * rounding * centre
         ) ** 2
         varied = xx - sx * sx / weight > least
-        whole = PLAIN_ERROR * (rr + tilt * tilt * xx) <= 1e-11 * left
-        statuses[g] = SOLVED if in_range and varied and whole else NEEDS_DOUBLE_DOUBLE
+        whole = plain_rss_suffices(left, rr + tilt * tilt * xx)
+        statuses[g] = SOLVED if in_range and varied and whole else CLIMB

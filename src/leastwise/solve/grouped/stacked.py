@@ -1,7 +1,7 @@
-"""Frames, sums and solves many groups of rows in one call each.
+"""Scales, sums and solves many groups of rows in one call each.
 
-Frames and Gram matrices are stacked, with the group as their first axis. Where rows
-are sorted, group g has those from `bounds[g]` to `bounds[g + 1]`.
+Arrays are stacked, with the group as their first axis. Where rows are sorted, group g
+has those from `bounds[g]` to `bounds[g + 1]`.
 """
 
 import math
@@ -14,7 +14,6 @@ from leastwise.solve.features import (
     BLOCK,
     HIGH,
     LOW,
-    SCALE,
     combine_from,
     count_features,
     double_double_workspace,
@@ -23,68 +22,86 @@ from leastwise.solve.features import (
 from leastwise.solve.gram import add_double_double
 from leastwise.solve.jit import Array, Columns, Integers, Kernel, inlined
 from leastwise.solve.jit.primitives import block_rows
-from leastwise.solve.ldl import (
-    DEPENDENT,
-    RAW,
-    SOLVED,
-    solve_into,
-)
+from leastwise.solve.ldl import RAW
+from leastwise.solve.precision import DEPENDENT, SOLVED, SURVEYED, solve_into
+from leastwise.solve.squares import explained_squares
+from leastwise.solve.sums import Sums
+from leastwise.solve.threads import in_parallel, thread_count
+
+GROUPS_PER_THREAD = 2**10
+Flags = NDArray[np.bool_]
 
 
-class Answers(NamedTuple):
-    """What is kept of each group's solution, in the units of its scaling."""
+class Solutions(NamedTuple):
+    """What is kept of each group's `Solution`, in the units of its scaling."""
 
     status: Integers
     #: In the data's units; nan for a feature that the group does without.
     coefficients: Array
-    #: The variance of each coefficient, for a residual variance of 1.
+    #: The variance of each unshifted coefficient, for a residual variance of 1.
     variances: Array
     rss: Array
     explained: Array
-    weights: Array
+    total_weight: Array
     #: The double-double multiples of the features that sum to the residual.
-    amounts: Array
-    #: Whether, with no intercept, the features nearly add up to a constant.
-    spans_constant: NDArray[np.bool_]
+    residual_coefficients: Array
 
     @classmethod
-    def empty(cls, groups: int, size: int) -> "Answers":
-        """Return room for `solve_groups`."""
+    def empty(cls, groups: int, size: int) -> "Solutions":
+        """Return room for the solutions of problems with so many features."""
         return cls(
-            status=np.empty(groups, np.int64),
-            coefficients=np.empty((groups, size)),
-            variances=np.empty((groups, size)),
-            rss=np.empty(groups),
-            explained=np.empty(groups),
-            weights=np.empty(groups),
-            amounts=np.empty((groups, 2, size)),
-            spans_constant=np.zeros(groups, bool),
+            np.empty(groups, np.int64),
+            np.empty((groups, size)),
+            np.empty((groups, size)),
+            np.empty(groups),
+            np.empty(groups),
+            np.empty(groups),
+            np.empty((groups, 2, size)),
         )
 
 
+def add_groups(columns: Columns, bounds: Integers, out: Sums) -> None:
+    """Write the scaling and the Gram matrix of each group of sorted rows."""
+    degrees, has_intercept, _, _ = out.basis
+    _sum_groups(columns, bounds, degrees, has_intercept, out.scaling, out.gram)
+
+
 @Kernel
-def sum_groups(
-    columns: Columns, bounds: Integers, degrees: Integers, centre: bool
-) -> tuple[Array, Array]:
-    """Return the scaling and the Gram matrix of each group of sorted rows."""
-    groups, size = len(bounds) - 1, count_features(degrees)
-    scalings = np.zeros((groups, 2, len(degrees) + 1))
-    scalings[:, SCALE] = 1.0
-    grams = np.zeros((groups, 2, size, size))
-    z = double_double_workspace(size, block_rows(BLOCK))
-    for group in range(groups):
-        start, stop = bounds[group], bounds[group + 1]
+def _sum_groups(
+    columns: Columns,
+    bounds: Integers,
+    degrees: Integers,
+    centre: bool,
+    scalings: Array,
+    grams: Array,
+) -> None:
+    z = double_double_workspace(count_features(degrees), block_rows(BLOCK))
+    for group in range(len(grams)):
+        start, stop, scaling = bounds[group], bounds[group + 1], scalings[group]
         if stop > start:
-            place_scaling(columns, start, stop, centre, scalings[group])
-            add_double_double(
-                columns, start, stop, degrees, scalings[group], z, grams[group]
-            )
-    return scalings, grams
+            place_scaling(columns, start, stop, centre, scaling)
+            add_double_double(columns, start, stop, degrees, scaling, z, grams[group])
+
+
+def solve_groups(sums: Sums, optional: Flags) -> Solutions:
+    """Solve each group; one in which an `optional` feature is zero does without it."""
+    count, basis = len(sums.gram), sums.basis
+    solutions = Solutions.empty(count, sums.gram.shape[-1])
+    about = basis.degrees, basis.roundings, basis.first, basis.spans_constant, optional
+
+    def solve_some(start: int) -> None:
+        some = slice(start, start + step)
+        out = Solutions._make(array[some] for array in solutions)
+        _solve_groups(sums.gram[some], sums.scaling[some], *about, out)
+
+    step = max(-(-count // thread_count()), GROUPS_PER_THREAD)
+    list(in_parallel(solve_some, range(0, count, step)))
+    return solutions
 
 
 @inlined
 def _does_without(
-    gram: Array, work: Array, first: int, optional: NDArray[np.bool_], found: Array
+    gram: Array, work: Array, first: int, optional: Flags, found: Array
 ) -> bool:
     """Whether all dependent features are optional and zero; they then become nan."""
     for k in range(first, len(optional)):
@@ -96,47 +113,40 @@ def _does_without(
 
 
 @Kernel
-def solve_groups(
+def _solve_groups(
     grams: Array,
     scalings: Array,
     degrees: Integers,
     roundings: Array,
     first: int,
-    optional: NDArray[np.bool_],
-    out: Answers,
+    spans_constant: bool,
+    optional: Flags,
+    out: Solutions,
 ) -> None:
-    """Solve each group from its double-double Gram matrix.
-
-    A group in which an `optional` feature is zero throughout is solved without it.
-    """
     size = grams.shape[2]
     last, work = size - 1, np.zeros((4, size, size))
-    statuses, coefficients, variances, rss, explained, weights = out[:6]
-    amounts, spans_constant = out[6:]
+    statuses, coefficients, variances, rss, explained, weights, residual = out
     for group in range(len(grams)):
-        gram, found = grams[group], coefficients[group]
+        gram, scaling, found = grams[group], scalings[group], coefficients[group]
         work.fill(0.0)
         status = solve_into(
-            gram, degrees, scalings[group], roundings, first, work, found
+            gram, degrees, scaling, roundings, first, SURVEYED, 0, work, found
         )
         if status == DEPENDENT and _does_without(gram, work, first, optional, found):
             status = SOLVED
         statuses[group], rss[group] = status, work[HIGH, last, last]
-        explained[group], weights[group], spanned = 0.0, gram[HIGH, 0, 0], 0.0
+        weights[group] = gram[HIGH, 0, 0] + gram[LOW, 0, 0]
+        explained[group], _ = explained_squares(
+            gram, degrees, roundings, first, spans_constant, work
+        )
         for k in range(size):
             variances[group, k] = 0.0
-            amounts[group, HIGH, k] = work[HIGH, last, k] if k < last else 1.0
-            amounts[group, LOW, k] = work[LOW, last, k] if k < last else 0.0
+            residual[group, HIGH, k] = work[HIGH, last, k] if k < last else 1.0
+            residual[group, LOW, k] = work[LOW, last, k] if k < last else 0.0
             if first <= k < last and work[HIGH, k, k] > 0.0:
                 inverse = 1.0 / work[HIGH, k, k]
-                if k > 0:
-                    explained[group] += work[HIGH, k, last] ** 2 * inverse
-                overlap = 0.0
                 for j in range(k + 1):
                     variances[group, j] += work[RAW, j, k] ** 2 * inverse
-                    overlap += work[RAW, j, k] * gram[HIGH, 0, j]
-                spanned += overlap * overlap * inverse
-        spans_constant[group] = first == 1 and spanned > (1 - 1e-9) * gram[HIGH, 0, 0]
 
 
 @Kernel
@@ -145,12 +155,12 @@ def group_residuals(
     bounds: Integers,
     degrees: Integers,
     scalings: Array,
-    amounts: Array,
+    coefficients: Array,
 ) -> Array:
     """Return the residual of each unweighted, sorted row, in its group's scaling."""
     out = np.empty(bounds[-1])
     for group in range(len(scalings)):
         start, stop = bounds[group], bounds[group + 1]
         own = out[start:stop]
-        combine_from(columns, start, degrees, scalings[group], amounts[group], own)
+        combine_from(columns, start, degrees, scalings[group], coefficients[group], own)
     return out

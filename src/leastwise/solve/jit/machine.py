@@ -14,6 +14,7 @@ from numba import extending
 from numba.core.compiler_lock import global_compiler_lock as global_compiler_lock
 
 from leastwise.solve.jit import Columns, Integers, primitives
+from leastwise.solve.jit.cache import keep_on_disk
 
 R = TypeVar("R")
 Build = Callable[..., Any]
@@ -31,12 +32,8 @@ def compile_kernel(
     for callee in set(inlined) - _registered:
         extend.register_jitable(error_model="numpy")(callee)
         _registered.add(callee)
-    options = {"nogil": True, "error_model": "numpy"}
-    try:
-        compiled = nb.njit(cache=True, **options)(function)
-    except RuntimeError:
-        # Numba found no folder that it may write to.
-        compiled = nb.njit(**options)(function)
+    compiled = nb.njit(nogil=True, error_model="numpy")(function)
+    keep_on_disk(compiled, function)
     return cast(Callable[..., R], compiled)
 
 

@@ -61,7 +61,7 @@ def shifted(a: Any, b: Any, c: Any) -> Any:
 
 
 def product_minus(a: Any, b: Any, c: Any) -> Any:
-    """Return a*b - c without rounding the product (by Dekker's splitting)."""
+    """Return a*b - c without rounding the product (Dekker's product, 1971)."""
     product = a * b
     a_big, b_big = a * SPLITTER, b * SPLITTER
     a_high, b_high = a_big - (a_big - a), b_big - (b_big - b)

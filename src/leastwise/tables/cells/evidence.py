@@ -4,7 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments, split_clock
-from leastwise.tables.cells.numbers import Cell, Quantity, is_missing, read_quantity
+from leastwise.tables.cells.numbers import (
+    SUFFIX,
+    Cell,
+    Quantity,
+    is_missing,
+    read_quantity,
+)
 from leastwise.tables.table import Kind
 from leastwise.units import known_unit
 
@@ -25,7 +31,9 @@ class Evidence:
         self.doubtful: set[str] = set()
         #: Whether each of those cells ends in 0, and whether each ends in 000.
         self.only_padded_doubts = self.only_round_doubts = True
-        self.has_small_wholes = False
+        self.has_small_wholes = self.has_thousands = False
+        #: The letters that end cells such as `10k`.
+        self.suffixes: Counter[str] = Counter()
         # How many more different numbers there are than different words.
         self._variety = 0
         self._date_order = date_order
@@ -36,6 +44,10 @@ class Evidence:
         for cell, count in Counter(split_clock(cell)[0] for cell in cells).items():
             if quantity := read_quantity(cell, any_unit=True):
                 self._add_number(quantity, count)
+                if isinstance(cell, str) and (suffix := SUFFIX.search(cell[-2:])):
+                    self.suffixes[suffix[0]] += count
+                else:
+                    self.has_thousands |= abs(quantity.with_point or 0) >= 1000
             elif moments := read_moments(cell, self._date_order):
                 self.kinds["date"] += count
                 self.zones[has_zone(cell)] += count

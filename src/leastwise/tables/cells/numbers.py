@@ -22,6 +22,11 @@ MISSING_LABELS = frozenset({"", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 MISSING = MISSING_LABELS | {"na", "n.a.", "none", "nat", "-", "--", "---", ".", "?"}
 PLAIN = re.compile(r"[+-]?(?:[0-9]+(\.[0-9]*)?|(\.[0-9]+))([eE][+-]?[0-9]+)?")
 
+#: A letter that ends a number, and may multiply it.
+SUFFIX = re.compile(r"(?<=[\d.])[kKMG]$")
+#: The error that follows a value, as in `1.5 ± 0.2`.
+ERROR = re.compile(r"±|\+/-")
+
 _DASHES = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("’ʼ", "'"))
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\u200e\u200f\ufeff]")
 _SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")

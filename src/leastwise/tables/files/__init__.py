@@ -3,13 +3,14 @@
 import glob
 import os
 import re
+from collections.abc import Iterable
+from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.storage import PathLike
-from leastwise.tables.files.choosing import only
+from leastwise.tables.files.file_table import FileTable, only
 from leastwise.tables.files.joined import JoinedTable
 from leastwise.tables.files.kinds import tables_in
-from leastwise.tables.files.loaded import FileTable
 from leastwise.tables.files.options import Reading
 from leastwise.tables.files.source import Source
 
@@ -25,6 +26,8 @@ def read_table(
     date_order: str | None = None,
     separator: str | None = None,
     header: bool | None = None,
+    missing: Iterable[float | str] | None = None,
+    suffix: str | None = None,
 ) -> FileTable:
     """Read the table in a file, in the files matching a glob, or in "-" (stdin).
 
@@ -38,56 +41,45 @@ def read_table(
     date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2024.
     separator: the character between cells; " " stands for any run of spaces.
     header: whether the first row names the columns.
+    missing: further codes for a missing value, such as [-99.99, "n.d."]. [] declares
+        that there are none, and that NA is a label.
+    suffix: whether the letter of 273K or 0.1M is a "unit" or a "multiplier".
     """
-    reading = Reading(sheet, encoding, decimal, date_order, separator, header)
+    reading = Reading(
+        sheet, encoding, decimal, date_order, separator, header, missing, suffix
+    )
     return only(_read(path, reading))
 
 
-def read_tables(
-    path: PathLike | Source,
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    separator: str | None = None,
-    header: bool | None = None,
-) -> list[FileTable]:
+def read_tables(path: PathLike | Source, **options: Any) -> list[FileTable]:
     """Read every table in a file, each with its `title`; see `read_table`."""
-    return _read(path, Reading(sheet, encoding, decimal, date_order, separator, header))
+    return _read(path, Reading(**options))
 
 
 def _read(path: PathLike | Source, reading: Reading) -> list[FileTable]:
     if not isinstance(path, Source):
-        paths = _expand(os.fspath(path))
-        if len(paths) > 1:
-            return [
-                JoinedTable(
-                    os.fspath(path),
-                    paths,
-                    lambda part: only(_tables(part, reading, is_part=True)),
-                )
-            ]
+        name = os.fspath(path)
+        parts = _parts_of_folder(name)
+        if len(paths := parts or _expand(name)) > 1 or parts:
+            return [JoinedTable(name, paths, reading)]
         path = Source(paths[0])
-    return _tables(path, reading, is_part=False)
+    return tables_in(path, reading)
 
 
-def _tables(source: Source, reading: Reading, *, is_part: bool) -> list[FileTable]:
-    tables = tables_in(source, reading, is_part=is_part)
-    if not tables:
-        raise LeastwiseError(
-            f"There is no table in {source.name}. Give a file with rows of numbers."
-        )
-    return tables
+def _parts_of_folder(path: str) -> list[str]:
+    """Return the Parquet files as which Spark, Dask or Arrow has written one table."""
+    if "\0" in path or not path:
+        raise LeastwiseError(f"{path!r} is not a path. Give the name of a file.")
+    parts = []
+    for folder, inner, files in os.walk(os.path.expanduser(path)):
+        inner[:] = [name for name in inner if "=" in name]
+        own = (name for name in files if name.endswith((".parquet", ".parq", ".pq")))
+        parts += [os.path.join(folder, name) for name in own if name[0] not in "._"]
+    return _in_order(parts)
 
 
 def _expand(path: str) -> list[str]:
-    if "\0" in path or not path:
-        raise LeastwiseError(f"{path!r} is not a path. Give the name of a file.")
     pattern = os.path.expanduser(path)
-    # Spark and Dask write one table as a folder of Parquet files.
-    if parts := glob.glob(os.path.join(glob.escape(pattern), "*.parquet")):
-        return sorted(parts)
     if os.path.lexists(pattern):
         return [path]
     if re.match(r"\w{2,}://", path):
@@ -97,4 +89,9 @@ def _expand(path: str) -> list[str]:
     paths = [p for p in glob.glob(pattern, recursive=True) if not os.path.isdir(p)]
     if not paths:
         raise LeastwiseError(f"No file matches {path}. Check the pattern.")
-    return sorted(paths)
+    return _in_order(paths)
+
+
+def _in_order(paths: list[str]) -> list[str]:
+    """Sort part.2 before part.10, so that the rows keep their order."""
+    return sorted(paths, key=lambda p: re.sub(r"[0-9]+", lambda n: n[0].zfill(20), p))

@@ -1,13 +1,17 @@
-"""Which rows under the header are data: not comments, rules or subtotals."""
+"""Which rows under the header are data: not comments, rules or footnotes."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell
-from leastwise.tables.files.layout import Layout, shorten
+from leastwise.tables.files.layout import Layout, Origin, note_skipped, shorten
 from leastwise.tables.files.raw_rows import Row, is_value
-from leastwise.tables.files.totals import is_subtotal
+from leastwise.tables.files.totals import is_summary, is_summary_among_numbers
+
+_LONGEST_FOOTER, _MOST_NOTES = 50, 8
 
 
 def data_rows(rows: Iterable[Row], layout: Layout) -> list[Row]:
@@ -18,11 +22,20 @@ def data_rows(rows: Iterable[Row], layout: Layout) -> list[Row]:
             continue
         if layout.header and row.cells == layout.header.cells:
             layout.note("Skipped the header where it is repeated.")
-        elif is_subtotal(row, layout.has_group_totals):
-            layout.note("Left out the rows of totals amid the data.")
+        elif is_summary_among_numbers(row, layout):
+            _note_summary(layout, row)
         else:
             kept.append(row if len(row.cells) == layout.width else _fit(row, layout))
     return kept
+
+
+def _note_summary(layout: Layout, row: Row) -> None:
+    """Say that a row of totals was left out; of many, only the first few are named."""
+    if len(layout.notes) < _MOST_NOTES:
+        where = layout.origin.at(row.line)
+        layout.note(f"Left out the totals on {where}: {shorten(row.text)}.")
+    else:
+        layout.note("Left out further rows of totals.")
 
 
 def is_comment(row: Row, layout: Layout) -> bool:
@@ -71,3 +84,70 @@ def _respaced(row: Row, width: int) -> list[Cell]:
         else:
             cells.append(cell)
     return cells
+
+
+def check_last_row(text: str, rows: Sequence[Row], origin: Origin) -> None:
+    """Refuse a file that stops in the middle of a row, when no other row is short."""
+    valued = [row for row in rows[-20:] if row.has_values and not row.is_hashed]
+    if text.endswith(("\n", "\r")) or len(valued) < 2 or valued[-1] is not rows[-1]:
+        return
+    last = valued.pop()
+    is_footnote = last.is_labelled and not valued[-1].is_labelled
+    if not is_footnote and all(len(last.cells) < len(row.cells) for row in valued):
+        raise LeastwiseError(
+            f"{origin.file} looks truncated: it stops in the middle of line "
+            f"{last.line}. Fetch it again, or complete or remove that line."
+        )
+
+
+def footer_lines(rows: Sequence[Row], layout: Layout, first: Row) -> set[int]:
+    """Return the lines of the footnotes among a table's last rows, and note them.
+
+    `first` is the table's first row of data.
+    """
+    apart = math.inf if first.is_labelled else _first_line_apart(rows)
+    footnotes: list[Row] = []
+    for row in reversed(rows[-_LONGEST_FOOTER:]):
+        if row.line <= first.line:
+            break
+        if row.is_decoration or is_comment(row, layout):
+            continue
+        if is_summary_among_numbers(row, layout):
+            continue
+        if row.has_values and any(is_summary(str(cell)) for cell in row.filled[:2]):
+            if row.line < apart:
+                continue
+        elif row.line < apart and not _is_footnote(row, first, layout):
+            break
+        footnotes.insert(0, row)
+    note_skipped(layout, footnotes, "below")
+    return {row.line for row in footnotes}
+
+
+def _first_line_apart(rows: Sequence[Row]) -> float:
+    """Find where results such as `slope,2.5` follow the numbers, after an empty row."""
+    apart = math.inf
+    filled = [row for row in rows[-_LONGEST_FOOTER:] if row.filled]
+    for row, above in pairwise(reversed(filled)):
+        if not _begins_with_words(row):
+            break
+        if row.line > above.line + 1:
+            apart = row.line
+    return apart
+
+
+def _begins_with_words(row: Row) -> bool:
+    """Unlike `6.O`, which is a slip in a row of data."""
+    return row.is_labelled and not re.match(r"[-+.]?\d", row.text)
+
+
+def _is_footnote(row: Row, first: Row, layout: Layout) -> bool:
+    if len(layout.places) < 2 or not _begins_with_words(row):
+        return False
+    if layout.origin.is_spaced:
+        return len(row.cells) != layout.width and (
+            not first.is_labelled or not row.has_values
+        )
+    if len(row.filled) == 1:
+        return len(row.cells) < layout.width or not first.is_labelled or " " in row.text
+    return not first.is_labelled and (not row.has_values or ": " in str(row.cells[0]))

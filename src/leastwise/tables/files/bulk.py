@@ -11,15 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from leastwise.models.expression import Field, column_of
 from leastwise.tables.cells.dates import ISO
+from leastwise.tables.cells.missing import QUOTED_NA
 from leastwise.tables.cells.numbers import PLAIN, is_missing
 from leastwise.tables.cells.rule import BadCell, Rule, take
 from leastwise.tables.files.arrow import distinct, fixed_width
 from leastwise.tables.files.chunks import count_lines
 from leastwise.tables.files.layout import Layout
 from leastwise.tables.files.raw_rows import Row
-from leastwise.tables.files.totals import SUBTOTAL
-from leastwise.tables.table import Column
+from leastwise.tables.files.totals import SUMMARY, any_suspect
+from leastwise.tables.table import Batch, Column
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _GAPS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "?"]
@@ -36,12 +38,17 @@ class BulkParser:
         self._has_spaced_cells = origin.is_spaced and any(
             " " in str(cell) for row in rows for cell in row.cells
         )
-        self._types: dict[tuple[str, str | None], Any] = {}
+        self._types: dict[tuple[int, str | None], Any] = {}
         edge = re.escape(self._separator)
         header = re.escape(str(layout.header.filled[0])) if layout.header else "#"
+        summary = (
+            ""
+            if 0 in layout.label_places
+            else rf'|[{edge}\t "]*+(?![-+.0-9])(?i:{SUMMARY})[:*." ]*{edge}'
+        )
         self._not_data = re.compile(
             (
-                rf'\n(?![0-9]|\r?\n)(?:[ \t"]*+(?:#(?!N/A)|```|(?i:{SUBTOTAL}))'
+                rf'\n(?![0-9]|\r?\n)(?:[ \t"]*+(?:#(?!N/A)|```){summary}'
                 rf'|[{edge}\t\r "=_+|:─━═┼\xa0-]++(?:\n|\Z)'
                 rf'|[{edge} "]*+{header}[ "]*[{edge}\r\n])'
             ).encode()
@@ -51,30 +58,42 @@ class BulkParser:
         )
 
     def convert(
-        self, data: bytes, rules: Mapping[str, Rule]
-    ) -> tuple[dict[str, Column], int] | None:
-        """Return the columns and their length, or None if the chunk is not plain."""
-        places = self._layout.places
+        self, data: bytes, rules: Mapping[Field, Rule], wary: bool = False
+    ) -> Batch | None:
+        """Return the columns, or None if the chunk is not plain.
+
+        To one who is `wary`, a chunk with a label that may mark a total is not plain.
+        """
+        places = {field: self._layout.places[column_of(field)] for field in rules}
         marks = {rule.mark for rule in rules.values()}
         mark = "," if "," in marks and "." not in marks else "."
-        types = {places[n]: self._type(n, rule, mark) for n, rule in rules.items()}
-        floatable = {places[name] for name, rule in rules.items() if rule.mark == mark}
+        watched = self._layout.label_places if wary else ()
+        types = {
+            places[f]: self._type(places[f], rule, mark) for f, rule in rules.items()
+        }
+        texts = [places[field] for field, rule in rules.items() if rule.kind == "text"]
+        types |= dict.fromkeys([*texts, *watched], _TEXT)
+        floatable = {places[f] for f, rule in rules.items() if rule.mark == mark}
+        if texts and b'"NA"' in data:
+            data = data.replace(b'"NA"', f'"{QUOTED_NA}"'.encode())
         table = self._parse(data, types, mark, floatable)
-        if table is None:
+        if table is None or any(any_suspect(_cells(table, place)) for place in watched):
             return None
         columns = {}
-        for name, rule in rules.items():
-            array = table.column(str(places[name])).chunk(0)
+        for field, rule in rules.items():
+            array = table.column(str(places[field])).chunk(0)
             column = (
                 _by_rule(array, rule) if array.type == _TEXT else fixed_width(array)
             )
             if column is None:
                 return None
-            was_whole = types[places[name]] == pa.int64() and array.type == pa.float64()
+            was_whole = (
+                types[places[field]] == pa.int64() and array.type == pa.float64()
+            )
             if was_whole and (np.abs(column.values) >= 2**53).any():
                 return None
-            columns[name] = column
-        return columns, table.num_rows
+            columns[field] = column
+        return Batch(columns, 0, table.num_rows)
 
     def distinct_cells(
         self, data: bytes, names: Sequence[str]
@@ -84,23 +103,20 @@ class BulkParser:
         table = self._parse(data, dict.fromkeys(places.values(), _TEXT), ".", set())
         if table is None:
             return None
-        return {
-            name: table.column(str(place)).chunk(0).dictionary.to_pylist()
-            for name, place in places.items()
-        }
+        return {name: _cells(table, place) for name, place in places.items()}
 
-    def _type(self, name: str, rule: Rule, mark: str) -> Any:
+    def _type(self, place: int, rule: Rule, mark: str) -> Any:
         if (
             rule.kind == "text"
             or not rule.unit_implied
             or rule.mark not in (mark, None)
         ):
             return _TEXT
-        if (name, rule.mark) not in self._types:
-            cells = (str(row.cells[self._layout.places[name]]) for row in self._rows)
+        if (place, rule.mark) not in self._types:
+            cells = (str(row.cells[place]) for row in self._rows)
             filled = [cell for cell in cells if cell not in _GAPS]
-            self._types[name, rule.mark] = _likely_type(filled, rule)
-        return self._types[name, rule.mark]
+            self._types[place, rule.mark] = _likely_type(filled, rule)
+        return self._types[place, rule.mark]
 
     def _parse(
         self, data: bytes, types: dict[int, Any], mark: str, floatable: set[int]
@@ -109,7 +125,7 @@ class BulkParser:
             if self._has_spaced_cells or b'"' in data or b"#" in data:
                 return None
             data = _squeeze(data)
-        if self._layout.has_group_totals or max(types, default=0) >= self._width:
+        if max(types, default=0) >= self._width:
             return None
         # Cells past the last column must be empty; and one column at least is read.
         types = dict.fromkeys(range(self._layout.width, self._width), pa.null()) | types
@@ -159,8 +175,18 @@ class BulkParser:
         # No comment, rule, header or empty row begins with a number or a date.
         if first_type not in (None, _TEXT, pa.binary()) and not table["0"].null_count:
             return True
+        if first_type == _TEXT:
+            # The different first cells are often far fewer than the rows.
+            starts = "".join(f"\n{cell}{self._separator}" for cell in _cells(table, 0))
+            if not self._not_data.search(starts.encode()):
+                return True
         first_line = b"\n" + data[: data.find(b"\n") + 1 or None]
         return not (self._not_data.match(first_line) or self._not_data.search(data))
+
+
+def _cells(table: Any, place: int) -> list[str]:
+    """Return the different cells of a column that was parsed as text."""
+    return list(table.column(str(place)).chunk(0).dictionary.to_pylist())
 
 
 def _likely_type(cells: list[str], rule: Rule) -> Any:

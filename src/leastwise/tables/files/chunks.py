@@ -23,6 +23,7 @@ class Chunk(NamedTuple):
     line: int
     done: int
     is_last: bool
+    may_end_in_totals: bool = False
 
 
 def chunks(

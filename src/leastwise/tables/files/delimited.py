@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice
 
 from leastwise.errors import LeastwiseError
+from leastwise.tables.cells.missing import QUOTED_NA
 from leastwise.tables.cells.numbers import Cell, is_missing
 from leastwise.tables.files.layout import GAPS, Origin
 from leastwise.tables.files.options import Reading
@@ -19,6 +20,9 @@ _LINES_TRIED = 150
 # The line that tells Excel the separator.
 _DECLARED = re.compile(r'\A"?sep=([\t -!#-~])"?[,;]*(?=[\r\n])', re.IGNORECASE)
 _WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
+#: A longer run of empty rows counts as one, since reading each could take minutes.
+_LONGEST_BLANKS = 2**17
+_BLANKS = re.compile(r"\n[\s,;]{200}+[\s,;]*+")
 _GAP = re.compile(r"[ \t]{2,}|\t")
 
 
@@ -37,7 +41,21 @@ def delimited_rows(text: str, file: str, reading: Reading) -> tuple[Origin, list
 
 def split_rows(text: str, origin: Origin, first_line: int = 1) -> Iterator[Row]:
     """Yield every row, empty ones too, with spaces trimmed from its cells."""
-    lines = io.StringIO(text, newline=None).readlines()
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text, start = text.replace('"NA"', f'"{QUOTED_NA}"'), 0
+    for blanks in _BLANKS.finditer(text):
+        if blanks.end() - blanks.start() < _LONGEST_BLANKS:
+            continue
+        end = text.rfind("\n", 0, blanks.end()) + 1
+        yield from _split_piece(text[start : blanks.start() + 1], origin, first_line)
+        first_line += text.count("\n", start, end)
+        yield Row(first_line - 1, [])
+        start = end
+    yield from _split_piece(text[start:], origin, first_line)
+
+
+def _split_piece(text: str, origin: Origin, first_line: int) -> Iterator[Row]:
+    lines = io.StringIO(text).readlines()
     if origin.is_spaced:
         for number, line in enumerate(lines, first_line):
             yield Row(number, _split_at_spaces(line.strip(), origin))

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.files.blocks import Block, find_blocks
-from leastwise.tables.files.body import data_rows
-from leastwise.tables.files.choosing import chosen, place_of
+from leastwise.tables.files.body import check_last_row, data_rows, footer_lines
 from leastwise.tables.files.delimited import delimited_origin, delimited_rows
-from leastwise.tables.files.footer import check_last_row, without_footer
+from leastwise.tables.files.file_table import FileTable, NoRows, chosen, place_of
 from leastwise.tables.files.layout import Origin, note_skipped
-from leastwise.tables.files.loaded import FileTable, LoadedTable
+from leastwise.tables.files.loaded import LoadedTable
 from leastwise.tables.files.markdown import has_markdown_table, markdown_tables
 from leastwise.tables.files.naming import lay_out
 from leastwise.tables.files.options import MAX_TABLES, Reading
@@ -35,10 +34,16 @@ def tables_in(
     if head.startswith(b"PAR1"):
         from leastwise.tables.files.parquet import ParquetTable
 
-        return [ParquetTable(source)]
+        return [ParquetTable(source, reading.missing)]
     if head.startswith(_WORKBOOK_SIGNATURES):
-        return _in_workbook(source, reading)
-    return chosen(_in_text(source, head, reading, is_part), reading.sheet)
+        tables = _in_workbook(source, reading)
+    else:
+        tables = chosen(_in_text(source, head, reading, is_part), reading.sheet)
+    if not tables:
+        raise LeastwiseError(
+            f"There is no table in {source.name}. Give a file with rows of numbers."
+        )
+    return tables
 
 
 def _in_text(
@@ -99,7 +104,7 @@ def _in_large_text(
 def _check_text(text: str, file: str) -> None:
     start = text[:4096]
     if not text.strip():
-        raise LeastwiseError(f"{file} is empty. Check that it was saved in full.")
+        raise NoRows(f"{file} is empty. Check that it was saved in full.")
     if len(_CONTROL.findall(start)) > 2 + len(start) // 20:
         raise LeastwiseError(
             f"{file} is a binary file, not a table. Give CSV or other text, Markdown, "
@@ -134,10 +139,14 @@ def _load(
     block: Block, origin: Origin, reading: Reading, has_header: bool | None
 ) -> LoadedTable:
     layout, body = lay_out(block, origin, has_header)
-    rows = data_rows(without_footer(body, layout), layout)
-    if not rows:
-        raise LeastwiseError(f"{origin.file} has a header but no rows. Add the data.")
-    return LoadedTable(layout, rows, reading)
+    footer = footer_lines(
+        body, layout, next((r for r in body if r.has_values), body[0])
+    )
+    if not (rows := data_rows((r for r in body if r.line not in footer), layout)):
+        raise NoRows.of(origin.file)
+    table = LoadedTable(layout, rows, reading)
+    table.leave_out_totals()
+    return table
 
 
 def _in_markdown(source: Source, reading: Reading) -> Iterator[LoadedTable]:
@@ -166,18 +175,14 @@ def _in_json(source: Source, reading: Reading) -> Iterator[LoadedTable]:
 def _in_workbook(source: Source, reading: Reading) -> list[FileTable]:
     from leastwise.tables.files.workbook import sheets
 
-    found = list(sheets(source.whole(), source.name))
-    names = [name for name, _, _ in found]
+    found = sheets(source.whole(), source.name)
+    names = [sheet.name for sheet in found]
     place = None if reading.sheet is None else place_of(reading.sheet, names)
     if place is None:
-        found = [
-            (name, True, rows)
-            for name, is_shown, rows in found
-            if is_shown and _holds_table(rows)
-        ]
+        found = [s for s in found if s.is_shown and _holds_table(s.rows)]
     tables: list[FileTable] = []
-    for name, _, rows in found if place is None else [found[place]]:
-        origin = Origin(f"sheet {name!r} in {source.name}", "row")
+    for name, _, first_column, rows in found if place is None else [found[place]]:
+        origin = Origin(f"sheet {name!r} in {source.name}", "row", None, first_column)
         own = list(_in_rows(rows, origin, reading))
         for number, table in enumerate(own, start=1):
             table.caption = table.title

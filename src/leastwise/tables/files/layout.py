@@ -17,6 +17,8 @@ class Origin:
     file: str
     row_word: str = "line"
     separator: str | None = None
+    #: The position of a row's first cell; a sheet's table may start further right.
+    first_column: int = 1
 
     @property
     def is_spaced(self) -> bool:
@@ -42,8 +44,10 @@ class Layout:
     index: str | None = None
     #: Whether rows begin with a label, which may itself begin with `#`.
     is_labelled: bool = False
-    #: Whether labels such as `North Total` have proved to mark totals.
-    has_group_totals: bool = False
+    #: The places of the first few columns of words, where a total would be labelled.
+    label_places: tuple[int, ...] = ()
+    #: The places of the columns that hold numbers or dates.
+    value_places: frozenset[int] = frozenset()
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:

@@ -1,57 +1,41 @@
-"""Tables read from files; and the simplest of them, whose rows are all in memory."""
+"""A table of raw cells whose rows are all in memory."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import filterfalse, islice
 
-from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.errors import LeastwiseError
+from leastwise.models.expression import Field, Labels, column_of
 from leastwise.tables.cells.evidence import Evidence, unlike
+from leastwise.tables.cells.missing import Missing
+from leastwise.tables.cells.numbers import Cell
 from leastwise.tables.cells.rule import BadCell, Rule, decide
+from leastwise.tables.files.file_table import FileTable
 from leastwise.tables.files.layout import Layout, shorten
 from leastwise.tables.files.options import Reading
 from leastwise.tables.files.raw_rows import Row
-from leastwise.tables.table import Batch, Column, Kind, Table
-
-
-class FileTable(Table):
-    """A table that was found in a file."""
-
-    #: The file's name, as messages give it.
-    label: str
-    #: The heading, sheet name or title above the table, if it has one.
-    title: str = ""
-    #: Other words above the table, which may state a unit.
-    caption: str = ""
-    #: An unnamed column of row numbers: not among `names`, but it can be read.
-    index: str | None = None
-    in_file = True
-
-    def __repr__(self) -> str:
-        return f"<table in {self.label}: {', '.join(self.names)}>"
-
-    def is_empty(self, name: str) -> bool:
-        """Whether a column has no value from which to tell its kind."""
-        return False
-
-    def no_column(self, name: str) -> LeastwiseError:
-        hint = did_you_mean(name, self.names) or " Check the name."
-        return LeastwiseError(f"{self.label} has no column {name!r}.{hint}")
+from leastwise.tables.files.totals import MOST_SUMMED, Totals, may_hold_totals
+from leastwise.tables.table import Batch, Column, Kind
 
 
 class LoadedTable(FileTable):
     """Rows of raw cells, of which a column is converted when it is first asked for."""
 
     def __init__(self, layout: Layout, rows: list[Row], reading: Reading) -> None:
-        self.label, self.title, self.index = (
-            layout.origin.file,
-            layout.title,
-            layout.index,
-        )
+        super().__init__(layout.origin.file, reading.missing)
+        self.title, self.index, self.notes = layout.title, layout.index, layout.notes
         self.names = [name for name in layout.places if name != layout.index]
-        self.notes = layout.notes
         self.units = _Units(self)
         self.layout, self._rows, self._reading = layout, rows, reading
         self._evidence: dict[str, Evidence] = {}
         self._file_evidence: list[Evidence] | None = None
-        self._columns: dict[str, Column] = {}
+        self._columns: dict[Field, Column] = {}
+
+    @property
+    def positions(self) -> Mapping[int, str]:
+        first, places = self.layout.origin.first_column, self.layout.places
+        return {first + places[name]: name for name in self.names}
 
     def kind(self, name: str) -> Kind:
         return self.evidence(name).kind or "text"
@@ -59,11 +43,15 @@ class LoadedTable(FileTable):
     def is_empty(self, name: str) -> bool:
         return self.kind(name) == "text" and self.evidence(name).kind is None
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        for name in names:
-            if name not in self._columns:
-                self._columns[name] = self._convert(name, self.rule(name), self._rows)
-        yield Batch({name: self._columns[name] for name in names}, 0, len(self._rows))
+    def read(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        for field in fields:
+            if field not in self._columns:
+                self._columns[field] = self._convert(
+                    field, self.rule(field), self._rows
+                )
+        yield Batch(
+            {field: self._columns[field] for field in fields}, 0, len(self._rows)
+        )
 
     def locate(self, row: int) -> str:
         return self.layout.origin.at(self._rows[row].line)
@@ -74,20 +62,62 @@ class LoadedTable(FileTable):
             raise self.no_column(name)
         if name not in self._evidence:
             place = self.layout.places[name]
-            cells = (row.cells[place] for row in self._rows)
+            cells = self._uncoded(row.cells[place] for row in self._rows)
             self._evidence[name] = Evidence(cells, self._reading.date_order)
         return self._evidence[name]
 
-    def rule(self, name: str) -> Rule:
-        """Decide how a column is to be read."""
-        return decide(
-            self.evidence(name),
-            self._others,
-            unit=self.layout.units.get(name),
-            decimal=self._reading.decimal,
-            date_order=self._reading.date_order,
-            separator=self.layout.origin.separator,
+    def rule(self, field: Field) -> Rule:
+        """Decide how a column is to be read, in the role that it is asked for."""
+        name, reading = column_of(field), self._reading
+        if isinstance(field, Labels) and (kind := self.kind(name)) != "date":
+            rule = Rule("text", are_numbers=kind == "number")
+        else:
+            rule = decide(
+                self.evidence(name),
+                self._others,
+                name=name,
+                unit=self.layout.units.get(name),
+                suffix=reading.suffix,
+                decimal=reading.decimal,
+                date_order=reading.date_order,
+                separator=self.layout.origin.separator,
+            )
+        return replace(rule, missing=self.missing, note=partial(self._note, name))
+
+    def leave_out_totals(self) -> None:
+        """Drop the rows that only sum up others."""
+        if not may_hold_totals(self._rows, self.layout):
+            return
+        rules, totals = self._rules_for_totals(), Totals(self.layout)
+        columns = {f: self._convert(f, rule, self._rows) for f, rule in rules.items()}
+        totals.add(
+            Batch(columns, 0, len(self._rows)), lambda: [r.line for r in self._rows]
         )
+        if lines := totals.lines():
+            self._rows = [row for row in self._rows if row.line not in lines]
+            self._evidence, self._file_evidence = {}, None
+
+    def _rules_for_totals(self) -> dict[Field, Rule]:
+        """Return how to read labels that may mark totals, and numbers to add."""
+        places, labelled = self.layout.places, self.layout.label_places
+        as_written = Rule("text", missing=Missing(()))
+        rules: dict[Field, Rule] = {
+            Labels(name): as_written
+            for name, place in places.items()
+            if place in labelled
+        }
+        numeric = (n for n in self.names if self.evidence(n).kind == "number")
+        for name in islice(
+            (n for n in numeric if places[n] not in labelled), MOST_SUMMED
+        ):
+            rules[name] = replace(self.rule(name), is_lenient=True, note=len)
+        return rules
+
+    def _note(self, name: str, text: str) -> None:
+        self.layout.note(f"In column {name!r}, {text}")
+
+    def _uncoded(self, cells: Iterable[Cell]) -> Iterable[Cell]:
+        return filterfalse(self.missing.is_code, cells) if self.missing.words else cells
 
     def _others(self) -> list[Evidence]:
         if self._file_evidence is None:
@@ -96,19 +126,21 @@ class LoadedTable(FileTable):
             self._file_evidence = unlike([header, *map(self.evidence, self.names)])
         return self._file_evidence
 
-    def _convert(self, name: str, rule: Rule, rows: Sequence[Row]) -> Column:
-        place = self.layout.places[name]
+    def _convert(self, field: Field, rule: Rule, rows: Sequence[Row]) -> Column:
+        place = self.layout.places[name := column_of(field)]
         cells = [row.cells[place] for row in rows]
         try:
             return rule.convert(cells)
         except BadCell as bad:
             row = rows[cells.index(bad.cell)]
-            where = self.layout.origin.at(row.line)
-            may_be_header = self.layout.header is None and row == self._rows[0]
+            remedy = bad.remedy or "Correct that cell, or empty it."
+            if self.layout.header is None and row == self._rows[0]:
+                remedy += " If that row names the columns, say so with --header."
+            elif not bad.remedy and cells.count(bad.cell) > 1:
+                remedy += " If it stands for a missing value, name it with --missing."
             raise LeastwiseError(
-                f"{shorten(bad.cell)} in column {name!r}, on {where}, {bad.complaint}"
-                + " If that row names the columns, say so with --header."
-                * may_be_header
+                f"{shorten(bad.cell)} in column {name!r}, on "
+                f"{self.layout.origin.at(row.line)}, {bad.fault}. {remedy}"
             ) from None
 
 

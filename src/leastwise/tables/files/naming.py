@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import tidy
 from leastwise.tables.files.blocks import Block
+from leastwise.tables.files.file_table import NoRows
 from leastwise.tables.files.header import (
     commented_header,
     counts_rows,
@@ -17,10 +18,12 @@ from leastwise.tables.files.header import (
 from leastwise.tables.files.layout import Layout, Origin, note_skipped
 from leastwise.tables.files.options import MAX_COLUMNS, MAX_LOADED_CELLS
 from leastwise.tables.files.raw_rows import Row, is_value, is_words
-from leastwise.tables.files.totals import has_group_totals
 from leastwise.units import known_unit, unit_in_name
+from leastwise.wording import listed
 
 _ROWS_LOOKED_AT = 1000
+#: In a wider table, only the first three columns can hold the label of a total.
+_WIDEST_SEARCHED = 30
 
 
 def lay_out(
@@ -31,14 +34,14 @@ def lay_out(
         rows = [row for row in block.above if not row.is_hashed]
         block = Block(rows[:1], rows[1:])
     if not block.body:
-        raise LeastwiseError(
+        raise NoRows(
             f"{origin.file} has no rows of data. Check that it was saved in full."
         )
     header, above, body = find_header(block, has_header)
     sample = [row for row in body if row.has_values and not row.is_hashed]
     sample = (sample or body)[:_ROWS_LOOKED_AT]
     if not sample:
-        raise LeastwiseError(f"{origin.file} has a header but no rows. Add the data.")
+        raise NoRows.of(origin.file)
     width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]
     if header is None and has_header is None and above and above[-1].is_hashed:
         header = commented_header(above[-1], width, origin)
@@ -63,7 +66,13 @@ def lay_out(
         units = [next(written, None) or unit for unit in units]
         layout.note(f"Took {origin.at(body[0].line)} as the units of the columns.")
         body = body[1:]
-    layout.has_group_totals = layout.is_labelled and has_group_totals(body)
+    for place in range(len(names) if len(names) < _WIDEST_SEARCHED else 3):
+        cells = [row.cells[place] for row in sample[:100] if place < len(row.cells)]
+        values, words = sum(map(is_value, cells)), sum(map(is_words, cells))
+        if values > words:
+            layout.value_places |= {place}
+        elif words and len(layout.label_places) < 2:
+            layout.label_places += (place,)
     if header and above and (grouped := under_groups(names, above[-1])):
         names, above = grouped, above[:-1]
     _place(layout, names, units, body, sample)
@@ -90,19 +99,22 @@ def _place(
     copies: Counter[str] = Counter()
     is_pair = layout.header is None and len(kept) == 2
     for number, place in enumerate(kept, start=1):
-        wanted = names[place] or ("xy"[number - 1] if is_pair else f"column{number}")
+        position = layout.origin.first_column + place
+        wanted = names[place] or ("xy"[number - 1] if is_pair else f"column{position}")
         name = wanted
         while name in layout.places or (name != names[place] and name in written):
             copies[wanted] += 1
             name = f"{wanted}_{copies[wanted] + 1}"
         if names[place] and name != wanted and len(layout.notes) < 10:
-            layout.note(f"Column {number} repeats the name {wanted!r}; it is {name!r}.")
+            layout.note(
+                f"Column {position} repeats the name {wanted!r}; it is {name!r}."
+            )
         layout.places[name] = place
         if unit := units[place]:
             layout.units[name] = unit
     if layout.header is None:
-        listed = ", ".join(list(layout.places)[:4]) + ", ..." * (len(kept) > 4)
-        layout.note(f"There is no header, so the columns are called {listed}.")
+        called = listed(layout.places, "", most=4)
+        layout.note(f"There is no header, so the columns are called {called}.")
     elif not names[0] and 0 in kept and _is_index(sample):
         layout.index = next(iter(layout.places))
         layout.note("Left out the unnamed first column, which numbers the rows.")

@@ -2,9 +2,11 @@
 
 import codecs
 from dataclasses import dataclass
+from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.dates import ORDERS
+from leastwise.tables.cells.missing import Missing
 
 MAX_LINE_BYTES = 2**20
 MAX_COLUMNS = 20_000
@@ -27,8 +29,16 @@ class Reading:
     date_order: str | None = None
     separator: str | None = None
     header: bool | None = None
+    missing: Any = None
+    suffix: str | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.missing, Missing):
+            object.__setattr__(self, "missing", Missing(self.missing))
+        if self.suffix not in (None, "unit", "multiplier"):
+            raise LeastwiseError(
+                f"{self.suffix!r} is not what a suffix can be. Give unit or multiplier."
+            )
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)

@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from leastwise.errors import LeastwiseError
+from leastwise.models.expression import Field, column_of
 from leastwise.progress import progress
+from leastwise.tables.cells.missing import Missing
 from leastwise.tables.files.arrow import distinct, fixed_width
-from leastwise.tables.files.loaded import FileTable
+from leastwise.tables.files.file_table import FileTable, NoRows
 from leastwise.tables.files.source import Source
 from leastwise.tables.table import Batch, Column, Kind
 from leastwise.units import known_unit, unit_in_name
@@ -24,16 +26,17 @@ _BATCH_CELLS = 2**22
 class ParquetTable(FileTable):
     """Takes each column's type from the file; nothing is guessed."""
 
-    def __init__(self, source: Source) -> None:
-        self.label, self._source = source.name, source
+    has_types = True
+
+    def __init__(self, source: Source, missing: Missing) -> None:
+        super().__init__(source.name, missing)
+        self._source = source
         with self._open() as file:
             schema, self._length = file.schema_arrow, file.metadata.num_rows
         if len(set(schema.names)) < len(schema.names):
             raise LeastwiseError(f"{self.label} repeats a column's name. Rename one.")
         if not self._length:
-            raise LeastwiseError(
-                f"{self.label} has a header but no rows. Add the data."
-            )
+            raise NoRows.of(self.label)
         self._types = {field.name: _plain(field.type) for field in schema}
         self.names = [n for n in schema.names if not re.fullmatch(r"__\w+_\d+__", n)]
         units = {name: self._unit(name) for name in self.names}
@@ -57,8 +60,11 @@ class ParquetTable(FileTable):
     def is_empty(self, name: str) -> bool:
         return bool(pa.types.is_null(self._types[name]))
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        kinds = {name: self.kind(name) for name in names}
+    def read(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        names = list(dict.fromkeys(map(column_of, fields)))
+        kinds = {field: self._kind_in_role(field) for field in fields}
+        # As codes, a long text that many rows share is held once.
+        texts = [name for name in names if self.kind(name) == "text"]
         for name in names:
             if pa.types.is_nested(self._types[name]):
                 raise LeastwiseError(
@@ -73,12 +79,13 @@ class ParquetTable(FileTable):
             return
         start = 0
         with (
-            self._open() as file,
+            self._open(texts) as file,
             progress(f"Reading {self.label}", self._length) as advance,
         ):
-            for part in _even(file, rows, list(kinds)):
+            for part in _even(file, rows, names):
                 columns = {
-                    n: _column(part[n].chunk(0), kind) for n, kind in kinds.items()
+                    f: _column(part[column_of(f)].chunk(0), kind)
+                    for f, kind in kinds.items()
                 }
                 yield Batch(columns, start, part.num_rows)
                 start += part.num_rows
@@ -87,6 +94,12 @@ class ParquetTable(FileTable):
     def locate(self, row: int) -> str:
         return f"row {row + 1} of {self.label}"
 
+    def _kind_in_role(self, field: Field) -> Kind:
+        """Long ids are stored as decimals, which floats would not keep apart."""
+        kind = self.kind(name := column_of(field))
+        is_long = pa.types.is_decimal(own := self._types[name]) and own.precision > 15
+        return "text" if is_long and field != name else kind
+
     def _unit(self, name: str) -> str | None:
         kind = self._types[name]
         if pa.types.is_duration(kind):
@@ -94,10 +107,17 @@ class ParquetTable(FileTable):
         return unit_in_name(name) if self.kind(name) == "number" else None
 
     @contextmanager
-    def _open(self) -> Iterator[Any]:
+    def _open(self, coded: Sequence[str] = ()) -> Iterator[Any]:
         with self._source.open() as (file, _):
             try:
-                yield pq.ParquetFile(file, buffer_size=2**18, pre_buffer=False)
+                yield pq.ParquetFile(
+                    file,
+                    read_dictionary=coded,
+                    buffer_size=2**18,
+                    pre_buffer=False,
+                    # In nanoseconds, dates outside 1678 to 2262 would wrap around.
+                    coerce_int96_timestamp_unit="us",
+                )
             except (pa.ArrowException, OSError, UnicodeError) as error:
                 self._source.check_unchanged()
                 raise LeastwiseError(

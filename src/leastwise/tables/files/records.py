@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from leastwise.errors import LeastwiseError
+from leastwise.tables.cells.missing import QUOTED_NA
 from leastwise.tables.cells.numbers import Cell
 from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.options import MAX_LOADED_CELLS
@@ -140,7 +141,11 @@ def _flatten(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Cell]]:
 def _cell(value: Any) -> Cell:
     if isinstance(value, str):
         # JSON can spell half of a surrogate pair, which no terminal can show.
-        return value.encode(errors="replace").decode().strip()
+        return (
+            QUOTED_NA
+            if value == "NA"
+            else value.encode(errors="replace").decode().strip()
+        )
     if isinstance(value, bool | list | dict):
         return json.dumps(value)
     return "" if value is None else value

@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.storage import PathLike
-from leastwise.tables.files.options import MAX_LOADED_BYTES
+from leastwise.tables.files.options import MAX_LOADED_BYTES, MAX_LOADED_CELLS
 
 #: Up to this size, the bytes are simply kept.
 KEPT_BYTES = 256 * 2**10
@@ -33,7 +33,6 @@ class Source:
         self._stamp: Stamp | None = None
         self._kept = b""
         self._spool: IO[bytes] | None = None
-        self._lock = threading.Lock()
         with self._refusing():
             if is_stdin:
                 if sys.stdin is None or sys.stdin.isatty():
@@ -51,6 +50,14 @@ class Source:
                         raise OSError(0, "it is a device")
                     else:
                         self._keep(file)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy in another process cannot reach a temporary file, so it takes the
+        # bytes.
+        if self._spool is None:
+            return vars(self)
+        with self._open_stored() as stored:
+            return vars(self) | {"_spool": None, "_kept": stored.read()}
 
     def _keep(self, file: IO[bytes]) -> None:
         self._kept = file.read(KEPT_BYTES + 1)
@@ -83,7 +90,7 @@ class Source:
 
     def _open_stored(self) -> IO[bytes]:
         if self._spool is not None:
-            return io.BufferedReader(_Cursor(self._spool, self._lock, self.size))
+            return io.BufferedReader(_Cursor(self._spool, self.size))
         return self._path.open("rb") if self._stamp else io.BytesIO(self._kept)
 
     def check_unchanged(self, stamp: Stamp | None = None) -> None:
@@ -115,7 +122,16 @@ class Source:
 
     def text(self, encoding: str | None = None) -> str:
         """Return the whole file as text."""
-        return self.decode(self.whole(), encoding)
+        data = self.whole()
+        if (
+            max(data.count(b",") + data.count(b"|"), data.count(b"\n"))
+            > MAX_LOADED_CELLS
+        ):
+            raise LeastwiseError(
+                f"{self.name} is over the limit of {MAX_LOADED_CELLS:,} cells for its "
+                "kind of file. Save it as CSV or Parquet, which have no limit."
+            )
+        return self.decode(data, encoding)
 
     def decode(self, data: bytes, encoding: str | None, *, final: bool = True) -> str:
         """Decode these bytes; unless `final`, they may stop inside a character."""
@@ -189,8 +205,10 @@ def stamp_of(path: PathLike) -> Stamp:
 class _Cursor(io.RawIOBase):
     """One reader's own position in a file that several may be reading."""
 
-    def __init__(self, file: IO[bytes], lock: threading.Lock, size: int) -> None:
-        self._file, self._lock, self._size, self._position = file, lock, size, 0
+    _lock = threading.Lock()
+
+    def __init__(self, file: IO[bytes], size: int) -> None:
+        self._file, self._size, self._position = file, size, 0
 
     def readable(self) -> bool:
         return True

@@ -1,24 +1,30 @@
 """A large delimited file, read in chunks by the rules of a small one."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 
+import numpy as np
+
+from leastwise.models.expression import Field, column_of
 from leastwise.progress import progress
+from leastwise.solve.threads import ahead
 from leastwise.tables.cells.rule import Rule
-from leastwise.tables.files.ahead import ahead
 from leastwise.tables.files.blocks import Block
-from leastwise.tables.files.body import data_rows
+from leastwise.tables.files.body import check_last_row, data_rows, footer_lines
 from leastwise.tables.files.bulk import BulkParser
 from leastwise.tables.files.chunks import Chunk, chunks, count_lines, row_boundary
 from leastwise.tables.files.delimited import split_rows
-from leastwise.tables.files.footer import check_last_row, without_footer
 from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.loaded import LoadedTable
 from leastwise.tables.files.naming import lay_out
 from leastwise.tables.files.options import Reading
 from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.source import Source
-from leastwise.tables.table import Batch, Column, Kind
+from leastwise.tables.files.totals import Totals, any_suspect, may_hold_totals
+from leastwise.tables.table import Batch, Kind
 
 _FOOTER_LINES = 60
 
@@ -41,52 +47,80 @@ class StreamedTable(LoadedTable):
             (len(r.cells) for r in reversed(body) if r.has_values), layout.width
         )
         self._bulk = BulkParser(layout, self._rows, width)
-        self._rules: dict[str, Rule] = {}
+        self._rules: dict[Field, Rule] = {}
         self._has_sought_values = False
         self._sought: set[str] = set()
+        #: The lines that hold totals, once a pass has had reason to look for them.
+        self._totals: set[int] | None = None
 
     def kind(self, name: str) -> Kind:
-        return self.rule(name).kind
+        if self.evidence(name).kind is None and not self._has_sought_values:
+            self._seek_values()
+        return self._rules[name].kind if name in self._rules else super().kind(name)
 
-    def rule(self, name: str) -> Rule:
-        if name not in self._rules:
-            if self.evidence(name).kind is None and not self._has_sought_values:
-                self._seek_values()
-            rule = super().rule(name)
+    def rule(self, field: Field) -> Rule:
+        if field not in self._rules:
+            seen, kind = self.evidence(name := column_of(field)), self.kind(name)
+            if (
+                kind == "number"
+                and field == name
+                and (any(seen.units) or seen.suffixes)
+            ):
+                # The column's unit, and what a suffix means, depend on all its cells.
+                deque(self._survey([name]), 0)
+            rule = super().rule(field)
             if rule.kind == "number" and self.layout.origin.separator == ",":
-                is_open = rule.mark is None and not self.evidence(name).doubtful
+                is_open = rule.mark is None and not seen.doubtful
                 rule = replace(rule, mark=".") if is_open else rule
-            self._rules[name] = rule
-        return self._rules[name]
+            self._rules[field] = rule
+        return self._rules[field]
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        def in_bulk(chunk: Chunk) -> tuple[dict[str, Column], int] | None:
-            return self._bulk.convert(chunk.data, {n: self._rules[n] for n in names})
-
-        for name in names:
-            self.rule(name)
+    def read(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        for field in fields:
+            self.rule(field)
         start = 0
         with progress(f"Reading {self.label}", self._source.size) as advance:
-            for chunk, parsed in ahead(in_bulk, self._chunks()):
-                columns, length = parsed or self._with_care(chunk, names)
+            for chunk, parsed in ahead(partial(self._in_bulk, fields), self._chunks()):
+                batch = parsed or self._with_care(chunk, fields)
                 advance(chunk.done)
-                if length:
-                    yield Batch(columns, start, length)
-                start += length
+                if batch.length:
+                    yield batch._replace(start=start)
+                start += batch.length
 
     def locate(self, row: int) -> str:
-        for chunk, parsed in ahead(
-            lambda c: self._bulk.convert(c.data, {}), self._chunks()
-        ):
-            length = parsed[1] if parsed else len(self._rows_of(chunk))
+        for chunk, parsed in ahead(partial(self._in_bulk, []), self._chunks()):
+            length = (parsed or self._with_care(chunk, [])).length
             if row < length:
-                is_dense = (
-                    length == count_lines(chunk.data) and chunk.data[-1:] == b"\n"
-                )
-                line = chunk.line + row if is_dense else self._rows_of(chunk)[row].line
-                return self.layout.origin.at(line)
+                return self.layout.origin.at(self._lines(chunk, length)[row])
             row -= length
         raise IndexError(row)
+
+    def _in_bulk(self, fields: Sequence[Field], chunk: Chunk) -> Batch | None:
+        rules, totals = {field: self._rules[field] for field in fields}, self._totals
+        if totals is None and chunk.may_end_in_totals:
+            return None
+        data = _without_lines(chunk, totals) if totals else chunk.data
+        return self._bulk.convert(data, rules, wary=totals is None)
+
+    def _lines(self, chunk: Chunk, length: int) -> Sequence[int]:
+        """Return the line of each of a chunk's rows of data, which are so many."""
+        data = _without_lines(chunk, self._totals) if self._totals else chunk.data
+        text = np.frombuffer(data + b"\n", np.uint8)
+        starts = np.append(0, np.flatnonzero(text == ord("\n"))[:-1] + 1)
+        filled = np.flatnonzero(~np.isin(text[starts], list(b"\r\n")))
+        if len(filled) == length:
+            return list((chunk.line + filled).tolist())
+        return [row.line for row in self._rows_of(chunk)]
+
+    def _find_totals(self) -> None:
+        """Add up the whole file, in a pass of its own."""
+        rules, totals = self._rules_for_totals(), Totals(self.layout)
+        for chunk, batch in ahead(
+            lambda c: self._bulk.convert(c.data, rules), self._chunks()
+        ):
+            batch = batch or self._batch_of(self._rows_of(chunk), rules)
+            totals.add(batch, partial(self._lines, chunk, batch.length))
+        self._totals = totals.lines()
 
     def _chunks(self) -> Iterator[Chunk]:
         origin = self.layout.origin
@@ -103,11 +137,24 @@ class StreamedTable(LoadedTable):
         text = self._decode(data[start:])
         rows = list(split_rows(text, origin, first_line))
         check_last_row(text, rows, origin)
-        kept = len(without_footer(rows, self.layout, self._rows))
-        if kept == len(rows):
-            return chunk
-        lines = data[start:].splitlines(keepends=True)[: rows[kept].line - first_line]
-        return chunk._replace(data=data[:start] + b"".join(lines))
+        footer = footer_lines(rows, self.layout, self._rows[0])
+        kept = data_rows((row for row in rows if row.line not in footer), self.layout)
+        # Cut out what is no data, so that the rest of the chunk can be read in bulk.
+        ends = [row.line for row in rows[1:]] + [first_line + text.count("\n") + 1]
+        wanted = {row.line for row in kept}
+        others = (
+            range(r.line, end)
+            for r, end in zip(rows, ends, strict=False)
+            if r.line not in wanted
+        )
+        tail = chunk._replace(data=data[start:], line=first_line)
+        if unwanted := {
+            line for lines in others for line in islice(lines, _FOOTER_LINES)
+        }:
+            data = data[:start] + _without_lines(tail, unwanted).rstrip(b"\r\n") + b"\n"
+        return chunk._replace(
+            data=data, may_end_in_totals=may_hold_totals(kept, self.layout)
+        )
 
     def _decode(self, data: bytes) -> str:
         is_known = self._recode or self._reading.encoding
@@ -115,52 +162,63 @@ class StreamedTable(LoadedTable):
 
     def _rows_of(self, chunk: Chunk) -> list[Row]:
         rows = split_rows(self._decode(chunk.data), self.layout.origin, chunk.line)
-        return data_rows(rows, self.layout)
+        totals = self._totals or ()
+        return data_rows((row for row in rows if row.line not in totals), self.layout)
 
-    def _with_care(
-        self, chunk: Chunk, names: Sequence[str]
-    ) -> tuple[dict[str, Column], int]:
+    def _batch_of(self, rows: list[Row], rules: Mapping[Field, Rule]) -> Batch:
+        columns = {f: self._convert(f, rule, rows) for f, rule in rules.items()}
+        return Batch(columns, 0, len(rows))
+
+    def _with_care(self, chunk: Chunk, fields: Sequence[Field]) -> Batch:
         """Read a chunk that was not plain, or that needs a convention settled."""
-        if unsettled := [name for name in names if self._is_open(name)]:
-            self._weigh(
-                chunk, self._bulk.distinct_cells(chunk.data, unsettled), unsettled
-            )
-        for name in unsettled:
-            self._settle(name)
-            if self._is_in_doubt(name):
-                self._seek_convention(name)
-        rules = {name: self._rules[name] for name in names}
-        if parsed := self._bulk.convert(chunk.data, rules):
-            return parsed
-        rows = self._rows_of(chunk)
-        return {n: self._convert(n, rule, rows) for n, rule in rules.items()}, len(rows)
-
-    def _is_open(self, name: str) -> bool:
-        rule = self._rules[name]
-        return (
-            rule.mark is None
-            if rule.kind == "number"
-            else rule.kind == "date" and len(rule.orders) > 1
+        if unsettled := [field for field in fields if self._is_open(field)]:
+            names = list(map(column_of, unsettled))
+            self._weigh(chunk, self._bulk.distinct_cells(chunk.data, names), names)
+        for field in unsettled:
+            self._settle(field)
+            if self._is_in_doubt(field):
+                self._seek_convention(field)
+        if self._totals is None and self._may_hold_totals(chunk):
+            self._find_totals()
+        rules = {field: self._rules[field] for field in fields}
+        return self._in_bulk(fields, chunk) or self._batch_of(
+            self._rows_of(chunk), rules
         )
 
-    def _is_in_doubt(self, name: str) -> bool:
-        seen = self.evidence(name)
-        return self._is_open(name) and bool(seen.doubtful or seen.has_doubtful_dates)
+    def _may_hold_totals(self, chunk: Chunk) -> bool:
+        places, watched = self.layout.places, self.layout.label_places
+        names = [name for name, place in places.items() if place in watched]
+        if chunk.may_end_in_totals or not names:
+            return chunk.may_end_in_totals
+        if cells := self._bulk.distinct_cells(chunk.data, names):
+            return any(map(any_suspect, cells.values()))
+        rows = self._rows_of(chunk)
+        return any(any_suspect({str(row.cells[p]) for row in rows}) for p in watched)
 
-    def _settle(self, name: str) -> None:
+    def _is_open(self, field: Field) -> bool:
+        rule = self._rules[field]
+        if rule.kind == "number":
+            return rule.mark is None
+        return rule.kind == "date" and len(rule.orders) > 1
+
+    def _is_in_doubt(self, field: Field) -> bool:
+        seen = self.evidence(column_of(field))
+        return self._is_open(field) and bool(seen.doubtful or seen.has_doubtful_dates)
+
+    def _settle(self, field: Field) -> None:
         """Take up new evidence on the mark and the order; kind and unit are fixed."""
-        rule, fresh = self._rules[name], super().rule(name)
+        rule, fresh = self._rules[field], super().rule(field)
         if fresh.kind == rule.kind:
-            self._rules[name] = replace(rule, mark=fresh.mark, orders=fresh.orders)
+            self._rules[field] = replace(rule, mark=fresh.mark, orders=fresh.orders)
 
-    def _seek_convention(self, name: str) -> None:
-        if name in self._sought:
+    def _seek_convention(self, field: Field) -> None:
+        if (name := column_of(field)) in self._sought:
             return
         self._sought.add(name)
         alike = [n for n in self.names if self.evidence(n).kind == self.kind(name)]
         for _ in self._survey(alike):
-            self._settle(name)
-            if not self._is_open(name):
+            self._settle(field)
+            if not self._is_open(field):
                 return
 
     def _seek_values(self) -> None:
@@ -188,5 +246,18 @@ class StreamedTable(LoadedTable):
         for name in names:
             place = self.layout.places[name]
             cells = distinct[name] if distinct else [row.cells[place] for row in rows]
-            self.evidence(name).add(cells)
+            self.evidence(name).add(self._uncoded(cells))
         self._file_evidence = None
+
+
+def _without_lines(chunk: Chunk, lines: set[int]) -> bytes:
+    """Return a chunk's bytes with these lines left empty."""
+    data = chunk.data
+    ends = np.flatnonzero(np.frombuffer(data + b"\n", np.uint8) == ord("\n"))
+    pieces, start = [], 0
+    for place in sorted(
+        n - chunk.line for n in lines if 0 <= n - chunk.line < len(ends)
+    ):
+        pieces.append(data[start : ends[place - 1] + 1 if place else 0])
+        start = ends[place]
+    return b"".join([*pieces, data[start:]])

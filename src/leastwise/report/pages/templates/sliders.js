@@ -12,6 +12,17 @@ const OPERATORS = {
   "/": (a, b) => a / b,
   "^": Math.pow,
   "==": (a, b) => Number(a === b),
+  "<": (a, b) => Number(a < b),
+  "<=": (a, b) => Number(a <= b),
+  ">": (a, b) => Number(a > b),
+  ">=": (a, b) => Number(a >= b),
+  // A series of positive terms, so that nothing cancels.
+  erf: (x) => {
+    if (Math.abs(x) > 6) return Math.sign(x);
+    let [term, total] = [x, x];
+    for (let n = 1; n < 150; n++) total += term *= (2 * x * x) / (2 * n + 1);
+    return (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * total;
+  },
 };
 
 /** A node is a number, or [kind, ...operands]; other functions are those of Math. */

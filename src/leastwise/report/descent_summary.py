@@ -5,22 +5,32 @@ import math
 import numpy as np
 
 from leastwise.fitting.descent import Descent
-from leastwise.report.layout import aligned, wrapped
+from leastwise.inference.notes import notes_on_problem
+from leastwise.inference.result import record_of
+from leastwise.report.summary import Summary, Table
 from leastwise.report.terminal_plot import terminal_plot
-from leastwise.wording import printable
+from leastwise.wording import counted
 
 
-def descent_text(run: Descent) -> str:
-    """Return the outcome, the parameters beside the exact ones, and advice."""
+def descent_summary(run: Descent) -> Summary:
+    """Gather the outcome, the parameters beside the exact ones, and advice."""
     exact = run.exact
     rows = [
-        [printable(name), f"{value:.7g}", f"{exact.params[name]:.7g}"]
-        for name, value in run.params.items()
+        [n, f"{value:.7g}", f"{exact.params[n]:.7g}"] for n, value in run.params.items()
     ]
     rows.append(["mean squared error", f"{run.mse:.7g}", f"{exact.mse:.7g}"])
-    table = "\n".join(aligned([["", "descent", "exact"], *rows]))
-    heading = f"{descent_headline(run)}\n{printable(exact.model.text)}"
-    return "\n\n".join([heading, table, wrapped(descent_advice(run))])
+    names = "status params mse epochs learning_rate largest_stable_rate elongation"
+    values = {
+        **{name: getattr(run, name) for name in names.split()},
+        "exact": {"params": dict(exact.params), "mse": exact.mse},
+        "loss": run.loss.tolist(),
+        "path": run.path.tolist(),
+    }
+    table = Table("Where it ended", [["parameter", "descent", "exact"], *rows])
+    notes = [descent_advice(run), *notes_on_problem(record_of(exact).problem)]
+    if exact.n_dropped:
+        notes.append(f"{counted(exact.n_dropped, 'row')} dropped for missing values.")
+    return Summary(descent_headline(run), [exact.model.text], [table], notes, values)
 
 
 def descent_headline(run: Descent) -> str:
@@ -29,8 +39,7 @@ def descent_headline(run: Descent) -> str:
     if run.learning_rate is not None:
         how = f"at learning rate {run.learning_rate:g}"
     verb = "was too slow" if run.status == "too slow" else run.status
-    plural = "" if run.epochs == 1 else "s"
-    return f"Gradient descent {verb}: {run.epochs:,} epoch{plural} {how}."
+    return f"Gradient descent {verb}: {counted(run.epochs, 'epoch')} {how}."
 
 
 def descent_advice(run: Descent) -> str:
@@ -49,14 +58,28 @@ def descent_advice(run: Descent) -> str:
     if run.status == "diverged":
         return f"Each step overshoots by more than the last. {limit} {automatic}"
     if rate is None:
-        return f"{limit} Allow more epochs, or use fit, which is exact."
+        return (
+            "Even centred and scaled, the terms nearly follow from each other, so the "
+            "error is a long, narrow valley. Allow more epochs, drop a term, or use "
+            f"fit, which is exact. {limit}"
+        )
     excess = run.mse / run.exact.mse if run.exact.mse else math.inf
     error = f"The error is {excess:,.3g} times the least possible. "
     needed = run.epochs_needed(rate)
     outlook = f"At this rate it needs about {_count(needed)} epochs"
     if rate < 0.4 * stable:
         outlook += f"; at {0.9 * stable:.2g}, {_count(run.epochs_needed(0.9 * stable))}"
-    return f"{error if 1.005 < excess < 1e6 else ''}{outlook}. {limit} {automatic}"
+    valley = ""
+    if run.elongation > 5:
+        valley = (
+            f" The error is a valley {_count(run.elongation)} times as long as it is "
+            "wide: a step small enough for its steep sides barely moves along its "
+            "floor. Subtracting each column's mean and dividing by its spread makes it "
+            "rounder."
+        )
+    return (
+        f"{error if 1.005 < excess < 1e6 else ''}{outlook}.{valley} {limit} {automatic}"
+    )
 
 
 def _count(epochs: float) -> str:

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from leastwise.inference.notes import counted
-from leastwise.report.fit_text import resolved
-from leastwise.report.layout import aligned, wrapped
 from leastwise.report.predictions import cells_of, shown
+from leastwise.report.summary import Summary, Table
 from leastwise.tables.table import Column
 from leastwise.tables.writing import csv_text
-from leastwise.wording import printable
+from leastwise.wording import counted, resolved
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.each import Groups
@@ -21,20 +19,26 @@ def groups_csv(groups: "Groups") -> str:
     return csv_text(list(cells), zip(*cells.values(), strict=True))
 
 
-def groups_document(groups: "Groups") -> dict[str, Any]:
-    """Return each group's key and figures, under the names that one fit uses."""
-    model, by = groups.problem.model.text, groups.source.headings
-    return {"model": model, "by": by, "groups": list(_records(groups))}
-
-
-def groups_text(groups: "Groups") -> str:
-    """Return a line for each group, then the reason for each that has no fit."""
-    model, by = groups.problem.model, groups.source.headings
+def groups_summary(groups: "Groups") -> Summary:
+    """Gather a line for each group, and the reason for each that has no fit."""
+    model, by, records = (
+        groups.problem.model,
+        groups.source.headings,
+        list(_records(groups)),
+    )
     origins = [f"{name}_origin" for name in groups.source.rows.origins]
     names = [heading for name in model.parameters for heading in (name, "±")]
-    table = [[*by, *names, "rows", "R²", *(o.replace("_o", " o") for o in origins)]]
+    table = [
+        [
+            *by,
+            *names,
+            "rows",
+            "R²",
+            *(f"{name} origin" for name in groups.source.rows.origins),
+        ]
+    ]
     reasons = []
-    for record in _records(groups):
+    for record in records:
         keys = [shown(key) for key in record["key"].values()]
         figures = []
         for name, value in record["params"].items():
@@ -47,15 +51,16 @@ def groups_text(groups: "Groups") -> str:
         dates = (shown(record[origin]) for origin in origins)
         table.append([*keys, *figures, f"{record['n_obs']:,}", share, *dates])
         if record["reason"]:
-            reasons.append(printable(f"{', '.join(keys)}: {record['reason']}"))
-    title = f"{model.text}, for {counted(len(table) - 1, 'group')}"
-    lines = [printable(title), "(± gives a standard error)", ""]
-    lines += aligned([[printable(cell) for cell in row] for row in table], len(by))
+            reasons.append(f"Not fitted: {', '.join(keys)}: {record['reason']}")
+    title = f"{model.text}, for {counted(len(records), 'group')}"
+    notes = groups.notes
     if dropped := int(groups.outcomes.counts[1].sum()):
-        lines += ["", f"Dropped {counted(dropped, 'row')} with a missing value."]
-    if reasons:
-        lines += ["", "Not fitted:", *(wrapped(r, "  ", "    ") for r in reasons)]
-    return "\n".join(lines)
+        notes.append(f"Dropped {counted(dropped, 'row')} with a missing value.")
+    values = {"model": model.text, "by": by, "groups": records}
+    blocks = [Table("The groups", table, left=len(by))]
+    return Summary(
+        title, ["(± gives a standard error)"], blocks, notes + reasons, values
+    )
 
 
 def _cells(groups: "Groups") -> dict[str, list[Any]]:

@@ -1,0 +1,81 @@
+"""The scale of residuals that outliers do not sway, which Huber's loss rests on."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from leastwise.problem.arguments import Problem
+from leastwise.problem.rows import Rows
+from leastwise.problem.sample import Sample
+from leastwise.problem.usable_rows import Numbers
+from leastwise.solve.jit import Array
+
+#: The median absolute value of a standard normal variable.
+NORMAL_MEDIAN = 0.6744897501960817
+
+Residuals = Callable[[Numbers], Array]
+
+
+def robust_scale(rows: Rows, sample: Sample, residuals: Residuals) -> float:
+    """Return the median absolute weighted residual, as a standard deviation."""
+    sizes = np.sort(_sizes(residuals, sample.numbers))
+    if sample.complete:
+        middle = (sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2
+    else:
+        middle = _median(rows, residuals, sizes)
+    return float(middle) / NORMAL_MEDIAN
+
+
+def error_scale(
+    problem: Problem, residuals: Residuals, scale: float, n_params: int
+) -> tuple[float, str]:
+    """Return the deviation that standard errors rest on, and a note.
+
+    This is Huber's estimate H1, with his correction for small samples.
+    """
+    threshold = problem.loss.threshold
+
+    def tally(numbers: Numbers) -> Array:
+        sizes = _sizes(residuals, numbers, scale)
+        clipped = np.minimum(sizes, threshold)
+        counts = [np.count_nonzero(sizes <= limit) for limit in (threshold, 4)]
+        return np.array([len(sizes), np.square(clipped).sum(), *counts])
+
+    n_obs, squares, inside, near = problem.rows.reduce(tally)
+    share = inside / n_obs
+    correction = 1 + n_params / n_obs * (1 - share) / share
+    found = correction * scale * math.sqrt(squares / (n_obs - n_params)) / share
+    return float(found), (
+        f"Huber's loss gave less weight to {n_obs - inside:,.0f} of {n_obs:,.0f} "
+        f"rows, of which {n_obs - near:,.0f} lay more than 4 robust standard "
+        "deviations off."
+    )
+
+
+def _median(rows: Rows, residuals: Residuals, sampled: Array) -> float:
+    """Find the exact median, keeping only the values that the sample puts near it."""
+
+    def between(low: float, high: float, numbers: Numbers) -> tuple[Array, Array]:
+        sizes = _sizes(residuals, numbers)
+        counts = np.array([len(sizes), np.count_nonzero(sizes < low)])
+        return counts, sizes[(sizes >= low) & (sizes <= high)]
+
+    centre, reach = len(sampled) // 2, int(2 * math.sqrt(len(sampled)))
+    while True:
+        low = sampled[centre - reach] if reach < centre else 0.0
+        high = sampled[centre + reach] if reach < centre - 1 else math.inf
+        counts, parts = zip(*rows.map(partial(between, low, high)), strict=True)
+        (total, below), kept = np.sum(counts, axis=0), np.concatenate(parts)
+        ranks = [(total - 1) // 2 - below, total // 2 - below]
+        if ranks[0] >= 0 and ranks[1] < len(kept):
+            return float(np.partition(kept, ranks)[ranks].mean())
+        if reach >= centre:
+            return math.nan
+        reach *= 4
+
+
+@np.errstate(all="ignore")
+def _sizes(residuals: Residuals, numbers: Numbers, unit: float = 1.0) -> Array:
+    return numbers.weighted(np.abs(residuals(numbers))) / unit

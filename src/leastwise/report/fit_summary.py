@@ -1,0 +1,163 @@
+"""What a fit says, for a terminal, a notebook, a page and JSON."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from leastwise.inference.naming import column_label, column_name, date_text, unit_of
+from leastwise.inference.result import Fit, record_of
+from leastwise.inference.whole_fit import model_dof
+from leastwise.models.expression import Variable
+from leastwise.models.spelling import spell
+from leastwise.report.fit_labels import digits_needed, fitted_equation
+from leastwise.report.layout import WIDTH
+from leastwise.report.summary import Figures, Summary, Table
+from leastwise.wording import counted, listed, percent, resolved
+
+LONGEST_EQUATION = 3 * WIDTH
+STATISTICS = (
+    "n_obs",
+    "n_dropped",
+    "dof",
+    "r_squared",
+    "adjusted_r_squared",
+    "mse",
+    "residual_sd",
+    "f_statistic",
+    "f_p_value",
+    "log_likelihood",
+    "aic",
+    "bic",
+)
+WITH_SIGMA = ("chi_square", "reduced_chi_square")
+
+
+def fit_summary(fit: Fit, level: float = 0.95) -> Summary:
+    """Gather the equation, parameters, statistics, remarks and notes."""
+    equation = fitted_equation(fit, 5)
+    if len(equation) > LONGEST_EQUATION:
+        equation = f"A model of {counted(len(fit.params), 'parameter')}"
+    values = _values(fit, level)
+    blocks = (
+        _parameters(fit, values),
+        Figures("The fit as a whole", list(_figures(fit))),
+    )
+    notes = [*(remark.text for remark in fit.remarks), *values["notes"]]
+    return Summary(equation, list(about_fit(fit)), blocks, notes, values)
+
+
+def about_fit(fit: Fit) -> Iterator[str]:
+    """Say what was fitted to which rows, and in which units."""
+    problem = record_of(fit).problem
+    weighting, model = problem.rows.weighting, fit.model.text
+    model = model if len(model) <= WIDTH else f"{model[: WIDTH - 4]} ..."
+    line = f"{problem.loss.title} of {model} to {counted(fit.n_obs, 'row')}"
+    if weighting:
+        line += (
+            ", with absolute sigma" if weighting.is_sigma else ", with relative weights"
+        )
+        if weighting.column.rstrip("_") != weighting.keyword:
+            line += f" from {weighting.column}"
+    if fit.n_dropped:
+        line += f"; {counted(fit.n_dropped, 'row')} dropped for missing values"
+    yield line + "."
+    units = [
+        f"{column_name(problem, name)} in {unit_of(problem, name)}"
+        for name in fit.model.columns
+        if name not in problem.rows.origins
+        and column_label(problem, name) != column_name(problem, name)
+    ]
+    if units:
+        yield f"Units: {listed(units, '', most=8)}."
+
+
+def _values(fit: Fit, level: float) -> dict[str, Any]:
+    record, response = record_of(fit), fit.model.response
+    rows, names = (
+        record.problem.rows,
+        STATISTICS + WITH_SIGMA * record.problem.has_sigma,
+    )
+    units = {n: rows.table.units.get(n) for n in fit.model.fields if isinstance(n, str)}
+    return {
+        "model": fit.model.text,
+        "equation": fitted_equation(fit, 6),
+        "params": dict(fit.params),
+        "stderr": dict(fit.stderr),
+        "t_values": fit.t_values,
+        "p_values": fit.p_values,
+        "conf_int": fit.conf_int(level),
+        "level": level,
+        "covariance": record.covariance.name or "usual",
+        "hc3": record.covariance.name == "HC3",
+        "loss": fit.loss,
+        **{name: getattr(fit, name) for name in names},
+        "centred": bool(record.variation.centred),
+        "response": response.name
+        if isinstance(response, Variable)
+        else spell(response),
+        "predictors": list(fit.model.predictors),
+        "units": {name: unit for name, unit in units.items() if unit},
+        "origins": {name: date_text(day) for name, day in rows.origins.items()},
+        "remarks": [remark._asdict() for remark in fit.remarks],
+        "notes": list(fit.notes),
+    }
+
+
+def _parameters(fit: Fit, values: dict[str, Any]) -> Table:
+    covariance, least = record_of(fit).covariance, max(6, digits_needed(fit))
+    test, level = "z" if math.isinf(covariance.dof) else "t", percent(values["level"])
+    errors = f"{covariance.name or 'std.'} error"
+    rows = [
+        ["parameter", "estimate", errors, test, "p", f"{level} low", f"{level} high"]
+    ]
+    for name, error in fit.stderr.items():
+        rows.append(
+            [
+                name,
+                resolved(fit.params[name], error, least),
+                resolved(error, 0, 4),
+                resolved(values["t_values"][name], 0, 3),
+                _chance(values["p_values"][name]),
+                *(resolved(end, error, 4) for end in values["conf_int"][name]),
+            ]
+        )
+    return Table("Parameters", rows)
+
+
+def _figures(fit: Fit) -> Iterator[list[tuple[str, str]]]:
+    record, response = record_of(fit), fit.model.response
+    problem, kind = record.problem, "" if record.variation.centred else "uncentred "
+    shares = {"": fit.r_squared, "adjusted ": fit.adjusted_r_squared}
+    yield [(f"{how}{kind}R²", resolved(r, 1 - r, 4)) for how, r in shares.items()]
+    freedom, sd = (
+        f"on {counted(fit.dof, 'degree')} of freedom",
+        resolved(fit.residual_sd, 0, 4),
+    )
+    mse = "weighted MSE" if problem.rows.weighting else "MSE", resolved(fit.mse, 0, 4)
+    if problem.has_sigma:
+        whole = f"(chi-square {resolved(fit.chi_square, 0, 4)} {freedom})"
+        yield [
+            ("reduced chi-square", f"{resolved(fit.reduced_chi_square, 0, 4)} {whole}"),
+            mse,
+        ]
+    else:
+        unit = "at weight 1," if problem.rows.weighting else ""
+        if isinstance(response, Variable) and not unit:
+            is_date = response.name in problem.rows.origins
+            unit = "days" if is_date else unit_of(problem, response.name)
+        yield [("residual SD", " ".join(filter(None, [sd, unit, freedom]))), mse]
+    tests = []
+    if not math.isnan(f := fit.f_statistic):
+        below = "∞" if math.isinf(dof := record.covariance.dof) else f"{dof:.0f}"
+        chance = _chance(fit.f_p_value)
+        chance = f"p < {chance[1:]}" if chance[0] == "<" else f"p = {chance}"
+        tests.append(
+            (f"F({model_dof(record)}, {below})", f"{resolved(f, 0, 4)}, {chance}")
+        )
+    if not problem.loss.is_robust:
+        tests += [("AIC", resolved(fit.aic, 1, 4)), ("BIC", resolved(fit.bic, 1, 4))]
+    yield tests
+
+
+def _chance(p: float) -> str:
+    return "<1e-99" if p < 1e-99 else f"{p:.2g}"
