@@ -126,7 +126,7 @@ def test_the_tails_of_a_logistic_may_overflow():
         (NOISE, "y = a*sin(w*x)", "many local minima"),
         (X, "y = log(-a^2 - x)", "not finite in every row"),
         (X, "y = a*(x - 1)^k", r"undefined at row 1, where x - 1 = -1"),
-        (X, "y = a*exp(k*log(x))", r"log\(x\) is undefined at row 1"),
+        (X, "y = a*exp(k*log(x - 1))", r"log\(x - 1\) is undefined at row 1"),
     ],
 )
 def test_no_true_minimum_is_an_error(y, model, message):

@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 
 import leastwise as lw
-from leastwise.report.fit_labels import column_label, fitted_equation
+from leastwise.inference.naming import column_label
+from leastwise.inference.result import record_of
+from leastwise.report.fit_labels import fitted_equation
 
 
 def words(fit, **options):
@@ -77,8 +79,8 @@ def test_origin_units_and_the_readers_notes_are_shown(tmp_path):
     assert "day counts in days since 2024-03-01" in words(fit)
     assert re.search(r"residual SD = [\d.]+ ms", words(fit))
     assert "total" in words(fit).casefold()
-    assert column_label(fit, "day") == "day (days since 2024-03-01)"
-    assert column_label(fit, "wait (ms)") == "wait (ms)"
+    assert column_label(record_of(fit).problem, "day") == "day (days since 2024-03-01)"
+    assert column_label(record_of(fit).problem, "wait (ms)") == "wait (ms)"
 
 
 def test_the_equation_keeps_the_digits_that_its_terms_cancel():

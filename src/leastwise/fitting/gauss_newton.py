@@ -117,7 +117,9 @@ class GaussNewton:
         roundings = np.append(basis.roundings, basis.roundings[-1])
         self.basis = basis._replace(degrees=self.features.degrees, roundings=roundings)
 
-    def iterate(self, point: Array, sample: Sample) -> tuple[Array, Step | None, bool]:
+    def iterate(
+        self, point: Array, sample: Sample, *, stay: bool = False
+    ) -> tuple[Array, Step | None, bool]:
         """Return the last point, the step from it, and whether that is negligible."""
         family, is_robust = self.family, self.problem.loss.is_robust
 
@@ -138,7 +140,7 @@ class GaussNewton:
             step, effects = family.step(made.solution), made.solution.effects
             return Step(step, effects, norm, rounding * per_row, made, scale)
 
-        most = MOST_ROBUST_PASSES if is_robust else MOST_PASSES
+        most = 0 if stay else MOST_ROBUST_PASSES if is_robust else MOST_PASSES
         with np.errstate(all="ignore"):
             return find_fixed_point(
                 point,

@@ -139,3 +139,26 @@ def _covariance(design: Design, solution: Solution, variation: Variation) -> Cov
     factor = design.by_parameter(solution.factor)
     dof = math.inf if variation.has_sigma else variation.dof
     return Covariance(factor, solution.whitener, float(variation.error_scale), dof)
+
+
+def with_held(
+    record: Record, problem: Problem, held: Mapping[str, float], is_fitted: bool
+) -> Record:
+    """Take the record of a model with some parameters held to that of the whole model.
+
+    Parameters that the caller fixed have no error. Those that were fitted, but ended
+    where the curve has no usable slope, have an unknown one.
+    """
+    own, names = list(record.curve.params), problem.model.parameters
+    params = {
+        name: held[name] if name in held else record.curve.params[name]
+        for name in names
+    }
+    before, variation = record.covariance, record.variation
+    factor = np.full(
+        (len(names), before.factor.shape[1]), math.nan if is_fitted else 0.0
+    )
+    factor[[names.index(name) for name in own]] = before.factor
+    curve = replace(record.curve, model=problem.model, params=params)
+    covariance = replace(before, factor=factor)
+    return Record(problem, record.sums, curve, variation, covariance, record.notes)

@@ -18,8 +18,11 @@ def mse_root(record: Record) -> Array:
 
     That is exact for linear least squares, and otherwise holds for small steps.
     """
-    variation = record.variation
-    root = np.linalg.inv(record.covariance.factor) / math.sqrt(variation.total_weight)
+    variation, factor = record.variation, record.covariance.factor
+    # A parameter that was held has a row of zeros or of nan, and gets a column of 0.
+    free = np.nan_to_num(factor).any(axis=1) | (len(factor) == len(factor.T))
+    root = np.zeros(factor.T.shape)
+    root[:, free] = np.linalg.inv(factor[free]) / math.sqrt(variation.total_weight)
     with np.errstate(over="ignore"):
         return np.asarray(np.ldexp(root, -variation.response_exponent))
 

@@ -1,7 +1,7 @@
 """A model, however it was written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,6 +39,10 @@ class Model:
 
     def __str__(self) -> str:
         return self.text
+
+    def holding(self, values: Mapping[str, float]) -> "Model":
+        """Return the model in which these parameters are numbers."""
+        return replace(self, prediction=tree.with_params(self.prediction, values))
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:

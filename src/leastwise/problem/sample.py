@@ -12,6 +12,8 @@ from leastwise.tables.sampling import Places, extremes, spread
 
 #: The share of the rows, at each end of the score, that is sampled more densely.
 TAIL = 0.01
+#: Of those, so many at each end are always kept.
+OUTERMOST = 8
 
 
 class Sampling(NamedTuple):
@@ -55,11 +57,16 @@ class Sample(NamedTuple):
             ordered, depth = np.sort(first[chosen]), int(TAIL * how.size)
             outer = (first < ordered[depth]) | (first > ordered[-1 - depth])
             if len(far := np.flatnonzero(outer)):
-                near = chosen[~outer[chosen]]
+                near, most = chosen[~outer[chosen]], min(OUTERMOST, len(far) // 2)
+                ranked = far[np.argpartition(first[far], [most, len(far) - 1 - most])]
+                outermost = np.append(ranked[:most], ranked[len(far) - most :])
+                far = np.setdiff1d(far, outermost, assume_unique=True)
                 picked = far[spread(len(far), how.size // 4, seed)]
-                chosen, sizes = np.concatenate([near, picked]), [len(near), len(picked)]
-                each = np.divide([length - len(far), len(far)], sizes)
-                shares = np.repeat(each, sizes)
+                parts = near, picked, outermost
+                stood_for = [length - len(far) - 2 * most, len(far), 2 * most]
+                sizes = [len(part) for part in parts]
+                chosen = np.concatenate(parts)
+                shares = np.repeat(stood_for / np.maximum(sizes, 1), sizes)
         ends = self._extremes(chain([first], others))
         chosen, earliest = np.unique(np.append(chosen, ends), return_index=True)
         shares = np.append(shares, np.ones(len(ends)))[earliest]

@@ -70,6 +70,8 @@ def minimise(
 
     if (first := projected(start)) is None:
         return None
+    if not len(start):
+        return start, first, True
     # MINPACK measures its steps against the point itself, which means nothing for a
     # position such as a timestamp. So it moves from zero, in units of the slopes.
     units = 1 / np.abs(derivatives(start, first.coefficients)).max(axis=1)

@@ -1,32 +1,33 @@
 """A nonlinear fit: search a sample, polish on all rows, and try harder on failure."""
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
+from leastwise.fitting.huber import fit_huber
+from leastwise.fitting.linear import fit_linear
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.candidates import (
     DECISIVE,
     Candidates,
     candidates,
+    is_implicit,
     reweighted,
     without_spikes,
 )
+from leastwise.fitting.nonlinear.corners import cornered, golden_section
 from leastwise.fitting.nonlinear.objective import Minimum, Objective
-from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.polish import Polished, polish
+from leastwise.fitting.nonlinear.observed import Observed, prominence
+from leastwise.fitting.nonlinear.polish import polish
 from leastwise.fitting.nonlinear.search import is_simple
-from leastwise.fitting.nonlinear.separable import (
-    Separable,
-    separable_of,
-    tangent_design,
-)
+from leastwise.fitting.nonlinear.separable import Separable, separable_of
 from leastwise.fitting.nonlinear.symmetry import conventional
-from leastwise.inference.curve import Curve
-from leastwise.inference.record import iterated_record
-from leastwise.inference.result import Fit
-from leastwise.problem.arguments import Problem
+from leastwise.inference.record import Record, with_held
+from leastwise.inference.result import Fit, record_of
+from leastwise.problem.arguments import Problem, measured_columns
 from leastwise.problem.rows import too_few_rows
 from leastwise.problem.sample import Sampling
 from leastwise.problem.usable_rows import Numbers
@@ -41,45 +42,55 @@ UNCONFIRMED = (
 )
 
 
+@np.errstate(all="ignore")
 def fit_nonlinear(problem: Problem, start: Mapping[str, float]) -> Fit:
     """Return the lowest minimum that can be found, or refuse if it is no true one."""
-    separable, huber = separable_of(problem.model), problem.loss.is_robust
-    with np.errstate(all="ignore"):
-        for effort in EFFORTS:
-            sample = _sample(problem, separable, SAMPLE_ROWS * effort)
-            tamed = without_spikes(separable, sample, effort) if huber else sample
-            objective = Objective(separable, tamed)
-            found = candidates(objective, start, effort, huber=huber)
-            last = effort == EFFORTS[-1] or (
-                is_simple(separable) and bool(found.minima)
-            )
-            if (found.doubtful or not found.clear) and not last:
-                continue
-            try:
-                chosen, polished = _best(problem, sample, objective, found, start)
-            except LeastwiseError:
-                if last:
-                    raise
-            else:
-                break
-        own = found.own
-        notes = [_passed_over(separable, own)] if own and chosen is not own else []
-        notes += [UNCONFIRMED] if found.doubtful else []
-        return _record(problem, separable, polished, tuple(notes))
+    separable, robust = separable_of(problem.model), problem.loss.is_robust
+    notes = []
+    if is_implicit(separable):
+        name = measured_columns(problem.model)[0]
+        if not start.keys() >= set(separable.nonlinear):
+            raise refusals.on_both_sides(name, separable)
+        notes.append(
+            f"{name} stands on both sides, so this is the minimum nearest to the "
+            f"start, and the errors are the equation's imbalance, not those of {name}."
+        )
+    for effort in EFFORTS:
+        sample = _sample(problem, separable, SAMPLE_ROWS * effort)
+        tamed = without_spikes(separable, sample, effort) if robust else sample
+        objective = Objective(separable, tamed)
+        found = candidates(objective, start, effort, huber=robust)
+        last = effort == EFFORTS[-1] or (is_simple(separable) and bool(found.minima))
+        if (found.doubtful or not found.clear) and not last:
+            continue
+        try:
+            chosen, record = _best(problem, sample, objective, found, start)
+        except LeastwiseError:
+            if last:
+                raise
+        else:
+            break
+    if found.own and chosen is not found.own:
+        notes.append(_passed_over(separable, found.own))
+    record.notes = (*notes, *[UNCONFIRMED] * found.doubtful, *record.notes)
+    return Fit(record.curve.params, record)
 
 
 def _sample(problem: Problem, separable: Separable, size: int) -> Observed:
-    rows, names = problem.rows, problem.model.parameters
+    rows, model, tails = problem.rows, problem.model, not problem.loss.is_robust
 
-    def response(numbers: Numbers) -> list[Array]:
+    def scores(numbers: Numbers) -> list[Array]:
         refusals.check_domain(rows, separable, numbers)
-        return [rows.compute(problem.model.response, numbers)[0]]
+        response = rows.compute(model.response, numbers)[0]
+        if separable.along is None or (rows.table.length or math.inf) <= size:
+            return [response]
+        return [prominence(numbers, response, separable.along), response]
 
-    sample = rows.sample(Sampling(size, response, tails=not problem.loss.is_robust))
-    if sample.n_rows < len(names):
-        raise too_few_rows(sample.n_rows, sample.numbers.n_dropped, names)
-    problem.loss.check_rows(sample.n_rows, len(names))
-    return Observed(sample, rows.compute(problem.model.response, sample.numbers)[0])
+    sample = rows.sample(Sampling(size, scores, tails))
+    if sample.n_rows < len(model.parameters):
+        raise too_few_rows(sample.n_rows, sample.numbers.n_dropped, model.parameters)
+    problem.loss.check_rows(sample.n_rows, len(model.parameters))
+    return Observed(sample, rows.compute(model.response, sample.numbers)[0])
 
 
 def _best(
@@ -88,41 +99,106 @@ def _best(
     objective: Objective,
     found: Candidates,
     start: Mapping[str, float],
-) -> tuple[Minimum, Polished]:
+) -> tuple[Minimum, Record]:
     """Return the candidate that does best on all rows, before and after polishing."""
-    separable, huber = objective.separable, problem.loss.is_robust
+    separable, loss = objective.separable, problem.loss
     if not found.minima:
+        refusals.check_domain(problem.rows, separable, sample.numbers, strict=True)
         raise refusals.no_start(separable, start)
     guided = any(name in start for name in separable.nonlinear)
     if found.rugged and not (found.clear or guided):
         raise refusals.ambiguous(separable)
     failures: list[LeastwiseError] = []
-    best: tuple[Minimum, Polished] | None = None
-    lowest = np.inf
+    polished: list[tuple[float, Minimum, Record]] = []
     for minimum in found.minima:
         near, moved = (
-            reweighted(separable, sample, minimum, problem.loss)
-            if huber
+            reweighted(separable, sample, minimum, loss)
+            if loss.is_robust
             else (objective, minimum)
         )
         try:
-            polished = polish(problem, near, conventional(near, moved, start))
+            record = _settled(problem, near, conventional(near, moved, start))
         except LeastwiseError as failure:
             failures.append(failure)
             continue
-        if sample.rows.complete or huber:
-            return minimum, polished
-        made = polished.last.made
-        if (norm := made.norms[0]) < lowest or best is None:
-            # Only a decisive lead displaces the minimum that the caller started near.
-            lead = DECISIVE * len(separable.nonlinear) / 2 / made.sums.n_obs
-            best, lowest = (
-                (minimum, polished),
-                norm * (1 - lead * (minimum is found.own)),
-            )
-    if best is None:
+        if sample.rows.complete or loss.is_robust:
+            return minimum, record
+        # Only a decisive lead displaces the minimum that the caller started near.
+        lead = (
+            DECISIVE
+            * len(separable.nonlinear)
+            / record.sums.n_obs
+            * (minimum is found.own)
+        )
+        polished.append((record.variation.log_rss - lead, minimum, record))
+    if not polished:
         raise failures[0]
-    return best
+    return min(polished, key=lambda each: each[0])[1:]
+
+
+def _settled(problem: Problem, objective: Objective, minimum: Minimum) -> Record:
+    """Polish a minimum; where derivatives fail, hold the parameter that has none."""
+    try:
+        return polish(problem, objective, minimum.point)
+    except LeastwiseError:
+        at_limit = refusals.at_the_edge(objective, minimum.point)
+        if (
+            at_limit
+            or len(minimum.point) < 2
+            or not (corner := cornered(objective, minimum))
+        ):
+            raise
+        with suppress(LeastwiseError):
+            return _at_corner(problem, objective, *corner)
+        raise
+
+
+def _at_corner(
+    problem: Problem, objective: Objective, name: str, minimum: Minimum
+) -> Record:
+    separable = objective.separable
+    values = dict(zip(separable.names, minimum.point.tolist(), strict=True))
+
+    def holding(value: float) -> Record:
+        rest = problem._replace(model=problem.model.holding({name: value}))
+        if rest.model.terms is not None:
+            return record_of((fit_huber if rest.loss.is_robust else fit_linear)(rest))
+        inner = separable_of(rest.model)
+        near = Objective(inner, objective.sample)
+        point = np.array([values[other] for other in inner.names])
+        return _settled(rest, near, minimum._replace(point=point))
+
+    def height(value: float) -> float:
+        try:
+            return float(holding(value).variation.log_rss)
+        except LeastwiseError:
+            return math.inf
+
+    value = values[name]
+    if not (objective.sample.rows.complete or problem.loss.is_robust):
+        # The sample's corner is only near that of all the rows.
+        ends = []
+        for sign in (-1.0, 1.0):
+            step, here = sign * 1e-6 * (abs(value) or 1.0), height(value)
+            while height(value + step) <= here and abs(step) < 1e6 * (
+                abs(value) or 1.0
+            ):
+                step *= 4
+            ends.append(value + step)
+        value = golden_section(height, ends[0], value, ends[1], 60)
+    record = with_held(holding(value), problem, {name: value}, is_fitted=True)
+    if name in separable.corners:
+        # A corner still has a slope on each side, and so a standard error.
+        with suppress(LeastwiseError):
+            point = np.array([record.curve.params[each] for each in separable.names])
+            return polish(problem, objective, point, stay=True)
+    record.notes = (
+        *record.notes,
+        f"The minimum lies where the curve has no usable slope in {name}: at a jump, a "
+        f"turning point or the edge of where it is defined. So {name} has no standard "
+        "error (nan), and the others' are those with it fixed there.",
+    )
+    return record
 
 
 def _passed_over(separable: Separable, poorer: Minimum) -> str:
@@ -131,22 +207,4 @@ def _passed_over(separable: Separable, poorer: Minimum) -> str:
     return (
         f"The start led to a poorer fit, at {place}, so this is the best of a wider "
         "search. To fit one feature of the data, give only the rows near it."
-    )
-
-
-def _record(
-    problem: Problem, separable: Separable, polished: Polished, notes: tuple[str, ...]
-) -> Fit:
-    point, last, solver = polished
-    made, scale, more = solver.conclude(point, last)
-    values = dict(zip(separable.names, (point + last.step).tolist(), strict=True))
-    params = {name: values[name] for name in problem.model.parameters}
-    at = dict(zip(separable.names, point.tolist(), strict=True))
-    design, tangent = tangent_design(problem.model, at), made.of_response()
-    curve = Curve(problem.model, params, design, tangent.sums.scaling)
-    return Fit(
-        params,
-        iterated_record(
-            problem, curve, design, tangent, made.norms, scale, notes + more
-        ),
     )

@@ -6,18 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from leastwise.fitting.nonlinear.corners import best_nearby
 from leastwise.fitting.nonlinear.objective import Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.search import distinct, has_waves, is_hasty, search
 from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.fitting.robust_scale import NORMAL_MEDIAN
+from leastwise.models import expression as tree
+from leastwise.models.expression import Variable
 from leastwise.problem.loss import Loss
+from leastwise.problem.sample import Sample
 
 SEARCH_ROWS = 200
 #: A lead of this many residual variances, for each nonlinear parameter, is no chance.
 DECISIVE = 10.0
 MOST_CANDIDATES = 3
 REWEIGHTINGS = 8
+#: The noise of a row that stands for more rows than this can outweigh a narrow peak,
+#: so the search is repeated with each row counted once.
+HEAVY = 10
 
 
 class Candidates(NamedTuple):
@@ -44,13 +51,13 @@ def candidates(
         len(objective.separable.nonlinear),
     )
     few = sample.thinned(
-        max(SEARCH_ROWS, 25 * len(separable.names)) * effort, not huber
+        max(SEARCH_ROWS, 25 * len(separable.names)) * effort, not huber, separable.along
     )
     rough = objective if few is sample else Objective(separable, few)
     held = {name: start[name] for name in separable.nonlinear if name in start}
     trials = 100 + 50 * count
 
-    def refined(minima: list[Minimum]) -> list[Minimum]:
+    def refined(minima: list[Minimum], rough: Objective = rough) -> list[Minimum]:
         best = distinct(rough, minima)[:MOST_CANDIDATES]
         close = [m for m in best if not rough.beats(best[0].squares, m.squares, 100)]
         if rough is objective and all(minimum.converged for minimum in close):
@@ -62,13 +69,26 @@ def candidates(
         own = objective.descend(np.array(list(held.values())), trials)
     else:
         own = next(iter(refined(search(rough, held, effort))), None) if held else None
-    if own and is_hasty(separable, effort) and objective.leaves_only_noise(own):
+    if own and separable.corners:
+        own = best_nearby(objective, own)
+    if own and (
+        is_implicit(separable)
+        or (is_hasty(separable, effort) and objective.leaves_only_noise(own))
+    ):
         return Candidates([own], own, True, False, False)
     known = own and (
         own if rough is objective else rough.descend(own.point[:count], 30)
     )
     guessed = search(rough, {}, effort, known)
     found = refined(guessed)
+    if separable.along and few.rows.counts.max() > HEAVY:
+        once = Sample(few.numbers, np.ones(len(few.response)))
+        even = Objective(separable, few._replace(rows=once))
+        found = distinct(objective, found + refined(search(even, {}, effort), even))
+    if separable.corners:
+        found = distinct(
+            objective, [best_nearby(objective, minimum) for minimum in found]
+        )
     if own:
         found = [own, *(m for m in found if not objective.same(m, own))]
     lowest = min((minimum.squares for minimum in found), default=np.inf)
@@ -87,6 +107,13 @@ def candidates(
         and not rough.same(guessed[0], guessed[1])
     )
     return Candidates(kept, own, clear, rugged or has_waves(separable), doubtful)
+
+
+def is_implicit(separable: Separable) -> bool:
+    """Whether the response also stands on the right, where it could explain itself."""
+    return set(tree.names(Variable, separable.model.response)) <= set(
+        separable.predictors
+    )
 
 
 def without_spikes(separable: Separable, sample: Observed, effort: int) -> Observed:

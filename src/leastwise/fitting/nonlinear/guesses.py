@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.nonlinear.observed import Observed
+from leastwise.fitting.nonlinear.observed import Observed, prominence
 from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import UFUNCS, evaluate
@@ -37,7 +37,7 @@ class Goal(NamedTuple):
 
 
 class Guesser:
-    """Draws `count` shapes at once, leaving the `held` parameters as they are."""
+    """Draws `count` thetas at once, leaving the `held` parameters as they are."""
 
     def __init__(
         self,
@@ -46,15 +46,22 @@ class Guesser:
         count: int,
         held: Mapping[str, float],
         random: np.random.Generator,
+        lacking: Array,
     ) -> None:
+        """`lacking` is what the free parameters have to explain at each row."""
         self.separable, self.sample, self.random = separable, sample, random
         self.size = count, 1
         self.values: dict[str, Any] = {k: np.float64(v) for k, v in held.items()}
-        response = sample.response
-        away = np.abs(response - np.sort(response)[len(response) // 2])
-        away = np.square(away / (away.max() or 1.0)) + 1e-9
-        #: Half of the time a row is chosen for standing out, as a peak does.
-        self.chances = np.cumsum(away / away.sum() + 1 / len(away))
+        #: Most of the time a row is chosen for standing out, as a peak does.
+        chances = np.full(len(lacking), 1 / len(lacking))
+        scores = [lacking]
+        if separable.along:
+            scores.append(prominence(sample.numbers, lacking, separable.along))
+        for power, score in enumerate(scores, 1):
+            away = np.abs(score - np.sort(score)[len(score) // 2])
+            away = (away / (away.max() or 1.0)) ** (2 * power) + 1e-9
+            chances += away / away.sum()
+        self.chances = np.cumsum(chances)
         self.anchor = self._rows()
 
     def thetas(self, *, sized_like_response: bool = False) -> Array:
@@ -73,10 +80,20 @@ class Guesser:
                 self.values.setdefault(name, level)
         for term in terms:
             self.draw(term, Goal())
-        self.draw(offset, Goal(self.sample.response[self.anchor]))
+        level = (response := self.sample.response)[self.anchor]
+        if self._is_free(offset) and not all(map(_varies, terms)):
+            # Beside a free constant, only the size of the change is known.
+            above = level - response.min() + np.ptp(response) * self._between(0.01, 3)
+            level = self._either(0.4, level, above)
+        self.draw(offset, Goal(level))
         thetas = np.ones((self.size[0], len(self.separable.nonlinear)))
         for place, name in enumerate(self.separable.nonlinear):
             thetas[:, place : place + 1] = self.values.get(name, 1.0)
+        # A goal can ask for the impossible, as of a factor that is 0 in the anchor row.
+        if not (usable := np.isfinite(thetas)).all():
+            thetas = np.where(
+                usable, thetas, 10 ** self.random.uniform(-1, 1, thetas.shape)
+            )
         return thetas
 
     def draw(self, node: Expression, goal: Goal) -> None:
@@ -96,6 +113,10 @@ class Guesser:
             self._draw_power(node.operands[0], node.operands[1], goal)
         elif node.operator == "sqrt":
             self._draw_power(node.operands[0], tree.Number(0.5), goal)
+        elif len(node.operands) == 2:
+            # The two sides of a comparison, a min or a max should meet among the rows.
+            first, second = node.operands
+            self.draw(tree.add(first, tree.negate(second)), Goal(np.zeros(self.size)))
         else:
             self.draw(node.operands[0], self._argument(node.operator, goal))
 
@@ -105,6 +126,10 @@ class Guesser:
         if function in LOGARITHM_BASES:
             known = goal.level is not None and goal.change is None
             return Goal(LOGARITHM_BASES[function] ** goal.level if known else None)
+        if function in ("log1p", "asin", "acos"):
+            return Goal(
+                self.random.uniform(0, 1, self.size), self._between(0.03, 1), True
+            )
         if function in WAVES:
             most = min(most_radians(self.separable, self.sample), MOST_RADIANS)
             evenly = self.random.uniform(1, most, self.size)
@@ -142,6 +167,7 @@ class Guesser:
             return Goal(goal.level - so_far)
         if _varies(term) or np.shape(total)[-1:] in ((), (1,)):
             return Goal(so_far * self._signs(0.75) * self._between(0.03, 30))
+        total = _finite_ends(total)
         low, high = (f(total, axis=-1, keepdims=True) for f in (np.min, np.max))
         gap = (high - low) * self._between(0.003, 100)
         outside = self._either(0.75, low - gap, high + gap)
@@ -187,7 +213,8 @@ class Guesser:
         return self.draw(base, Goal(level, change, goal.overall))
 
     def _change(self, values: Array, overall: bool) -> Any:
-        span = np.ptp(np.where(np.isfinite(values), values, 0), axis=-1, keepdims=True)
+        values = _finite_ends(values)
+        span = np.ptp(values, axis=-1, keepdims=True)
         if overall:
             return span
         ordered, length = np.sort(np.abs(values), axis=-1), values.shape[-1]
@@ -225,6 +252,15 @@ class Guesser:
 
     def _signs(self, positive: float) -> Array:
         return self._either(positive, 1.0, -1.0)
+
+
+def _finite_ends(values: Array) -> Array:
+    """Move infinities, such as the logarithm of a zero dose, to the nearest value."""
+    if (usable := np.isfinite(values)).all():
+        return values
+    low = np.min(values, axis=-1, keepdims=True, where=usable, initial=np.inf)
+    high = np.max(values, axis=-1, keepdims=True, where=usable, initial=-np.inf)
+    return np.asarray(np.fmin(np.fmax(values, low), high))
 
 
 def most_radians(separable: Separable, sample: Observed) -> float:

@@ -7,6 +7,8 @@ import numpy as np
 
 from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.models import expression as tree
+from leastwise.models.expression import Parameter
 from leastwise.solve.jit import Array
 from leastwise.solve.varpro import Projection, leftover_squares, minimise, project
 
@@ -43,7 +45,7 @@ class Objective:
         self.dof = max(len(root_weight) - len(separable.names), 1)
 
     def squares(self, thetas: Array) -> Array:
-        """Return the least sum of squares that each of many shapes allows."""
+        """Return the least sum of squares that each of many thetas allows."""
         found = np.empty(len(thetas))
         step = max(CELLS_AT_ONCE // len(self.root_weight), 1)
         for first in range(0, len(thetas), step):
@@ -55,23 +57,55 @@ class Objective:
         return found
 
     def projected(self, theta: Array) -> Projection | None:
-        """Solve for the linear parameters of one shape."""
+        """Solve for the linear parameters of one theta."""
         *terms, offset = self.basis(list(theta))
         return project(self._weighted(terms), self.target - self.root_weight * offset)
 
-    def descend(self, theta: Array, most_trials: int) -> Minimum | None:
-        """Go downhill from a shape; None if the curve is undefined there."""
+    def descend(
+        self, theta: Array, most_trials: int, held: Sequence[int] = ()
+    ) -> Minimum | None:
+        """Go downhill from a theta, but for its `held` places; None if undefined."""
+        free = np.delete(np.arange(len(theta)), held) if held else slice(None)
+
+        def whole(part: Array) -> Array:
+            if not held:
+                return part
+            full = theta.copy()
+            full[free] = part
+            return full
+
+        def derivatives(part: Array, linear: Array) -> Array:
+            return self._weighted(self.derivatives([*whole(part), *linear]))[free]
+
         found = minimise(
-            self.projected,
-            lambda theta, linear: self._weighted(self.derivatives([*theta, *linear])),
-            theta,
+            lambda part: self.projected(whole(part)),
+            derivatives,
+            theta[free],
             most_trials,
         )
         if found is None:
             return None
-        theta, (linear, residuals, _), converged = found
-        point = np.concatenate([theta, linear])
+        part, (linear, residuals, _), converged = found
+        point = np.concatenate([whole(part), linear])
         return Minimum(float(residuals @ residuals), point, converged)
+
+    def unexplained(self, point: Array, without: frozenset[str]) -> Array:
+        """Return the response less the terms that have none of these parameters."""
+        *terms, offset = self.basis(list(point[: len(self.separable.nonlinear)]))
+        uses = [
+            without & set(tree.names(Parameter, term)) for term in self.separable.terms
+        ]
+        others = self._weighted(
+            [t for t, used in zip(terms, uses, strict=False) if not used]
+        )
+        found = project(
+            others, self.target - (0 if uses[-1] else self.root_weight * offset)
+        )
+        return (
+            self.sample.response
+            if found is None
+            else found.residuals / self.root_weight
+        )
 
     def spread_squares(self) -> float:
         """Return the sum of squares that a constant leaves."""

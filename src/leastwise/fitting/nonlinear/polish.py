@@ -1,7 +1,5 @@
 """Takes a minimum of the sample to that of all rows, and makes sure that it is one."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from leastwise.errors import LeastwiseError
@@ -13,6 +11,9 @@ from leastwise.fitting.gauss_newton import (
 )
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.objective import Objective
+from leastwise.fitting.nonlinear.separable import tangent_design
+from leastwise.inference.curve import Curve
+from leastwise.inference.record import Record, iterated_record
 from leastwise.problem import passes
 from leastwise.problem.arguments import Problem
 from leastwise.problem.rows import Rows
@@ -23,14 +24,6 @@ from leastwise.tables.numeric import DOUBLE_ROUNDING
 
 #: How much of a slope may change within the doubt that is left about the point.
 STEADY = 0.01
-
-
-class Polished(NamedTuple):
-    """A minimum on all rows: `last` is the step that was worked out at `point`."""
-
-    point: Array
-    last: Step
-    solver: GaussNewton
 
 
 class Curves:
@@ -68,8 +61,13 @@ class Curves:
         return float(1 + np.sqrt(np.vecdot(jacobian, jacobian)).sum()) * objective.unit
 
 
-def polish(problem: Problem, objective: Objective, point: Array) -> Polished:
-    """Return the minimum near a point, or raise why there is none."""
+def polish(
+    problem: Problem, objective: Objective, point: Array, *, stay: bool = False
+) -> Record:
+    """Return the minimum near a point, or raise why there is none.
+
+    With `stay`, the point is known to be the minimum, and only its tangent is wanted.
+    """
     rows, separable, sample = problem.rows, objective.separable, objective.sample
     curves, design = Curves(rows, objective), separable.design
     numbers, _ = curves.linearised(point)(sample.numbers)
@@ -78,15 +76,28 @@ def polish(problem: Problem, objective: Objective, point: Array) -> Polished:
     scaling = centre_response(scaling, sample.response, shifted=True)
     basis = design.basis(dict.fromkeys(rows.fields, DOUBLE_ROUNDING))
     solver = GaussNewton(problem, curves, separable.computed, basis, scaling)
-    point, last, settled = solver.iterate(point, sample.rows)
+    point, last, settled = solver.iterate(point, sample.rows, stay=stay)
     if last is None:
         assert solver.unsolved
         raise refusals.unsolvable(objective, point, solver.unsolved.solution)
-    if not settled:
+    if stay:
+        last = last._replace(step=0 * point)
+    elif not settled:
         raise refusals.unsettled(objective, point, last.step)
-    if unsteady := _unsteady(objective, point, last):
+    elif unsteady := _unsteady(objective, point, last):
         raise unsteady
-    return Polished(point, last, solver)
+    made, scale, notes = solver.conclude(point, last)
+    at, ended = (
+        dict(zip(separable.names, p.tolist(), strict=True))
+        for p in (point, point + last.step)
+    )
+    model, tangent = problem.model, made.of_response()
+    design, params = (
+        tangent_design(model, at),
+        {name: ended[name] for name in model.parameters},
+    )
+    curve = Curve(model, params, design, tangent.sums.scaling)
+    return iterated_record(problem, curve, design, tangent, made.norms, scale, notes)
 
 
 def _unsteady(objective: Objective, point: Array, last: Step) -> LeastwiseError | None:

@@ -7,6 +7,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.nonlinear.objective import Objective
 from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
 from leastwise.problem.rows import Rows
@@ -14,18 +15,28 @@ from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.jit import Array
 from leastwise.solve.precision import DEPENDENT
 from leastwise.solve.solution import Solution
+from leastwise.wording import listed
 
 #: Beyond this, and below its inverse, a term is at the edge of float64.
 HUGE = 1e280
 
 
-def check_domain(rows: Rows, separable: Separable, numbers: Numbers) -> None:
-    """Refuse a row at which the curve is undefined whatever its parameters."""
+def check_domain(
+    rows: Rows, separable: Separable, numbers: Numbers, *, strict: bool = False
+) -> None:
+    """Refuse a row at which the curve is undefined whatever its parameters.
+
+    Unless `strict`, a part may be infinite, as log10(dose) is at 0: the curve can still
+    have a limit there.
+    """
     for part in separable.data_parts:
-        rows.compute(part, numbers)
+        values = np.broadcast_to(evaluate(part, numbers.values)[0], numbers.length)
+        rows.refuse_undefined(
+            part, numbers, ~np.isfinite(values) if strict else np.isnan(values)
+        )
     for node in separable.powers_of_data:
         base = node.operands[0]
-        values = rows.compute(base, numbers)[0]
+        values = np.broadcast_to(evaluate(base, numbers.values)[0], numbers.length)
         if values.min(initial=0.0) < 0:
             index = int(np.argmax(values < 0))
             raise LeastwiseError(
@@ -42,6 +53,15 @@ def no_start(separable: Separable, start: Mapping[str, float]) -> LeastwiseError
     return LeastwiseError(
         f"The equation is not finite in every row at {tried} that was tried. Give "
         f"start= values for {', '.join(separable.nonlinear)} at which it is."
+    )
+
+
+def on_both_sides(name: str, separable: Separable) -> LeastwiseError:
+    """Return the refusal to search where the response also explains itself."""
+    return LeastwiseError(
+        f"{name} stands on both sides of the equation, so the best fit may be one that "
+        f"only says {name} = {name}. Solve the equation for {name}, or give start= "
+        f"values for all of {listed(separable.nonlinear)} near the answer."
     )
 
 
@@ -69,7 +89,7 @@ def undetermined(
     objective: Objective, point: Array, names: list[str]
 ) -> LeastwiseError:
     """Return the refusal of one parameter, or several that stand in for each other."""
-    if _at_the_edge(objective, point):
+    if at_the_edge(objective, point):
         return _out_of_range(objective, point)
     first, *others = names
     fault = f"The data do not determine {first}: it makes no difference to the fit"
@@ -86,7 +106,7 @@ def undetermined(
 
 def unsettled(objective: Objective, point: Array, step: Array) -> LeastwiseError:
     """Return the refusal of a fit that did not converge."""
-    if _at_the_edge(objective, point):
+    if at_the_edge(objective, point):
         return _out_of_range(objective, point)
     drifting = objective.separable.names[int(np.argmax(np.abs(step / point)))]
     return LeastwiseError(
@@ -96,7 +116,8 @@ def unsettled(objective: Objective, point: Array, step: Array) -> LeastwiseError
     )
 
 
-def _at_the_edge(objective: Objective, point: Array) -> bool:
+def at_the_edge(objective: Objective, point: Array) -> bool:
+    """Whether a term is about to leave the range of float64."""
     terms = objective.basis(list(point[: len(objective.separable.nonlinear)]))[:-1]
     sizes = [float(np.max(np.abs(term))) for term in terms]
     return any(not 1 / HUGE < size < HUGE for size in sizes)

@@ -33,11 +33,13 @@ def search(
     separable, random = objective.separable, np.random.default_rng(effort)
     free = sum(name not in held for name in separable.nonlinear)
     parts = [part for part in components(separable) if not part <= held.keys()]
-    count = 48 * min(free, 4) ** 2 * effort + (2_000 if has_waves(separable) else 0)
+    count = _guess_count(separable, free, effort)
     hasty = is_hasty(separable, effort) and len(parts) == 1
     found, budget = ([known], MOST_DESCENTS // 4) if known else ([], MOST_DESCENTS)
     for done in range(MOST_ROUNDS):
-        for minimum in _descents(objective, held, count, 3, random):
+        for minimum in _descents(
+            objective, held, count, 3, random, objective.sample.response
+        ):
             found.append(minimum)
             if (
                 hasty
@@ -49,7 +51,9 @@ def search(
             best = min(found, key=_height)
             pairs = zip(separable.nonlinear, best.point, strict=False)
             kept = {name: value for name, value in pairs if name not in part} | {**held}
-            again = _descents(objective, kept, count, 2, random)
+            lacking = objective.unexplained(best.point, part)
+            some = _guess_count(separable, len(part - held.keys()), effort)
+            again = _descents(objective, kept, some, 2, random, lacking)
             found += [
                 m for m in again if objective.beats(m.squares, best.squares, SAME)
             ]
@@ -90,7 +94,9 @@ def components(separable: Separable) -> list[frozenset[str]]:
 
 def is_simple(separable: Separable) -> bool:
     """Whether guesses lie so densely that the best one is in the best valley."""
-    return len(separable.nonlinear) == 1 and not has_waves(separable)
+    return len(separable.nonlinear) == 1 and not (
+        has_waves(separable) or separable.positions
+    )
 
 
 def has_waves(separable: Separable) -> bool:
@@ -109,16 +115,21 @@ def _angles(separable: Separable) -> list[Expression]:
     ]
 
 
+def _guess_count(separable: Separable, free: int, effort: int) -> int:
+    return 48 * min(free, 4) ** 2 * effort + (2_000 if has_waves(separable) else 0)
+
+
 def _descents(
     objective: Objective,
     held: Mapping[str, float],
     count: int,
     starts: int,
     random: np.random.Generator,
+    lacking: Array,
 ) -> Iterator[Minimum]:
-    thetas = np.concatenate(list(_guesses(objective, held, count, random)))
+    thetas = np.concatenate(list(_guesses(objective, held, count, random, lacking)))
     squares = objective.squares(thetas)
-    if is_simple(objective.separable):
+    if thetas.shape[1] == 1 and not has_waves(objective.separable):
         squares = _valley_floors(thetas[:, 0], squares)
     trials = 30 + 15 * thetas.shape[1]
     best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
@@ -145,12 +156,15 @@ def _guesses(
     held: Mapping[str, float],
     count: int,
     random: np.random.Generator,
+    lacking: Array,
 ) -> Iterator[Array]:
     separable, sample = objective.separable, objective.sample
     step = max(CELLS_AT_ONCE // len(sample.response), 1)
     for first in range(0, count, step):
         for sized in (False, True) if repeated(separable) else (False,):
-            guesser = Guesser(separable, sample, min(step, count - first), held, random)
+            guesser = Guesser(
+                separable, sample, min(step, count - first), held, random, lacking
+            )
             yield guesser.thetas(sized_like_response=sized)
 
 

@@ -8,6 +8,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.calculus import Terms, derivative, linear_terms
 from leastwise.models.expression import (
+    Expression,
     Operation,
     Parameter,
     Variable,
@@ -18,6 +19,7 @@ from leastwise.problem.design import Design, lay_out
 
 MAX_PARAMETERS = 60
 MAX_OPERATIONS = 1_000
+KINKS = ("abs", "min", "max", *tree.COMPARISONS)
 
 
 class Separable:
@@ -53,6 +55,16 @@ class Separable:
             for part in node.operands
             if isinstance(part, Operation) and not tree.names(Parameter, part)
         ]
+        #: The nonlinear parameters that place a feature along a column, as x0 does in
+        #: (x - x0)^2; and those of them that place a corner or a jump.
+        self.positions = _positions(
+            prediction, self.nonlinear, ("^", "sqrt", "exp", *KINKS)
+        )
+        self.corners = _positions(prediction, self.nonlinear, KINKS)
+        #: The column along which the curve may have a narrow feature.
+        self.along = (
+            self.predictors[0] if self.positions and len(self.predictors) == 1 else None
+        )
         self.powers_of_data = [
             node
             for node in operations
@@ -89,6 +101,38 @@ def tangent_design(model: Model, params: Mapping[str, float]) -> Design:
         terms=tuple(tree.with_params(term, params) for term in design.terms),
         variables=tuple(tree.with_params(part, params) for part in design.variables),
     )
+
+
+def _positions(
+    prediction: Expression, names: list[str], within: tuple[str, ...]
+) -> dict[str, Expression]:
+    """Return the parameters that are set against data, inside one of these operators.
+
+    Each comes with the value at which it cancels its data.
+    """
+    found: dict[str, Expression] = {}
+    outer = (
+        n
+        for n in tree.walk(prediction)
+        if isinstance(n, Operation) and n.operator in within
+    )
+    for node in (inner for each in outer for inner in tree.walk(each)):
+        if not isinstance(node, Operation) or node.operator not in ("+", *KINKS[1:]):
+            continue
+        if node.operator != "+":
+            node = tree.add(node.operands[0], tree.negate(node.operands[1]))
+        own = tree.names(Parameter, node)
+        if (
+            len(own) != 1
+            or own[0] not in names
+            or not (terms := linear_terms(node, own))
+        ):
+            continue
+        if tree.fields(data := terms.get(None, tree.ZERO)) and not tree.fields(
+            terms[own[0]]
+        ):
+            found.setdefault(own[0], tree.negate(tree.divide(data, terms[own[0]])))
+    return found
 
 
 def _check_size(model: Model) -> None:

@@ -1,8 +1,15 @@
-"""Chooses among parameter values that give one and the same curve."""
+"""Chooses among parameter values that give one and the same curve.
+
+The changes that may keep a curve are tried, not derived: a sign, half a turn of a
+phase, two like terms swapped, or two parameters. One is taken only if the error stays
+put.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -11,55 +18,157 @@ from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.search import components
 from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models import expression as tree
-from leastwise.models.expression import Expression, Number, Operation, Parameter
-from leastwise.solve.jit import Array
+from leastwise.models.expression import Expression, Operation, Parameter
+from leastwise.solve.jit import Array, Integers
+from leastwise.solve.varpro import leftover_squares
 
 
 def conventional(
     objective: Objective, minimum: Minimum, start: Mapping[str, float]
-) -> Array:
-    """Return the equivalent point that is most like the start.
+) -> Minimum:
+    """Return the equivalent point that is nearest to the start.
 
-    Without one, widths are positive, phases lie within a half turn of zero and like
-    terms are in rising order.
+    Where that leaves a choice, widths are positive, phases lie within a half turn of
+    zero, like terms are in rising order and a written difference is positive. So fits
+    to like data, as of groups, all take the same branch.
     """
-    separable, names = objective.separable, objective.separable.nonlinear
-    point = minimum.point
-    wanted = np.array([start.get(name, np.nan) for name in names])
+    if (
+        len(objective.separable.nonlinear) > 1
+        or minimum.point[0] < 0
+        or _phases(objective.separable)
+    ):
+        minimum = _usual(objective, minimum)
+    return _nearest(objective, minimum, start) if start else minimum
 
-    def adopt(theta: Array) -> Array:
-        if (found := objective.projected(theta)) is None:
-            return point
-        squares = float(found.residuals @ found.residuals)
-        if objective.beats(minimum.squares, squares, SAME * 1e-3):
-            return point
-        return np.concatenate([theta, found.coefficients])
 
-    if len(names) > 1 or names[0] in start or point[0] < 0:
-        for place in range(len(names)):
-            if (point[place] < 0) != (wanted[place] < 0):
-                theta = point[: len(names)].copy()
-                theta[place] *= -1
-                point = adopt(theta)
+def _usual(objective: Objective, minimum: Minimum) -> Minimum:
+    separable = objective.separable
+    count = len(separable.nonlinear)
+
+    def adopt(places: Any, values: Any) -> Minimum:
+        theta = minimum.point[:count].copy()
+        theta[places] = values
+        return _equivalent(objective, minimum, theta) or minimum
+
+    for place in np.flatnonzero(minimum.point[:count] < 0).tolist():
+        minimum = adopt(place, -minimum.point[place])
     for place in _phases(separable):
-        theta, centre = point[: len(names)].copy(), np.nan_to_num(wanted[place])
-        linear = zip(
-            separable.linear, separable.terms, point[len(names) :], strict=False
+        phase = minimum.point[place]
+        for term, amplitude in zip(
+            separable.terms, minimum.point[count:], strict=False
+        ):
+            if amplitude < 0 and separable.nonlinear[place] in tree.names(
+                Parameter, term
+            ):
+                phase += np.pi
+        minimum = adopt(place, _wrapped(phase, 0.0))
+    for places, key in _like_terms(separable):
+        firsts = minimum.point[places[:, key]]
+        is_position = separable.nonlinear[places[0, key]] in separable.positions
+        order = np.argsort(firsts if is_position else np.abs(firsts))
+        if (np.diff(order) < 0).any():
+            minimum = adopt(places, minimum.point[places[order]])
+    for larger, smaller in _swappable(separable):
+        if minimum.point[larger] < minimum.point[smaller]:
+            minimum = _mirrored(objective, minimum, larger, smaller) or minimum
+    return minimum
+
+
+def _nearest(
+    objective: Objective, minimum: Minimum, start: Mapping[str, float]
+) -> Minimum:
+    """Take equivalent points for as long as one is nearer to the start."""
+    separable = objective.separable
+    names = separable.names
+    named = [place for place, name in enumerate(names) if name in start]
+    wanted = np.array([start.get(name, np.nan) for name in names])
+    # Each parameter counts by how far it would move the curve.
+    slopes = objective.jacobian(minimum.point)
+    units = np.nan_to_num(np.sqrt(np.vecdot(slopes, slopes)), posinf=0.0) + 1e-300
+    for places, _ in _like_terms(separable):
+        own = {names[place] for place in places.ravel()}
+        amplitudes = [
+            place
+            for place, term in enumerate(separable.terms[:-1], len(separable.nonlinear))
+            if own & set(tree.names(Parameter, term))
+        ]
+        units[places] = units[places].mean(axis=0)
+        units[amplitudes] = units[amplitudes].sum() / max(1, len(amplitudes))
+
+    def distance(found: Minimum) -> float:
+        return float(np.linalg.norm(((found.point - wanted) * units)[named]))
+
+    for _ in range(4 * len(names)):
+        here = distance(minimum)
+        nearer = (
+            m
+            for m in _neighbours(objective, minimum, wanted)
+            if m and distance(m) < here * (1 - 1e-9)
         )
-        for name, term, amplitude in linear:
-            shifts = names[place] in tree.names(Parameter, term)
-            theta[place] += np.pi * (shifts and amplitude * start.get(name, 1.0) < 0)
-        theta[place] = (theta[place] - centre + np.pi) % (2 * np.pi) - np.pi + centre
-        point = adopt(theta)
-    for places in map(np.array, _like_terms(separable)):
-        theta = point[: len(names)].copy()
-        given = wanted[places[:, 0]]
-        order = np.argsort(given) if np.isfinite(given).all() else np.arange(len(given))
-        found = theta[places[:, 0]]
-        rising = np.argsort(found if np.isfinite(given).all() else np.abs(found))
-        theta[places[order]] = point[places[rising]]
-        point = adopt(theta)
-    return point
+        if (found := next(nearer, None)) is None:
+            break
+        minimum = found
+    return minimum
+
+
+def _neighbours(
+    objective: Objective, minimum: Minimum, wanted: Array
+) -> Iterator[Minimum | None]:
+    separable = objective.separable
+    count, phases = len(separable.nonlinear), _phases(separable)
+    theta, centres = minimum.point[:count], np.nan_to_num(wanted[:count])
+
+    def changed(places: Any, values: Any) -> Minimum | None:
+        other = theta.copy()
+        other[places] = values
+        other[phases] = _wrapped(other[phases], centres[phases])
+        return _equivalent(objective, minimum, other)
+
+    for place in phases:
+        yield from (changed(place, theta[place] + turn) for turn in (0, np.pi))
+    for places, _ in _like_terms(separable):
+        for pair in map(list, combinations(range(len(places)), 2)):
+            yield changed(places[pair], theta[places[pair[::-1]]])
+    # A sign can only be wrong where a start says so, or through a linear parameter.
+    is_open = np.isfinite(wanted[count:]).any()
+    signs = [p for p in range(count) if is_open or theta[p] * wanted[p] < 0]
+    yield from (changed(place, -theta[place]) for place in signs)
+    for part in components(separable):
+        own = sorted(separable.nonlinear.index(name) for name in part)
+        for pair in map(list, combinations(own, 2)):
+            if set(pair) & set(signs):
+                yield changed(pair, -theta[pair])
+    for first, second in _swappable(separable):
+        yield _mirrored(objective, minimum, first, second)
+
+
+def _equivalent(objective: Objective, minimum: Minimum, theta: Array) -> Minimum | None:
+    if (found := objective.projected(theta)) is None:
+        return None
+    if objective.beats(
+        minimum.squares, float(found.residuals @ found.residuals), SAME * 1e-3
+    ):
+        return None
+    return minimum._replace(point=np.concatenate([theta, found.coefficients]))
+
+
+def _mirrored(
+    objective: Objective, minimum: Minimum, first: int, second: int
+) -> Minimum | None:
+    """Swap two parameters: that may keep the curve, but for a common factor."""
+    theta = minimum.point[: len(objective.separable.nonlinear)].copy()
+    theta[[first, second]] = theta[[second, first]]
+    terms = [objective.root_weight * term for term in objective.basis(list(theta))]
+    if objective.beats(
+        minimum.squares, float(leftover_squares(terms, objective.target)), SAME
+    ):
+        return None
+    found = objective.descend(theta, 60, [first, second])
+    return found if found and objective.same(found, minimum) else None
+
+
+def _wrapped(phase: Array, centre: Array | float) -> Array:
+    return (phase - centre + np.pi) % (2 * np.pi) - np.pi + centre
 
 
 @lru_cache(maxsize=64)
@@ -79,16 +188,56 @@ def _phases(separable: Separable) -> list[int]:
 
 
 @lru_cache(maxsize=64)
-def _like_terms(separable: Separable) -> list[list[list[int]]]:
-    """Return, for each set of interchangeable terms, each one's parameters' places."""
+def _swappable(separable: Separable) -> list[tuple[int, int]]:
+    """Return pairs that may trade places, the one that is usually larger first.
+
+    They stand in like expressions, as ka and ke do in exp(-ka*t) and exp(-ke*t).
+    """
+    nodes = set(tree.walk(separable.model.prediction))
+    alike = {p for places, _ in _like_terms(separable) for p in places.ravel().tolist()}
+    alone = defaultdict[Expression, set[int]](set)
+    for node in nodes:
+        names = tree.names(Parameter, node)
+        if len(names) == 1 and names[0] in separable.nonlinear and tree.fields(node):
+            alone[tree.with_params(node, {names[0]: 0.5})].add(
+                separable.nonlinear.index(names[0])
+            )
+    pairs = {
+        pair
+        for places in alone.values()
+        for pair in combinations(sorted(places - alike), 2)
+    }
+
+    def is_written(a: int, b: int) -> bool:
+        above, below = (Parameter(separable.nonlinear[place]) for place in (a, b))
+        return tree.add(above, tree.negate(below)) in nodes
+
+    return [(a, b) if is_written(a, b) else (b, a) for a, b in sorted(pairs)]
+
+
+@lru_cache(maxsize=64)
+def _like_terms(separable: Separable) -> list[tuple[Integers, int]]:
+    """Return each set of interchangeable terms, and which parameter orders them.
+
+    A set has a row for each term, with the places of its parameters.
+    """
     kinds: dict[frozenset[Expression], list[list[int]]] = defaultdict(list)
     terms = [*separable.terms[:-1], *tree.parts(separable.terms[-1], "+")]
     for part in components(separable):
         own = [term for term in terms if set(tree.names(Parameter, term)) == part]
         names = tree.names(Parameter, *own)
-        blanks: dict[Expression, Expression] = {
-            Parameter(name): Number(place + 0.5) for place, name in enumerate(names)
-        }
-        kind = frozenset(tree.substitute(term, blanks) for term in own)
+        blanks = {name: place + 0.5 for place, name in enumerate(names)}
+        kind = frozenset(tree.with_params(term, blanks) for term in own)
         kinds[kind].append([separable.nonlinear.index(name) for name in names])
-    return [places for places in kinds.values() if len(places) > 1]
+    return [
+        (
+            np.array(places),
+            int(
+                np.argmax(
+                    [separable.nonlinear[p] in separable.positions for p in places[0]]
+                )
+            ),
+        )
+        for places in kinds.values()
+        if len(places) > 1
+    ]

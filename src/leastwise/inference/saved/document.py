@@ -108,7 +108,8 @@ def read_fit(
         params, record = (version1.read_version1 if is_first else _read)(document)
         record.saved_remarks = values.decode_remarks(document["remarks"])
         factor = record.covariance.factor
-        if np.isfinite(factor).all() and not np.linalg.slogdet(factor)[0]:
+        is_whole = np.isfinite(factor).all() and len(factor) == len(factor.T)
+        if is_whole and not np.linalg.slogdet(factor)[0]:
             raise ValueError("its covariance is not that of any data")
     return params, record
 
@@ -133,7 +134,7 @@ def _read(document: Mapping[str, Any]) -> tuple[dict[str, float], Record]:
     counts = data["n_obs"], data["n_dropped"], number(data["log_weight"])
     values.check_sums(sums := Sums(basis, scaling, gram, *counts), free)
     curve = Curve(model, params, features, scaling)
-    if model.terms is not None:
+    if document["curve"] is not None or model.terms is not None:
         coefficients = array(document["curve"], 2, size - 1)
         curve = LinearCurve(model, params, features, scaling, coefficients)
     rss, explained, total = array(

@@ -1,0 +1,145 @@
+"""Finds minima that derivatives cannot: at a corner, a jump or the edge of the domain.
+
+There the error has no slope to follow in one parameter, though it rises on both sides
+or ends on one. That parameter is found by its values alone, the others following.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
+from leastwise.models.evaluate import evaluate
+from leastwise.solve.jit import Array
+
+GOLDEN = (3 - math.sqrt(5)) / 2
+#: How many rows on each side of a corner are tried in its place.
+NEAREST = 40
+TRIALS = 40
+
+
+def best_nearby(objective: Objective, minimum: Minimum) -> Minimum:
+    """Try each corner at and between the nearby rows, each of which makes a valley."""
+    separable = objective.separable
+    count = len(separable.nonlinear)
+    for _ in range(2 * count):
+        before = minimum
+        for name in separable.corners:
+            place, rows = separable.nonlinear.index(name), _places(objective, name)
+            at = int(np.searchsorted(rows, minimum.point[place]))
+            near = rows[max(at - NEAREST, 0) : at + NEAREST]
+            thetas = np.tile(minimum.point[:count], (2 * len(near) - 1, 1))
+            thetas[:, place] = np.append(near[:-1] / 2 + near[1:] / 2, near)
+            for theta in thetas[
+                np.argsort(objective.squares(thetas), kind="stable")[:6]
+            ]:
+                found = objective.descend(theta, TRIALS, [place])
+                onward = found and objective.descend(found.point[:count], TRIALS)
+                if onward and objective.beats(onward.squares, minimum.squares, SAME):
+                    minimum = onward
+        if minimum is before:
+            break
+    return minimum
+
+
+def cornered(objective: Objective, minimum: Minimum) -> tuple[str, Minimum] | None:
+    """Return a parameter that has no slope to follow, and the minimum along it."""
+    separable = objective.separable
+    names = sorted(
+        separable.nonlinear,
+        key=lambda n: (n not in separable.corners, n not in separable.positions),
+    )
+    for name in names if objective.dof > 1 else ():
+        found = _along(objective, minimum, name)
+        if found and (
+            name in separable.corners or _lacks_slope(objective, found, name)
+        ):
+            return name, found
+    return None
+
+
+def _lacks_slope(objective: Objective, minimum: Minimum, name: str) -> bool:
+    """Whether the curve ends beside a point, or turns there, as one parameter moves."""
+    separable = objective.separable
+    place = separable.nonlinear.index(name)
+    scale = abs(minimum.point[place])
+    if name in separable.positions:
+        scale = np.ptp(_places(objective, name))
+    step = np.where(np.arange(len(minimum.point)) == place, 1e-4 * scale, 0.0)
+    left, here, right = (objective.fitted(minimum.point + k * step) for k in (-1, 0, 1))
+    bend, rise = np.linalg.norm(left - 2 * here + right), np.linalg.norm(right - left)
+    return not bend <= rise
+
+
+def golden_section(
+    height: Callable[[float], float], low: float, best: float, high: float, steps: int
+) -> float:
+    """Narrow a bracket about the lowest value found (Kiefer, 1953)."""
+    lowest = height(best)
+    for _ in range(steps):
+        far = high if high - best > best - low else low
+        if (trial := best + GOLDEN * (far - best)) == best:
+            break
+        if (found := height(trial)) < lowest:
+            low, high = (best, high) if trial > best else (low, best)
+            best, lowest = trial, found
+        else:
+            low, high = (low, trial) if trial > best else (trial, high)
+    return best
+
+
+def _along(objective: Objective, minimum: Minimum, name: str) -> Minimum | None:
+    """Return the lowest point along one parameter, if the error is walled in there."""
+    separable = objective.separable
+    place, count = separable.nonlinear.index(name), len(separable.nonlinear)
+    lowest = minimum
+
+    def profile(value: float) -> Minimum | None:
+        theta = lowest.point[:count].copy()
+        theta[place] = value
+        return objective.descend(theta, TRIALS, [place])
+
+    def height(value: float) -> float:
+        nonlocal lowest
+        if (found := profile(value)) and found.squares < lowest.squares:
+            lowest = found
+        return found.squares if found else math.inf
+
+    start = float(minimum.point[place])
+    rows = _places(objective, name) if name in separable.positions else None
+    # Past this, a parameter is not being pinned down but is drifting.
+    reach = abs(start) / 2 if rows is None else float(np.ptp(rows)) / 2
+    height(start)
+    ends = []
+    for sign in (-1, 1):
+        for step in reach * 4.0 ** np.arange(-10, 1):
+            if objective.beats(lowest.squares, height(start + sign * step), 0.1):
+                ends.append(start + sign * step)
+                break
+        else:
+            return None
+    best = golden_section(height, ends[0], float(lowest.point[place]), ends[1], 80)
+    if rows is not None:
+        # A corner or an edge lies exactly on a row, and a jump anywhere between two.
+        at = int(np.searchsorted(rows, best))
+        pair = rows[max(at - 1, 0) : at + 1]
+        for value in (
+            pair.mean(),
+            pair[np.argmin(np.abs(pair - best))],
+            rows[at : at + 2].mean(),
+        ):
+            found = profile(float(value))
+            if found and not objective.beats(
+                lowest.squares, found.squares, SAME * 1e-4
+            ):
+                return found
+    return lowest
+
+
+def _places(objective: Objective, name: str) -> Array:
+    """Return the values at which a position falls on a row, in order."""
+    values, _ = evaluate(
+        objective.separable.positions[name], objective.sample.numbers.values
+    )
+    return np.unique(values[np.isfinite(values)])
