@@ -27,7 +27,7 @@ def test_the_summary_of_a_line():
         "b               0.5      0.3873  1.29  0.33   -1.166     2.166",
         "",
         "R² = 0.98, adjusted R² = 0.97",
-        "residual SD = 0.3162 on 2 degrees of freedom; MSE = 0.05",
+        "residual SD = 0.3162 on 2 degrees of freedom, MSE = 0.05",
         "F(1, 2) = 98, p = 0.01; AIC = 3.369, BIC = 2.141",
     ]
 

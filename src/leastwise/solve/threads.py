@@ -9,6 +9,8 @@ from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeVar
 
+from leastwise.limits import cpu_count
+
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -30,11 +32,9 @@ LIMITS = (
 
 def thread_count() -> int:
     """Return our own limit if one is set, else the least of the usual ones."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     settings = [os.environ.get(name, "").split(",")[0].strip() for name in LIMITS]
     own, *usual = [int(text) if text.isdecimal() else 0 for text in settings]
-    return own or min([cores, *filter(None, usual)])
+    return own or min([cpu_count(), *filter(None, usual)])
 
 
 @cache
