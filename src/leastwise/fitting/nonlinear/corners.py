@@ -51,22 +51,26 @@ def cornered(objective: Objective, minimum: Minimum) -> tuple[str, Minimum] | No
         key=lambda n: (n not in separable.corners, n not in separable.positions),
     )
     for name in names if objective.dof > 1 else ():
+        if not _lacks_slope(objective, minimum, name, 1e-2):
+            continue
         found = _along(objective, minimum, name)
-        if found and (
-            name in separable.corners or _lacks_slope(objective, found, name)
-        ):
+        if found and _lacks_slope(objective, found, name, 1e-4):
             return name, found
     return None
 
 
-def _lacks_slope(objective: Objective, minimum: Minimum, name: str) -> bool:
-    """Whether the curve ends beside a point, or turns there, as one parameter moves."""
+def _lacks_slope(
+    objective: Objective, minimum: Minimum, name: str, within: float
+) -> bool:
+    """Whether the curve breaks, ends or turns back as one parameter moves a little."""
     separable = objective.separable
+    if name in separable.corners:
+        return True
     place = separable.nonlinear.index(name)
     scale = abs(minimum.point[place])
     if name in separable.positions:
         scale = np.ptp(_places(objective, name))
-    step = np.where(np.arange(len(minimum.point)) == place, 1e-4 * scale, 0.0)
+    step = np.where(np.arange(len(minimum.point)) == place, within * scale, 0.0)
     left, here, right = (objective.fitted(minimum.point + k * step) for k in (-1, 0, 1))
     bend, rise = np.linalg.norm(left - 2 * here + right), np.linalg.norm(right - left)
     return not bend <= rise

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import permutations
 
 import numpy as np
 
 from leastwise.fitting.nonlinear.guesses import WAVES, Guesser, most_radians, repeated
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
-from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.fitting.nonlinear.separable import Separable, components, like_terms
 from leastwise.models import expression as tree
+from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Expression, Operation, Parameter
 from leastwise.models.program import Program
 from leastwise.solve.jit import Array
@@ -59,6 +61,8 @@ def search(
             ]
             budget -= 2
         found.sort(key=_height)
+        if found and not (held or objective.leaves_only_noise(found[0])):
+            found = sorted([*found, *_split(objective, found[0])], key=_height)
         visits = sum(objective.same(found[0], minimum) for minimum in found)
         confirmed = visits >= (1 if is_simple(separable) else 3) and (
             effort == 1 or done > 0
@@ -82,14 +86,6 @@ def distinct(objective: Objective, minima: list[Minimum]) -> list[Minimum]:
 def is_hasty(separable: Separable, effort: int) -> bool:
     """Whether a minimum that leaves only noise ends the search: none is much lower."""
     return effort == 1 and not has_waves(separable)
-
-
-@lru_cache(maxsize=64)
-def components(separable: Separable) -> list[frozenset[str]]:
-    """Return the sets of parameters that shape one term each, such as one peak."""
-    terms = [*separable.terms[:-1], *tree.parts(separable.terms[-1], "+")]
-    sets = (frozenset(tree.names(Parameter, term)) for term in terms)
-    return [names for names in dict.fromkeys(sets) if names]
 
 
 def is_simple(separable: Separable) -> bool:
@@ -135,6 +131,28 @@ def _descents(
     best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
     minima = filter(None, (objective.descend(thetas[place], trials) for place in best))
     return (minimum for minimum in minima if not _is_alias(objective, minimum, held))
+
+
+def _split(objective: Objective, best: Minimum) -> Iterator[Minimum]:
+    """Try one peak as two that overlap, giving up another: no lone guess finds that."""
+    separable = objective.separable
+    theta = best.point[: len(separable.nonlinear)]
+    for places, key in like_terms(separable):
+        if separable.nonlinear[places[0, key]] not in separable.positions:
+            continue
+        for kept, given_up in permutations(places, 2):
+            name = separable.nonlinear[kept[key]]
+            along, _ = evaluate(
+                separable.positions[name], objective.sample.numbers.values
+            )
+            slope = np.abs(objective.jacobian(best.point)[kept[key]])
+            reach = np.abs(along - theta[kept[key]]) @ slope / slope.sum() / 2
+            halves = theta.copy()
+            halves[kept] = halves[given_up] = 0.6 * theta[kept]
+            halves[[kept[key], given_up[key]]] = theta[kept[key]] + [-reach, reach]
+            found = objective.descend(halves, 30)
+            if found and objective.beats(found.squares, best.squares, 1):
+                yield found
 
 
 def _is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:

@@ -1,8 +1,11 @@
 """What is worked out once for a nonlinear model, before any rows are seen."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+
+import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
@@ -16,6 +19,7 @@ from leastwise.models.expression import (
 from leastwise.models.model import Model
 from leastwise.models.program import Program
 from leastwise.problem.design import Design, lay_out
+from leastwise.solve.jit import Integers
 
 MAX_PARAMETERS = 60
 MAX_OPERATIONS = 1_000
@@ -143,3 +147,39 @@ def _check_size(model: Model) -> None:
             f"{size:,} parts; the limits are {MAX_PARAMETERS} and {MAX_OPERATIONS:,}. "
             "Compute part of it as a column first, or fit each group with by=."
         )
+
+
+@lru_cache(maxsize=64)
+def components(separable: Separable) -> list[frozenset[str]]:
+    """Return the sets of parameters that shape one term each, such as one peak."""
+    terms = [*separable.terms[:-1], *tree.parts(separable.terms[-1], "+")]
+    sets = (frozenset(tree.names(Parameter, term)) for term in terms)
+    return [names for names in dict.fromkeys(sets) if names]
+
+
+@lru_cache(maxsize=64)
+def like_terms(separable: Separable) -> list[tuple[Integers, int]]:
+    """Return each set of interchangeable terms, and which parameter orders them.
+
+    A set has a row for each term, with the places of its parameters.
+    """
+    kinds: dict[frozenset[Expression], list[list[int]]] = defaultdict(list)
+    terms = [*separable.terms[:-1], *tree.parts(separable.terms[-1], "+")]
+    for part in components(separable):
+        own = [term for term in terms if set(tree.names(Parameter, term)) == part]
+        names = tree.names(Parameter, *own)
+        blanks = {name: place + 0.5 for place, name in enumerate(names)}
+        kind = frozenset(tree.with_params(term, blanks) for term in own)
+        kinds[kind].append([separable.nonlinear.index(name) for name in names])
+    return [
+        (
+            np.array(places),
+            int(
+                np.argmax(
+                    [separable.nonlinear[p] in separable.positions for p in places[0]]
+                )
+            ),
+        )
+        for places in kinds.values()
+        if len(places) > 1
+    ]

@@ -15,11 +15,10 @@ import numpy as np
 
 from leastwise.fitting.nonlinear.guesses import WAVES
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
-from leastwise.fitting.nonlinear.search import components
-from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.fitting.nonlinear.separable import Separable, components, like_terms
 from leastwise.models import expression as tree
 from leastwise.models.expression import Expression, Operation, Parameter
-from leastwise.solve.jit import Array, Integers
+from leastwise.solve.jit import Array
 from leastwise.solve.varpro import leftover_squares
 
 
@@ -62,7 +61,7 @@ def _usual(objective: Objective, minimum: Minimum) -> Minimum:
             ):
                 phase += np.pi
         minimum = adopt(place, _wrapped(phase, 0.0))
-    for places, key in _like_terms(separable):
+    for places, key in like_terms(separable):
         firsts = minimum.point[places[:, key]]
         is_position = separable.nonlinear[places[0, key]] in separable.positions
         order = np.argsort(firsts if is_position else np.abs(firsts))
@@ -85,7 +84,7 @@ def _nearest(
     # Each parameter counts by how far it would move the curve.
     slopes = objective.jacobian(minimum.point)
     units = np.nan_to_num(np.sqrt(np.vecdot(slopes, slopes)), posinf=0.0) + 1e-300
-    for places, _ in _like_terms(separable):
+    for places, _ in like_terms(separable):
         own = {names[place] for place in places.ravel()}
         amplitudes = [
             place
@@ -126,7 +125,7 @@ def _neighbours(
 
     for place in phases:
         yield from (changed(place, theta[place] + turn) for turn in (0, np.pi))
-    for places, _ in _like_terms(separable):
+    for places, _ in like_terms(separable):
         for pair in map(list, combinations(range(len(places)), 2)):
             yield changed(places[pair], theta[places[pair[::-1]]])
     # A sign can only be wrong where a start says so, or through a linear parameter.
@@ -194,7 +193,7 @@ def _swappable(separable: Separable) -> list[tuple[int, int]]:
     They stand in like expressions, as ka and ke do in exp(-ka*t) and exp(-ke*t).
     """
     nodes = set(tree.walk(separable.model.prediction))
-    alike = {p for places, _ in _like_terms(separable) for p in places.ravel().tolist()}
+    alike = {p for places, _ in like_terms(separable) for p in places.ravel().tolist()}
     alone = defaultdict[Expression, set[int]](set)
     for node in nodes:
         names = tree.names(Parameter, node)
@@ -213,31 +212,3 @@ def _swappable(separable: Separable) -> list[tuple[int, int]]:
         return tree.add(above, tree.negate(below)) in nodes
 
     return [(a, b) if is_written(a, b) else (b, a) for a, b in sorted(pairs)]
-
-
-@lru_cache(maxsize=64)
-def _like_terms(separable: Separable) -> list[tuple[Integers, int]]:
-    """Return each set of interchangeable terms, and which parameter orders them.
-
-    A set has a row for each term, with the places of its parameters.
-    """
-    kinds: dict[frozenset[Expression], list[list[int]]] = defaultdict(list)
-    terms = [*separable.terms[:-1], *tree.parts(separable.terms[-1], "+")]
-    for part in components(separable):
-        own = [term for term in terms if set(tree.names(Parameter, term)) == part]
-        names = tree.names(Parameter, *own)
-        blanks = {name: place + 0.5 for place, name in enumerate(names)}
-        kind = frozenset(tree.with_params(term, blanks) for term in own)
-        kinds[kind].append([separable.nonlinear.index(name) for name in names])
-    return [
-        (
-            np.array(places),
-            int(
-                np.argmax(
-                    [separable.nonlinear[p] in separable.positions for p in places[0]]
-                )
-            ),
-        )
-        for places in kinds.values()
-        if len(places) > 1
-    ]
