@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,3 +24,12 @@ def test_help_needs_no_numpy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "classify" in result.stdout
     assert "numpy" not in result.stderr
+
+
+def test_a_fit_shows_only_members_that_the_reference_names():
+    reference = (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8")
+    section = reference.partition("### Fit\n")[2].partition("\n### ")[0]
+    shown = {name for name in dir(lw.fit([1, 2, 3], [2, 3, 5])) if name[0] != "_"}
+    assert shown == set(
+        re.findall(r"`(\w+)", " ".join(re.findall(r"(?m)^\|.*?\|", section)))
+    )

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import leastwise as lw
+from leastwise.fitting.descent import run_descent
+from leastwise.inference.result import record_of
 from tests.rational import assert_params, exact_fit, power
 
 RNG = np.random.default_rng(0)
@@ -115,3 +117,20 @@ def test_six_digits_that_leave_a_large_error_are_explained():
     run = lw.descend(np.arange(2000.0, 2025), SECONDS, "poly7")
     assert run.mse > 2 * run.exact.mse
     assert "terms cancel" in run.summary().replace("\n", " ")
+
+
+def test_an_automatic_run_is_not_steered_by_the_exact_answer():
+    exact = lw.fit(X, Y, "cubic")
+    misled = lw.Fit(dict.fromkeys(exact.params, 0.0), record_of(exact))
+    paths = [run_descent(fit, None, None).path for fit in (exact, misled)]
+    assert np.array_equal(*paths)
+    assert paths[0][-1] == pytest.approx(np.polyfit(X, Y, 3))
+
+
+def test_a_slow_run_names_the_shape_of_the_valley_and_its_cure():
+    x = X + 30
+    run = lw.descend(x, Y, learning_rate=1e-4, epochs=100)
+    assert run.elongation == pytest.approx(np.linalg.cond(np.vander(x, 2)))
+    words = " ".join(run.summary().split())
+    assert "times as long as it is wide" in words
+    assert "Subtracting each column's mean" in words

@@ -192,3 +192,14 @@ def test_any_text_gives_a_fit_or_a_refusal(table):
         with suppress(lw.LeastwiseError):
             fitted += bool(lw.fit(table.head(60), text).params)
     assert fitted > 20
+
+
+def test_the_equation_offered_for_a_misread_formula_keeps_its_main_effects():
+    table = {
+        name: np.random.default_rng(k).uniform(1, 2, 20)
+        for k, name in enumerate("xyzw")
+    }
+    with pytest.raises(lw.LeastwiseError, match="fit the equation") as refusal:
+        lw.fit(table, "y ~ z * w + x^2")
+    offered = lw.fit(table, str(refusal.value).partition("fit the equation ")[2])
+    assert offered.mse == pytest.approx(lw.fit(table, "y ~ z * w + I(x^2)").mse)

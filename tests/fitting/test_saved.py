@@ -12,6 +12,7 @@ from leastwise.inference.saved.document import SECTIONS
 from leastwise.inference.saved.values import checksum
 
 SAMPLE = Path(__file__).with_name("saved_fit_v1.json")
+RELEASED = json.loads(SAMPLE.with_name("saved_fits_v1.json").read_text())
 RNG = np.random.default_rng(0)
 X = RNG.uniform(1, 9, 30)
 DATA = {
@@ -62,9 +63,23 @@ def test_the_size_of_the_file_does_not_depend_on_the_rows(tmp_path):
     assert (tmp_path / "fit.json").stat().st_size < 3000
 
 
-def test_version_1_still_loads():
+@pytest.mark.parametrize("name", RELEASED["fits"])
+def test_version_1_gives_the_figures_of_the_release_that_wrote_it(name, tmp_path):
+    path, data = tmp_path / "fit.json", RELEASED["data"]
+    path.write_text(json.dumps(RELEASED["fits"][name]["saved"]))
+    for _ in ("as it was", "and saved again"):
+        fit = lw.load(path)
+        figures = [*fit.params.values(), *fit.stderr.values(), fit.r_squared, fit.mse]
+        figures += [fit.residual_sd, *np.ravel(fit.predict_interval(data))]
+        figures += [*fit.residuals(data)]
+        assert_allclose(figures, RELEASED["fits"][name]["figures"], rtol=1e-11)
+        fit.save(path)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_loads(version):
     # The sample is the line through (1, 2), (2, 3), (3, 5) and (4, 6).
-    fit = lw.load(SAMPLE)
+    fit = lw.load(SAMPLE.with_name(f"saved_fit_v{version}.json"))
     assert fit.params == pytest.approx({"m": 1.4, "b": 0.5})
     assert_allclose(fit.predict([10]), [14.5])
     assert_allclose((fit.stderr["m"] ** 2, fit.r_squared, fit.mse), (0.02, 0.98, 0.05))

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import leastwise as lw
-from leastwise.inference.predict import band_over
+from leastwise.inference.prediction import band_over
 from leastwise.inference.result import record_of
 from leastwise.inference.surface import mse_root
 

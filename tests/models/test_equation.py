@@ -1,5 +1,6 @@
 import math
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -59,15 +60,16 @@ def test_random_expressions_agree_with_python_and_survive_spelling():
 
 
 def test_random_text_gives_a_model_or_a_refusal():
-    source, outcomes = random.Random(1), set()
+    source, outcomes = random.Random(1), Counter()
     pieces = [*"xyab+-*/^()()=`.,0é² ", "log(", "1e999", "**", "if", "2"]
     for _ in range(3000):
         text = "y=" + "".join(source.choices(pieces, k=source.randrange(1, 7)))
         try:
-            outcomes.add(type(lw.fit([1, 2, 3, 5], [2, 3, 5, 9], text)))
+            outcomes[type(lw.fit([1, 2, 3, 5], [2, 3, 5, 9], text))] += 1
         except lw.LeastwiseError as error:
-            outcomes.add(type(error))
-    assert outcomes == {lw.Fit, lw.LeastwiseError}
+            outcomes[type(error)] += 1
+    assert outcomes.keys() == {lw.Fit, lw.LeastwiseError}
+    assert outcomes[lw.Fit] > 60
 
 
 @pytest.mark.parametrize(

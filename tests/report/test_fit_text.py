@@ -28,7 +28,7 @@ def test_the_summary_of_a_line():
         "",
         "R² = 0.98, adjusted R² = 0.97",
         "residual SD = 0.3162 on 2 degrees of freedom, MSE = 0.05",
-        "F(1, 2) = 98, p = 0.01; AIC = 3.369, BIC = 2.141",
+        "F(1, 2) = 98, p = 0.01, AIC = 3.369, BIC = 2.141",
     ]
 
 

@@ -64,3 +64,49 @@ def test_column_positions_count_as_in_the_file():
     done = run("fit", path, "--x", "4", "--y", "5", "--json")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["params"]["m"] == pytest.approx(4, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "wanted"),
+    [
+        ("I (A)", ["500 mA", "1.5 A", "2 A"], [0.5, 1.5, 2]),
+        ("I (mA)", ["500 mA", "1.5 A", "20 µA"], [500, 1500, 0.02]),
+        ("R (kΩ)", ["10k", "22k", "47k"], [10, 22, 47]),
+        ("conc (mM)", ["0.1M", "5 mM", "20 uM"], [100, 5, 0.02]),
+        ("temperature", ["273K", "293K", "300K"], [273, 293, 300]),
+        ("users", ["10K", "20K", "35K"], [10_000, 20_000, 35_000]),
+        ("v", ["10K", "500K", "2M"], [10_000, 500_000, 2_000_000]),
+    ],
+)
+def test_header_settles_what_follows_a_number(header, cells, wanted):
+    rows = [f"{cell},{value}" for cell, value in zip(cells, wanted, strict=True)]
+    fit = lw.fit(write("t.csv", [f"{header},y", *rows]), f"y = m*`{header}`")
+    assert fit.params["m"] == pytest.approx(1)
+    assert fit.mse == pytest.approx(0, abs=1e-18)
+
+
+def test_suffix_that_nothing_settles_is_refused_with_its_option():
+    path = write("t.csv", ["x,y", "1K,1", "2K,2", "4K,4"])
+    with pytest.raises(lw.LeastwiseError, match="--suffix"):
+        lw.fit(path)
+    for suffix, slope in {"unit": 1, "multiplier": 1e-3}.items():
+        fit = lw.fit(lw.read_table(path, suffix=suffix))
+        assert fit.params["m"] == pytest.approx(slope)
+
+
+@pytest.mark.parametrize("count", [30, 40_000])
+@pytest.mark.parametrize("code", ["-99.99", "-999", "-9999", "9999", "1e+20"])
+def test_code_far_outside_the_data_is_settled_by_missing(code, count):
+    cells = [f"{x % 5_000},{2 * (x % 17) + 0.5}" for x in range(count)]
+    cells[-3], cells[-9] = f"5,{code}", f"6,{code}"
+    path = write("t.csv", ["x,y", *cells])
+    with pytest.raises(lw.LeastwiseError, match="missing="):
+        lw.fit(path)
+    assert lw.fit(lw.read_table(path, missing=[float(code)])).n_dropped == 2
+    assert lw.fit(lw.read_table(path, missing=[])).n_obs == count
+
+
+def test_nines_among_their_like_are_data():
+    prices = [9.99, 19.99, 29.99, 14.99, 24.99, 4.99, 99.99, 99.99]
+    path = write("t.csv", ["x,y", *(f"{x},{y}" for x, y in enumerate(prices))])
+    assert lw.fit(path).n_obs == 8

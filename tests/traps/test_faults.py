@@ -147,3 +147,16 @@ def test_fit_of_a_large_file_pickles():
     except TypeError as error:
         pytest.fail(str(error))
     assert copy.predict(50) == pytest.approx(np.polyval(np.polyfit(units, cost, 1), 50))
+
+
+@pytest.mark.parametrize(
+    ("model", "wanted", "unwanted"),
+    [
+        ("y = a*tanhh(x)", "tanh", r"'tan'"),
+        ("y = a*log10(x) + b", "undefined", r"x \+ 1"),
+    ],
+)
+def test_advice_would_not_make_matters_worse(model, wanted, unwanted):
+    with pytest.raises(lw.LeastwiseError, match=wanted) as refusal:
+        lw.fit([0, 1e-9, 1e-8, 1e-7], [1, 2, 3, 4], model)
+    assert not re.search(unwanted, str(refusal.value))

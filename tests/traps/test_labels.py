@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import leastwise as lw
-from tests.traps.making import lines_by_label, write
+from tests.traps.making import lines_by_label, run, write
 
 
 @pytest.mark.parametrize(
@@ -61,3 +61,46 @@ def test_select_keeps_a_column_numeric_beside_its_category():
     selection = lw.select({"k": k, "y": y}, models=["y ~ k", "y ~ C(k)"])
     assert selection.best_name == "y ~ k"
     assert selection.best.params["k"] == pytest.approx(np.polyfit(k, y, 1)[0])
+
+
+@pytest.mark.parametrize("copies", [1, 3_000])
+def test_labels_stay_apart_in_a_file_of_any_size(copies):
+    slopes = {"1.1": 1, "1.10": 2, "01": 3, "1": 4, "1e2": 5, "100": 6}
+    path = write("t.csv", ["v,x,y", *lines_by_label(slopes) * copies])
+    with pytest.warns(lw.LeastwiseWarning, match="kept apart"):
+        groups = lw.fit(path, "y = m*x + b", by="v")
+    assert dict(zip(groups["v"], groups["m"], strict=True)) == pytest.approx(slopes)
+    assert len(lw.fit(path, "y ~ 0 + C(v):x").params) == 6
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame])
+def test_long_integer_ids_in_memory_stay_apart(make):
+    ids = [10**19 + 1] * 3 + [10**19 + 2] * 3 + [10**20 + 1] * 3 + [10**20 + 2] * 3
+    x = [1.0, 2.0, 3.0] * 4
+    table = make({"id": ids, "x": x, "y": np.repeat([1, 2, 3, 4], 3) * x})
+    assert list(lw.fit(table, "y = m*x", by="id")["m"]) == pytest.approx([1, 2, 3, 4])
+    assert len(lw.fit(table, "y ~ 0 + C(id):x").params) == 4
+
+
+@pytest.mark.parametrize("copies", [1, 5_000])
+def test_quoted_na_is_a_label_and_a_bare_one_is_not(copies):
+    rows = lines_by_label({"DE": 1, '"NA"': 2, "NA": 3}) * copies
+    fit = lw.fit(write("t.csv", ["land,x,y", *rows]), "y ~ 0 + land + land:x")
+    assert fit.params["land[NA]:x"] == pytest.approx(2)
+    assert fit.n_dropped == 6 * copies
+
+
+def test_labels_that_differ_in_case_or_a_full_stop_get_a_note():
+    rows = lines_by_label({"Oslo": 1, "oslo": 1, "St. Paul": 2, "St Paul": 2})
+    notes = " ".join(lw.fit(write("t.csv", ["city,x,y", *rows]), "y ~ x + city").notes)
+    assert "'Oslo' and 'oslo'" in notes
+    assert "'St Paul' and 'St. Paul'" in notes
+
+
+def test_terminal_escapes_in_labels_stay_text():
+    rows = lines_by_label({"a\x1b[2J": 1, "b\x1b]0;title\x07": 2})
+    path = write("t.csv", ["kind,x,y", *rows])
+    for arguments in (["y ~ x + kind"], ["--by", "kind"]):
+        done = run("fit", path, *arguments)
+        assert "title" in done.stdout
+        assert not {"\x1b", "\x07"} & set(done.stdout + done.stderr)

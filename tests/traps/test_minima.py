@@ -111,3 +111,63 @@ def test_response_on_both_sides_keeps_the_start_or_is_named():
     model = "y = a - b*(exp((x + y*d)/c) - 1) - (x + y*d)/r"
     fit = lw.fit(x, y, model, start=truth)
     assert fit.params["c"] == pytest.approx(0.035, rel=0.05)
+
+
+def least_error(curve, x, y, truth):
+    """The mean squared error that a peer reaches when it starts at the truth."""
+    found, _ = curve_fit(curve, x, y, truth)
+    return np.mean((y - curve(x, *found)) ** 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_faint_peak_on_a_curved_baseline_in_many_rows(seed):
+    def curve(x, c, m, q, a, x0, w):
+        return c + m * x + q * x**2 + a * np.exp(-((x - x0) ** 2) / (2 * w**2))
+
+    rng, x = np.random.default_rng(seed), np.linspace(0, 10, 20_000)
+    truth = [1, -0.05, 0.004, 1e-3, rng.uniform(1, 9), 0.005]
+    y = curve(x, *truth) + rng.normal(0, 2e-4, len(x))
+    fit = lw.fit(x, y, "y = c + m*x + q*x^2 + a*exp(-(x - x0)^2/(2*w^2))")
+    assert fit.mse <= least_error(curve, x, y, truth) * (1 + 1e-8)
+
+
+def test_peaks_that_overlap_are_not_taken_for_a_peak_and_a_dip():
+    def curve(x, *p):
+        peaks = np.reshape(p, (3, 3))
+        return sum(a * np.exp(-((x - m) ** 2) / (2 * s**2)) for a, m, s in peaks)
+
+    x, truth = np.linspace(0, 100, 600), [3, 35.7, 3.8, 3.3, 42, 5.4, 1.4, 56.3, 4.7]
+    y = curve(x, *truth) + np.random.default_rng(0).normal(0, 0.05, 600)
+    terms = (f"a{k}*exp(-(x - m{k})^2/(2*s{k}^2))" for k in "123")
+    fit = lw.fit(x, y, "y = " + " + ".join(terms))
+    assert fit.mse <= least_error(curve, x, y, truth) * (1 + 1e-8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("bend", ["abs(x - x0)", "max(x - x0, 0)", "(x > x0)"])
+def test_break_in_calendar_years_is_the_best_of_a_fine_grid(bend, seed):
+    def design(x0):
+        bent = eval(bend, {"x": x, "x0": x0, "abs": np.abs, "max": np.maximum})
+        return np.column_stack([np.ones(len(x)), x - 2000, bent])
+
+    x, rng = np.arange(1950.0, 2024), np.random.default_rng(seed)
+    y = design(1985) @ [1, 0.01, 1 if ">" in bend else 0.02] + rng.normal(0, 0.1, 74)
+    grid = np.arange(1955, 2018, 0.125)
+    lowest = min(np.linalg.lstsq(design(x0), y)[1][0] for x0 in grid) / len(x)
+    assert lw.fit(x, y, f"y = c + m*x + k*{bend}").mse <= lowest * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_minimum_at_the_edge_of_the_domain_is_an_answer(seed):
+    x = np.arange(1950.0, 2024)
+    y = 1 + np.sqrt(x - 1950) / 2 + np.random.default_rng(seed).normal(0, 0.3, 74)
+    grid = 1950 - np.append(0, np.geomspace(1e-6, 30, 200))
+    lowest = min(np.polyfit(np.sqrt(x - x0), y, 1, full=True)[1][0] for x0 in grid)
+    assert lw.fit(x, y, "y = c + a*sqrt(x - x0)").mse <= lowest / 74 * (1 + 1e-9)
+
+
+def test_zero_dose_is_the_lower_plateau():
+    dose = np.repeat([0, 1e-9, 1e-8, 1e-7, 1e-6, 1e-5], 2)
+    table = {"dose": dose, "y": 5 + 95 * dose / (dose + 1e-7)}
+    fit = lw.fit(table, "y = lo + (hi - lo)/(1 + 10^((E - log10(dose))*h))")
+    assert fit.params == pytest.approx({"lo": 5, "hi": 100, "E": -7, "h": 1})

@@ -79,3 +79,36 @@ def test_int96_dates_past_2262_do_not_wrap():
     )
     fit = lw.fit("a.parquet", "y = m*day + b")
     assert dict(fit.params) == pytest.approx({"m": 2, "b": 1})
+
+
+def report(rows_each, layout):
+    """The lines of a sales report, and its rows of data."""
+    lines, data = ["region,units,sales"], []
+    for number, region in enumerate(["North", "South", "East", "West"]):
+        units, money = sales(rows_each, number)
+        own = [f"{region},{u},{m}" for u, m in zip(units, money, strict=True)]
+        label = {"named": f"{region} Total", "bare": ""}.get(layout, "Subtotal")
+        total = f"{label},{units.sum()},{money.sum()}"
+        lines += [total, *own] if layout == "on top" else [*own, total]
+        data += zip(units, money, strict=True)
+    units, money = np.sum(data, axis=0)
+    return [*lines, f"Grand Total,{units},{money}"], np.transpose(data)
+
+
+@pytest.mark.parametrize("rows_each", [6, 8_000])
+@pytest.mark.parametrize("layout", ["named", "subtotal", "on top", "bare"])
+def test_each_layout_of_totals_is_left_out_at_each_size(layout, rows_each):
+    lines, (units, money) = report(rows_each, layout)
+    fit = lw.fit(write("t.csv", lines), "sales = m*units + b")
+    assert list(fit.params.values()) == pytest.approx(np.polyfit(units, money, 1))
+    assert "totals" in " ".join(fit.notes)
+
+
+@pytest.mark.parametrize("count", [8, 30_000])
+@pytest.mark.parametrize("label", ["Total knee replacement", "sum", "Mean Girls"])
+def test_label_that_only_sounds_like_a_total_is_data(label, count):
+    units, money = sales(count, 1)
+    names = [f"item {number}" for number in range(count - 1)] + [label]
+    rows = map("{},{},{}".format, names, units, money)
+    path = write("t.csv", ["name,units,sales", *rows])
+    assert lw.fit(path, "sales = m*units + b").n_obs == count

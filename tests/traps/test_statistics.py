@@ -110,3 +110,43 @@ def test_interaction_with_empty_cells_is_fitted_or_gives_a_usable_remedy():
     fit = lw.fit(table, "sold ~ C(month)*C(holiday) + rain")
     assert fit.params["rain"] == pytest.approx(np.linalg.lstsq(terms, sold)[0][0])
     assert fit.dof == 712
+
+
+@pytest.mark.parametrize("lags", [None, 0, 7])
+def test_sandwich_errors_and_their_f_are_those_of_statsmodels(lags):
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=(200, 2)).cumsum(axis=0)
+    y = x @ [0.1, 0] + np.convolve(rng.normal(size=204), np.ones(5), "valid")
+    fit = lw.fit(x, y)
+    options = {"maxlags": 4 if lags is None else lags, "use_correction": True}
+    for ours, kind, kwds in [(fit.hac(lags), "HAC", options), (fit.hc3(), "HC3", None)]:
+        peer = sm.OLS(y, sm.add_constant(x)).fit("qr", kind, kwds, use_t=True)
+        assert list(ours.stderr.values()) == pytest.approx(peer.bse)
+        assert list(ours.p_values.values()) == pytest.approx(peer.pvalues)
+        assert ours.f_statistic == pytest.approx(peer.fvalue)
+
+
+def test_prediction_outside_the_data_is_marked(recwarn):
+    fit = lw.fit([1, 2, 3, 4], [2, 3, 5, 6])
+    fit.predict([1, 2.5, 4])
+    assert not recwarn
+    with pytest.warns(lw.LeastwiseWarning, match="outside the data.*x from 1 to 4"):
+        fit.predict(4.5)
+
+
+def test_sigma_of_a_new_row_is_carried_through_a_logarithm():
+    x = np.arange(1.0, 9)
+    y = np.exp(0.5 * x + 0.01 * (-1) ** x)
+    fit = lw.fit(x, y, "log(y) = k*x + c", sigma=0.02 * y)
+    plain = lw.fit(x, np.log(y), sigma=np.full(8, 0.02))
+    assert list(fit.stderr.values()) == pytest.approx(list(plain.stderr.values()))
+    interval = fit.predict_interval(3, sigma=0.02 * np.exp(fit.predict(3)))
+    assert interval == pytest.approx(plain.predict_interval(3, sigma=0.02))
+
+
+def test_empty_cell_is_not_predicted_and_the_others_are_their_means():
+    table = {"a": list("ppppqq"), "b": list("uuvvuu"), "y": [1, 3, 5, 7, 10, 12]}
+    fit = lw.fit(table, "y ~ a * b")
+    assert fit.predict(table) == pytest.approx([2, 2, 6, 6, 11, 11])
+    with pytest.raises(lw.LeastwiseError, match="no row with these levels of a and b"):
+        fit.predict({"a": "q", "b": "v"})

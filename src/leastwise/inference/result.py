@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from leastwise.inference import (
     influence,
-    predict,
+    prediction,
     sandwich,
     statistics,
     surface,
@@ -171,7 +171,7 @@ class Fit:
 
         A row outside the range of the data draws a `LeastwiseWarning`.
         """
-        return predict.predict(self._record, new)
+        return prediction.predict(self._record, new)
 
     def predict_interval(
         self, new: Any, level: float = 0.95, *, weights: Any = None, sigma: Any = None
@@ -182,13 +182,13 @@ class Fit:
         those in its column of the same name. It needs one, unless all rows had the
         same.
         """
-        return predict.interval(
+        return prediction.interval(
             self._record, new, level, {"weights": weights, "sigma": sigma}
         )
 
     def confidence_interval(self, new: Any, level: float = 0.95) -> tuple[Any, Any]:
         """Return `low, high`, between which the true curve lies at each row."""
-        return predict.interval(self._record, new, level, None)
+        return prediction.interval(self._record, new, level, None)
 
     # The rows that were fitted: one value for each of the `n_obs`.
 
@@ -217,7 +217,7 @@ class Fit:
     @cached_property
     def remarks(self) -> tuple[Remark, ...]:
         """Sentences on residuals that curve, fan out, drift or hinge on one point."""
-        from leastwise.inference.diagnostics import remarks_on
+        from leastwise.inference.remarks import remarks_on
 
         return remarks_on(self._record)
 

@@ -20,7 +20,7 @@ from leastwise.solve.sparse_gram import add_sparse_products
 FEWEST = 4
 
 
-class Block(NamedTuple):
+class IndicatorBlock(NamedTuple):
     """Features that are `value` in one combination of levels, and 0 in the others."""
 
     categories: tuple[str, ...]
@@ -42,7 +42,7 @@ class Blocked(NamedTuple):
     """A design's variables as blocks and the dense rest."""
 
     design: Features
-    blocks: list[Block]
+    blocks: list[IndicatorBlock]
     #: The places of the dense variables, and of their features with the constant.
     dense: Integers
     shared: Integers
@@ -140,13 +140,13 @@ def _blocked(design: Features) -> Blocked | None:
             names, levels = zip(*tests, strict=True)
             value = tree.multiply(*(f for f in factors if not isinstance(f, Indicator)))
             cells[names, value].setdefault(levels, place)
-    blocks: list[Block] = []
+    blocks: list[IndicatorBlock] = []
     taken: list[int] = []
     for (names, value), places in cells.items():
         if len(places) >= FEWEST:
             table = np.full(np.max(list(places), axis=0) + 2, -1, dtype=np.int64)
             table[tuple(np.transpose(list(places)))] = starts[list(places.values())]
-            blocks.append(Block(names, value, table))
+            blocks.append(IndicatorBlock(names, value, table))
             taken += places.values()
     if not blocks:
         return None

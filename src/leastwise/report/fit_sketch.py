@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leastwise.inference.naming import column_label, response_label
-from leastwise.inference.predict import band_over
+from leastwise.inference.prediction import band_over
 from leastwise.inference.result import record_of
 from leastwise.report.terminal_plot import MOST_POINTS, terminal_plot
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.inference.naming import column_name, response_label
-from leastwise.inference.predict import bands, extrapolation, weight_request
+from leastwise.inference.prediction import bands, extrapolation, weight_request
 from leastwise.inference.result import Fit, record_of
 from leastwise.models.expression import Labels
 from leastwise.report.summary import Summary

@@ -11,7 +11,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.arrays import as_column
-from leastwise.tables.table import Column, DeclaredOrder
+from leastwise.tables.table import Column, DeclaredOrder, WrittenNumbers
 
 PLAIN = (np.ndarray, list, tuple, range, dict)
 
@@ -179,4 +179,4 @@ def as_labels(column: Column, source: Any) -> Column:
     if not any(isinstance(item, int | Decimal) for item in items):
         return column
     text = as_column([str(item) for item in items], "")
-    return text._replace(missing=column.absent)
+    return Column(text.values, column.absent, WrittenNumbers(text.labels or ()))

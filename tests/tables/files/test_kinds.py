@@ -195,7 +195,7 @@ def test_a_name_with_brackets_is_no_glob(save):
 
 @pytest.mark.parametrize(
     ("rows", "unwanted"),
-    [(40, ["pyarrow", "pandas", "charset_normalizer", "rich"]), (10**5, ["pandas"])],
+    [(40, ["pyarrow", "pandas", "rich"]), (10**5, ["pandas"])],
 )
 def test_reading_imports_nothing_slow(save, rows, unwanted):
     path = save("d,k,y\n" + "2024-01-01,a,1.5\n2024-01-02,,\n" * (rows // 2))

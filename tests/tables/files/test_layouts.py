@@ -67,9 +67,7 @@ def test_layout_reads_as_the_clean_file_does(save, text):
     assert read(save(text)) == VALUES
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_usual_encodings_need_no_option(save, encoding):
     table = read_table(save("Größe,t\n1,250 µs\n2,300 µs\n".encode(encoding)))
     assert contents(table) == {"Größe": [1, 2], "t": [250, 300]}
@@ -80,6 +78,9 @@ def test_other_encodings_are_named(save):
     path = save("размер,время\n1,2\n".encode("cp1251"))
     assert list(read(path, encoding="cp1251")) == ["размер", "время"]
     assert "--encoding" in refusal(path, encoding="utf-8")
+    unmarked = save("n,t\n1,2\n".encode("utf-16-le"))
+    assert "--encoding" in refusal(unmarked)
+    assert read(unmarked, encoding="utf-16-le") == {"n": [1], "t": [2]}
     assert "not a known" in refusal(path, encoding="rot13")
 
 

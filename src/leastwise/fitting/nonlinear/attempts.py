@@ -18,7 +18,7 @@ from leastwise.fitting.nonlinear.candidates import (
     reweighted,
     without_spikes,
 )
-from leastwise.fitting.nonlinear.corners import cornered, golden_section
+from leastwise.fitting.nonlinear.corners import cornered, golden_section, lacks_slope
 from leastwise.fitting.nonlinear.objective import Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed, prominence
 from leastwise.fitting.nonlinear.polish import polish
@@ -149,7 +149,11 @@ def _settled(problem: Problem, objective: Objective, minimum: Minimum) -> Record
         ):
             raise
         with suppress(LeastwiseError):
-            return _at_corner(problem, objective, *corner)
+            name, lowest = corner
+            if lacks_slope(objective, lowest, name):
+                return _at_corner(problem, objective, name, lowest)
+            # The descent had only stuck at an edge, near a minimum like any other.
+            return polish(problem, objective, lowest.point)
         raise
 
 

@@ -51,16 +51,14 @@ def cornered(objective: Objective, minimum: Minimum) -> tuple[str, Minimum] | No
         key=lambda n: (n not in separable.corners, n not in separable.positions),
     )
     for name in names if objective.dof > 1 else ():
-        if not _lacks_slope(objective, minimum, name, 1e-2):
-            continue
-        found = _along(objective, minimum, name)
-        if found and _lacks_slope(objective, found, name, 1e-4):
+        is_near = lacks_slope(objective, minimum, name, 1e-2)
+        if is_near and (found := _along(objective, minimum, name)):
             return name, found
     return None
 
 
-def _lacks_slope(
-    objective: Objective, minimum: Minimum, name: str, within: float
+def lacks_slope(
+    objective: Objective, minimum: Minimum, name: str, within: float = 1e-4
 ) -> bool:
     """Whether the curve breaks, ends or turns back as one parameter moves a little."""
     separable = objective.separable

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from leastwise.errors import LeastwiseError
 from leastwise.inference.naming import column_name, unit_of
-from leastwise.inference.predict import Band, band_over
+from leastwise.inference.prediction import Band, band_over
 from leastwise.inference.result import Fit, record_of
 from leastwise.report.fit_labels import fitted_equation
 from leastwise.report.pictures import diagnostics, marks

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from leastwise.inference.influence import Points
 from leastwise.inference.naming import column_label, column_name, response_label
-from leastwise.inference.predict import band_over
+from leastwise.inference.prediction import band_over
 from leastwise.inference.result import Fit, record_of
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from leastwise.inference.predict import band_over
+from leastwise.inference.prediction import band_over
 from leastwise.inference.result import record_of
 from leastwise.report.fit_labels import fitted_equation
 from leastwise.report.pictures.lettering import abridged, number, shortened

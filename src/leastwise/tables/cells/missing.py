@@ -132,7 +132,10 @@ class CodeWatch:
                 is_far = is_varied and end < 0 <= near and gap > width
             else:
                 # Prices and sizes are often nines too, but then their neighbours are.
-                is_like = _CODE.fullmatch(_written(near)) or near % 1 == end % 1 != 0
+                cents = {_written(value).partition(".")[2] for value in (near, end)}
+                is_like = _CODE.fullmatch(_written(near)) or (
+                    len(cents) == 1 and end % 1
+                )
                 is_far = is_varied and end >= 99 and gap > 2 * width and not is_like
             if is_far:
                 return end, count

@@ -9,10 +9,10 @@ from leastwise.tables.files.blocks import Block, find_blocks
 from leastwise.tables.files.body import check_last_row, data_rows, footer_lines
 from leastwise.tables.files.delimited import delimited_origin, delimited_rows
 from leastwise.tables.files.file_table import FileTable, NoRows, chosen, place_of
+from leastwise.tables.files.headings import lay_out
 from leastwise.tables.files.layout import Origin, note_skipped
 from leastwise.tables.files.loaded import LoadedTable
 from leastwise.tables.files.markdown import has_markdown_table, markdown_tables
-from leastwise.tables.files.naming import lay_out
 from leastwise.tables.files.options import MAX_TABLES, Reading
 from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.records import is_json, json_tables
@@ -108,7 +108,8 @@ def _check_text(text: str, file: str) -> None:
     if len(_CONTROL.findall(start)) > 2 + len(start) // 20:
         raise LeastwiseError(
             f"{file} is a binary file, not a table. Give CSV or other text, Markdown, "
-            "JSON, Parquet or a workbook; of packed files, only gzip is read."
+            "JSON, Parquet or a workbook; of packed files, only gzip is read. If it "
+            "is text without a byte-order mark, name its --encoding, such as utf-16-le."
         )
     if re.match(r"\s*<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
         raise LeastwiseError(

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 import os
 import stat
 import sys
@@ -19,6 +20,7 @@ from leastwise.tables.files.options import MAX_LOADED_BYTES, MAX_LOADED_CELLS
 
 #: Up to this size, the bytes are simply kept.
 KEPT_BYTES = 256 * 2**10
+ENCODINGS = ("utf_8", "utf_16", "cp1252")
 
 Stamp = tuple[int, ...]
 
@@ -170,28 +172,18 @@ class Source:
 
 
 def encoding_of(data: bytes, final: bool = True) -> str:
-    """Tell UTF-8, UTF-16 and Windows-1252 apart."""
-    # Digits and separators make half of the bytes of a UTF-16 table zero.
-    is_wide = data.count(0, 0, 4096) > min(len(data), 4096) // 5
-    if not is_wide and data.isascii():
-        return "utf_8"
+    """Return the first of `ENCODINGS` in which the bytes are text."""
     from charset_normalizer import from_bytes
 
-    names = ["utf_8", "utf_16", "cp1252"]
-    if is_wide:
-        names = ["utf_16", "utf_16_le" if data[0] else "utf_16_be"]
-    elif not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        names.remove("utf_16")
-    if not final and "utf_16" in names:
-        data = data[:2] + b"  "
-    elif not final:
-        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
-    # A table is not prose, so whatever decodes is let through, and UTF-8 goes first.
-    matches = from_bytes(
-        data, cp_isolation=names, threshold=1e9, preemptive_behaviour=False
+    if not final:
+        # A character starts at an even place that holds a digit, a space or the like.
+        data = data[: 2 * len(data[::2].rstrip(bytes(range(0x3A, 0x100)))[:-1])]
+    # A table is not prose, so nothing is ruled out for looking unlike a language.
+    found = from_bytes(
+        data, 1, 64, math.inf, list(ENCODINGS), preemptive_behaviour=False
     )
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in names if name in fitting), "utf_8")
+    names = [name for match in found for name in match.could_be_from_charset]
+    return min(names, key=ENCODINGS.index, default=ENCODINGS[0])
 
 
 def stamp_of(path: PathLike) -> Stamp:

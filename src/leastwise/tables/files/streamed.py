@@ -17,9 +17,9 @@ from leastwise.tables.files.body import check_last_row, data_rows, footer_lines
 from leastwise.tables.files.bulk import BulkParser
 from leastwise.tables.files.chunks import Chunk, chunks, count_lines, row_boundary
 from leastwise.tables.files.delimited import split_rows
+from leastwise.tables.files.headings import lay_out
 from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.loaded import LoadedTable
-from leastwise.tables.files.naming import lay_out
 from leastwise.tables.files.options import Reading
 from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.source import Source
