@@ -61,12 +61,12 @@ def run_trials(trials, options):
     return rows
 
 
-def guard_outcome(run, make, bound, seed=0):
+def guard_outcome(run, make, bound, seed=0, **search):
     """Run the guard with no option but its bound and seed, and say how it ended."""
     import leastwise as lw
 
     try:
-        verdict = lw.assert_complexity(run, make, at_most=bound, seed=seed)
+        verdict = lw.assert_complexity(run, make, at_most=bound, seed=seed, **search)
     except lw.Undecided as error:
         return {"outcome": "undecided", "message": str(error)}
     except AssertionError as error:

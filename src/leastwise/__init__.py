@@ -25,6 +25,8 @@ _HOMES = {
     "Command": "measuring.probes.shell",
     "args": "measuring.inputs",
     "Measurements": "measuring.measurements",
+    "Sweeps": "measuring.sweeps",
+    "JointVerdict": "growth.joint.joint_verdict",
     "classify": "growth.classify",
     "Verdict": "growth.verdict",
     "complexity": "growth.complexity",
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from leastwise.growth.compare import compare as compare
     from leastwise.growth.complexity import complexity as complexity
     from leastwise.growth.guard import assert_complexity as assert_complexity
+    from leastwise.growth.joint.joint_verdict import JointVerdict as JointVerdict
     from leastwise.growth.verdict import Verdict as Verdict
     from leastwise.inference.result import Fit as Fit
     from leastwise.loading import load as load
@@ -54,6 +57,7 @@ if TYPE_CHECKING:
     from leastwise.measuring.measure import measure as measure
     from leastwise.measuring.measurements import Measurements as Measurements
     from leastwise.measuring.probes.shell import Command as Command
+    from leastwise.measuring.sweeps import Sweeps as Sweeps
     from leastwise.report.export import figure as figure
     from leastwise.report.export import write_report as write_report
     from leastwise.tables.files import read_table as read_table

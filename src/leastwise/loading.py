@@ -19,9 +19,11 @@ def load(path: PathLike) -> Any:
 
         return Fit(*read_fit(document, path))
     if kind == "measurements":
-        from leastwise.measuring.measurements import Measurements
+        from leastwise.measuring.measurements import series_from_document
+        from leastwise.measuring.sweeps import joined
 
-        return Measurements.from_document(document, path)
+        series = joined(series_from_document(document, path))
+        return series[0] if len(series) == 1 else series
     raise LeastwiseError(
         f"{path} holds a result of the kind {kind!r:.40}, which this leastwise does "
         "not know. Upgrade leastwise, or save it again."

@@ -268,3 +268,51 @@ def test_benchmarkdotnet_classes_in_two_namespaces_are_two_series(write):
 def test_a_list_beside_an_integer_counts_by_its_length(write):
     report = pytest_benchmark(params=lambda n: {"data": [0] * n, "k": 2})
     assert [list(one.sizes) for one in lw.read_measurements(write(report))] == [SIZES]
+
+
+@pytest.mark.parametrize(
+    "labels", [("1.1", "1.10"), ("01", "1"), ("9" * 20, "9" * 19 + "8")]
+)
+@pytest.mark.parametrize("options", [[], ["--by", "version"]])
+def test_a_quadratic_version_does_not_hide_in_one_of_the_same_number(
+    write, labels, options
+):
+    rows = [
+        f"{label},{n},{1e-8 * n**power}\n"
+        for power, label in enumerate(labels, 1)
+        for n in SIZES
+    ]
+    done = gate(write("version,n,seconds\n" + "".join(rows)), *options)
+    assert done.exit_code == 1
+    assert f"version={labels[1]}: Up to n = 16,384 the growth is n^2" in done.stdout
+
+
+def test_labels_that_differ_only_in_case_get_a_note(write):
+    rows = [f"{name},{n},{1e-8 * n}\n" for name in ("Sort", "sort") for n in SIZES]
+    first, _ = lw.read_measurements(write("name,n,seconds\n" + "".join(rows)))
+    assert any("'Sort' and 'sort'" in note for note in first.notes)
+
+
+@pytest.mark.parametrize(
+    ("texts", "sizes"),
+    [
+        (["1KB", "4KB", "16KB", "64KB"], (1024, 4096, 16384, 65536)),
+        (["256", "512", "1k", "2k"], (256, 512, 1024, 2048)),
+        (["500", "10k", "200k", "1.5M"], (500, 10_000, 200_000, 1_500_000)),
+    ],
+)
+def test_a_size_is_the_same_in_a_header_a_column_and_a_name(write, texts, sizes):
+    files = [
+        f"name,{','.join(texts)}\ncopy,0.1,0.4,1.6,6.4\n",
+        "size,time\n" + "".join(f"{text},0.{k}\n" for k, text in enumerate(texts, 1)),
+        "".join(f"BenchmarkCopy/{text}-8 100 100 ns/op\n" for text in texts),
+    ]
+    assert [lw.read_measurements(write(file))[0].sizes for file in files] == [sizes] * 3
+
+
+def test_a_method_called_total_is_data_and_a_row_of_totals_is_not(write):
+    header = "Method,Job,WarmupCount,N,Mean\n"
+    rows = "".join(f"Total,a,3,{n},{n * n} ns\n" for n in SIZES)
+    assert classes_in(write(header + rows)) == ["n^2"]
+    total = f"Total,,18,{sum(SIZES)},{sum(n * n for n in SIZES)} ns\n"
+    assert classes_in(write(header + rows.replace("Total", "Run") + total)) == ["n^2"]

@@ -232,3 +232,23 @@ def test_it_works_under_other_peoples_test_runners(tmp_path, runner):
     command = [sys.executable, "-m", *runner.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_few_cold_runs_between_waits_are_no_steeper_term():
+    def lines(n):
+        return {"wake": (n, n * min(1e-6 + 6e-8 * n, 5e-6))}
+
+    assert judged(Machine(lambda n: 0.01 * n, lines=lines)).passed
+
+
+def test_work_that_hides_behind_waiting_fails():
+    machine = Machine(lambda n: 1e-3 * n, lines=lambda n: {"seen": (n, 8e-9 * n * n)})
+    assert judged(machine).outcome == "exceeded"
+
+
+def test_a_query_for_each_row_fails_a_constant_count():
+    queries = []
+    options = {"metric": lambda: len(queries), "sizes": SIZES, "budget": 300}
+    assert lw.assert_complexity(queries.append, "n", at_most="1", **options).best == "1"
+    with pytest.raises(AssertionError, match="growth is n, which exceeds"):
+        lw.assert_complexity(queries.extend, "sorted", at_most="1", **options)

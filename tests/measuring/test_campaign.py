@@ -67,7 +67,7 @@ def test_given_sizes_beyond_the_budget_are_named():
     assert "1,000,000,000,000 up were not reached" in found.notes[0]
 
 
-@pytest.mark.parametrize("stop", list(Stop))
+@pytest.mark.parametrize("stop", [stop for stop in Stop if stop is not Stop.NO_INPUT])
 def test_a_failure_ends_the_growth_and_keeps_the_rest(stop):
     found = surveyed(Machine(failing_from(3000, stop, linear)))
     assert 2048 <= found.sizes[-1] < 3000

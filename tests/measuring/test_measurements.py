@@ -13,6 +13,7 @@ from leastwise.measuring.measurements import (
     Place,
     Provenance,
     save_series,
+    series_from_document,
 )
 from leastwise.storage import read_document
 
@@ -29,7 +30,7 @@ EXPECTED = Measurements(
 
 
 def load(path):
-    return Measurements.from_document(read_document(path), path)
+    return lw.load(path)
 
 
 TRACED = replace(
@@ -54,7 +55,7 @@ def test_version_one_is_still_read():
 def test_version_one_keeps_unknown_keys_and_an_early_end():
     document = read_document(SAMPLE.with_name("measurements-v1.json"))
     document["series"][0]["method"] |= {"stopped": "crash", "rig": "B"}
-    found = Measurements.from_document(document, "saved.json")
+    (found,) = series_from_document(document, "saved.json")
     assert (found.method.stopped, found.notes[-1]) == ("crash", "rig: B")
     assert found.method.unseen
 
@@ -93,7 +94,7 @@ def test_damage_is_named(key, value):
     document = json.loads(SAMPLE.read_text())
     document["series"][0][key] = value
     with pytest.raises(lw.LeastwiseError, match="is damaged"):
-        Measurements.from_document(document, "saved.json")
+        series_from_document(document, "saved.json")
 
 
 def test_random_damage_gives_a_result_or_a_refusal(tmp_path):

@@ -1,4 +1,4 @@
-from leastwise.report.summary import Figures, Summary, Table
+from leastwise.report.summary import Figures, Listing, Summary
 
 HOSTILE = "\x1b]0;x\x07<b>"
 
@@ -8,8 +8,8 @@ def test_text_sets_each_kind_of_block():
         "Title",
         ["About."],
         [
-            Table("Facts", [("label", "text")], header=False),
-            Table("Cells", [("name", "value"), ("a", "1")]),
+            Listing("Facts", [("label", "text")], header=False),
+            Listing("Cells", [("name", "value"), ("a", "1")]),
             Figures("Figures", [[("R²", "0.5"), ("F", "2")], []]),
         ],
         ["A note."],
@@ -23,7 +23,7 @@ def test_text_sets_each_kind_of_block():
 
 def test_a_label_is_inert_wherever_it_stands():
     pair = (HOSTILE, HOSTILE)
-    blocks = [Table("", [pair]), Table("", [pair], False), Figures("", [[pair]])]
+    blocks = [Listing("", [pair]), Listing("", [pair], False), Figures("", [[pair]])]
     summary = Summary(HOSTILE, [HOSTILE], blocks, [HOSTILE])
     assert summary.text().count("<b>") == summary.html().count("&lt;b&gt;") == 9
     assert not {"\x1b", "\x07"} & set(summary.text() + summary.html())

@@ -15,7 +15,9 @@ def series_options(command: F) -> F:
     x = click.option(
         "--x",
         metavar="NAME",
-        help="The column or benchmark parameter that holds the size.",
+        multiple=True,
+        help="The column or benchmark parameter that holds the size. Repeat it for "
+        "growth in two or three sizes at once.",
     )
     y = click.option(
         "--y",
@@ -41,7 +43,7 @@ def series_options(command: F) -> F:
 @reading_options
 def command(
     file: str,
-    x: str | None,
+    x: tuple[str, ...],
     y: tuple[str, ...],
     by: tuple[str, ...],
     save: str | None,
@@ -62,13 +64,14 @@ def command(
     """
     from leastwise.formats.read import read_measurements
     from leastwise.measuring.measurements import save_series
+    from leastwise.measuring.sweeps import apart
     from leastwise.report.verdict_list import origin_text
 
     protect(file, save)
     series = read_measurements(file, x=x, y=y or None, by=by or None, **reading)
-    if origin := origin_text(series):
+    if origin := origin_text(list(apart(series))):
         note(origin)
     if save:
-        save_series(series, save)
+        save_series(apart(series), save)
         note(f"Wrote {save}")
     sys.exit(show_verdicts(series, **output))

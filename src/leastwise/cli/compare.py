@@ -28,7 +28,7 @@ from leastwise.cli.verdicts import EXCEEDED, UNDECIDED
 def command(
     old: str,
     new: str,
-    x: str | None,
+    x: tuple[str, ...],
     y: tuple[str, ...],
     by: tuple[str, ...],
     markdown: bool,

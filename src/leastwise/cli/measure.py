@@ -1,5 +1,7 @@
 """`leastwise measure`: run code at several sizes and say how its cost grows."""
 
+import ast
+import re
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +19,6 @@ from leastwise.wording import listed
 
 if TYPE_CHECKING:
     from leastwise.growth.bound import Judgement
-    from leastwise.growth.verdict import Unjudged, Verdict
     from leastwise.measuring.experiment import Experiment
 
 
@@ -72,6 +73,20 @@ def _listed_sizes(
     callback=_listed_sizes,
     help="The sizes, such as 1k,2k,4k,8k,16k.  [default: found from the budget]",
 )
+@click.option(
+    "--search",
+    is_flag=True,
+    help="Look for the family of inputs on which the function grows fastest, and "
+    "judge that. The default budget is then 30 s.",
+)
+@click.option(
+    "--example",
+    "examples",
+    metavar="LITERAL",
+    multiple=True,
+    help="A real input for the search to take apart: text, or in Python's notation a "
+    "list of numbers or bytes. May be repeated.",
+)
 @click.option("--seed", default=0, show_default=True, help="The seed of the inputs.")
 @click.option(
     "--isolate/--no-isolate",
@@ -98,6 +113,8 @@ def command(
     inputs: tuple[str, ...],
     commands: tuple[str, ...],
     setup: str | None,
+    search: bool,
+    examples: tuple[str, ...],
     save: str | None,
     predict: tuple[float, ...],
     at_most: str | None,
@@ -122,13 +139,19 @@ def command(
 
     from leastwise.growth.verdict import Unjudged
     from leastwise.measuring.measurements import save_series
+    from leastwise.measuring.sweeps import apart
 
-    experiments = _experiments(functions, inputs, commands, setup, options)
-    results: list[Verdict | Unjudged] = []
+    experiments = _experiments(
+        functions, inputs, commands, setup, options, search, examples
+    )
+    given = list(map(_example, examples)) if search else None
+    results: list[Any] = []
     judgements: list[Judgement] = []
     with suppress(KeyboardInterrupt):
         for experiment in experiments:
-            result, judgement = _run(experiment, at_most, alone=len(experiments) == 1)
+            result, judgement = _run(
+                experiment, at_most, given, alone=len(experiments) == 1
+            )
             results.append(result)
             judgements += [judgement] if judgement else []
             if result.measurements.method.interrupted:
@@ -147,7 +170,7 @@ def command(
         )
     finally:
         if save and series:
-            save_series(series, save)
+            save_series(apart(series), save)
     if len(results) < len(experiments) or results[-1].measurements.method.interrupted:
         raise KeyboardInterrupt
     failed = [
@@ -161,12 +184,14 @@ def command(
 
 
 def _run(
-    experiment: "Experiment", at_most: str | None, alone: bool
-) -> tuple["Verdict | Unjudged", "Judgement | None"]:
+    experiment: "Experiment",
+    at_most: str | None,
+    examples: list[Any] | None,
+    alone: bool,
+) -> tuple[Any, "Judgement | None"]:
     """Measure one series. Among several, one that cannot be measured stops no other."""
     from leastwise.growth.bound import Judgement
-    from leastwise.growth.classify import try_classify
-    from leastwise.growth.complexity import find_growth, verdict_on
+    from leastwise.growth.complexity import growth_of
     from leastwise.growth.guard import check_bound
     from leastwise.growth.verdict import Unjudged
     from leastwise.measuring.measurements import Measurements
@@ -174,10 +199,8 @@ def _run(
 
     try:
         if at_most is None:
-            series = find_growth(experiment)
-            strict = alone and not series.method.interrupted
-            return (verdict_on if strict else try_classify)(series), None
-        ruling = check_bound(experiment, at_most)
+            return growth_of(experiment, examples, strict=alone), None
+        ruling = check_bound(experiment, at_most, examples)
     except LeastwiseError as error:
         if alone:
             raise
@@ -186,7 +209,18 @@ def _run(
     judgement = ruling.judgement
     if not judgement.passed:
         judgement = replace(judgement, details=tuple(failure_details(ruling)))
-    return ruling.verdict or Unjudged(ruling.measurements, judgement.message), judgement
+    if ruling.verdict is None:
+        assert isinstance(ruling.measurements, Measurements)
+        return Unjudged(ruling.measurements, judgement.message), judgement
+    return ruling.verdict, judgement
+
+
+def _example(text: str) -> Any:
+    """Read `[3, 1, 2]` and `b'ab'` as Python does; quote a text that looks like one."""
+    if re.fullmatch(r"\[[-+\d.,e\s]*\]|b?(['\"]).*\1", text, re.DOTALL):
+        with suppress(SyntaxError, ValueError):
+            return ast.literal_eval(text)
+    return text
 
 
 def _check_usage(
@@ -214,8 +248,11 @@ def _experiments(
     commands: tuple[str, ...],
     setup: str | None,
     options: Any,
+    search: bool,
+    examples: tuple[str, ...],
 ) -> list["Experiment"]:
-    from leastwise.measuring.experiment import Experiment, name_of
+    from leastwise.growth.complexity import experiment_for
+    from leastwise.measuring.experiment import name_of
     from leastwise.measuring.probes.shell import Command
 
     def distinct(one: str, among: tuple[str, ...]) -> str:
@@ -238,6 +275,6 @@ def _experiments(
     if given and len(plans) > 1:
         raise click.UsageError("--name names one series; leave it out for several.")
     return [
-        Experiment.of(func, make, {**options, "name": given or name})  # type: ignore[typeddict-item]
+        experiment_for(func, make, {**options, "name": given or name}, search, examples)  # type: ignore[typeddict-item]
         for func, make, name in plans
     ]

@@ -1,5 +1,6 @@
 """The output of `classify` and `measure`: text or JSON, pictures and a status."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,6 @@ from leastwise.sizes import plain, whole_size
 if TYPE_CHECKING:
     from leastwise.growth.bound import Judgement
     from leastwise.growth.verdict import Unjudged, Verdict
-    from leastwise.measuring.measurements import Measurements
 
 EXCEEDED = 1
 UNDECIDED = 3
@@ -34,13 +34,13 @@ def verdict_options(command: F) -> F:
         "--predict",
         metavar="N",
         multiple=True,
-        callback=read_sizes,
-        help="Predict the cost at this size, such as 1e6 or 10M. May be repeated.",
+        callback=_read_points,
+        help="Predict the cost at this size, such as 1e6 or 10M; for several sizes, at "
+        "n=1e6,m=50. May be repeated.",
     )
     at_most = click.option(
         "--at-most",
         metavar="CLASS",
-        callback=_read_class,
         help='Exit with 1 if growth exceeds a class such as "n log n", or with 3 if '
         "that cannot be decided.",
     )
@@ -59,58 +59,73 @@ def read_sizes(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> A
     return tuple(sizes)
 
 
-def _read_class(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
-    if text is None:
-        return None
-    from leastwise.growth.classes import parse_class
+def _read_points(
+    context: click.Context, option: click.Parameter, texts: Sequence[str]
+) -> Any:
+    def point(text: str) -> float | dict[str, float]:
+        if "=" not in text:
+            size: float = read_sizes(context, option, [text])[0]
+            return size
+        pairs = [
+            pair.partition("=")[::2]
+            for pair in re.split(r"[,\s]+(?=[^,=\s]+ ?=)", text)
+        ]
+        names, sizes = zip(*pairs, strict=True)
+        return dict(
+            zip(map(str.strip, names), read_sizes(context, option, sizes), strict=True)
+        )
 
-    return str(parse_class(text))
+    return tuple(map(point, texts))
 
 
 def show_verdicts(
-    results: Sequence["Verdict | Unjudged | Measurements"],
+    results: Sequence[Any],
     *,
-    predict: Sequence[float] = (),
+    predict: Sequence[float | dict[str, float]] = (),
     at_most: str | None = None,
     as_json: bool = False,
     plot: str | None = None,
     report: str | None = None,
     judgements: Sequence["Judgement"] | None = None,
 ) -> int:
-    """Print every verdict, and return the status that a bound calls for.
+    """Print a verdict on each result, and return the status that a bound calls for.
 
     `judgements`, one for each result, stand in for judging them against `at_most`.
     """
     from leastwise.errors import LeastwiseError
     from leastwise.growth.classify import try_classify
-    from leastwise.growth.verdict import Unjudged
+    from leastwise.growth.joint.joint_verdict import JointVerdict
+    from leastwise.growth.verdict import Unjudged, Verdict
+    from leastwise.report.verdict_list import verdicts_document, verdicts_text
 
     every = [r if isinstance(r, Unjudged) else try_classify(r) for r in results]
-    verdicts = [one for one in every if not isinstance(one, Unjudged)]
-    bounds = judgements or [_judged(one, at_most) for one in every if at_most]
-    crossovers = list(_crossovers(verdicts))
+    joint = [one for one in every if isinstance(one, JointVerdict)]
+    single = [one for one in every if isinstance(one, Verdict)]
+    sizes = [point for point in predict if not isinstance(point, dict)]
+    points = [point for point in predict if isinstance(point, dict)]
+    if (sizes and joint and not single) or (points and single and not joint):
+        raise LeastwiseError(
+            "Give --predict a plain size for one size, and each by its name for "
+            "several, as in n=1e6,m=50."
+        )
+    bounds = judgements or [
+        _judged(one, at_most) for one in every if at_most is not None
+    ]
+    crossovers = list(_crossovers(single))
     if as_json:
-        series = [
-            one.to_dict() if isinstance(one, Unjudged) else one.to_dict(predict)
-            for one in every
-        ]
-        for entry, bound in zip(series, bounds, strict=False):
-            entry["at_most"] = {
-                "bound": bound.bound,
-                "outcome": bound.outcome,
-                "message": "\n\n".join([bound.message, *bound.details]),
-            }
-        print_json({"series": series, "crossovers": crossovers})
+        print_json(verdicts_document(every, sizes, crossovers, bounds, points))
     else:
-        from leastwise.report.verdict_list import verdicts_text
-
-        text, notes = verdicts_text(every, predict, crossovers, bounds)
+        text, notes = verdicts_text(every, sizes, crossovers, bounds, points)
         show(text)
         if notes:
             note("\n".join(["", *notes]))
-    if (plot or report) and not verdicts:
-        raise LeastwiseError("No series could be judged, so there is nothing to draw.")
-    write_pictures(every[0] if len(every) == 1 else every, plot, report)
+    if (plot or report) and (len(joint) + bool(single)) != 1:
+        raise LeastwiseError(
+            "Verdicts on several sizes are drawn one at a time. Measure only one."
+            if joint
+            else "No series could be judged, so there is nothing to draw."
+        )
+    write_pictures(joint or every, plot, report)
     outcomes = {bound.outcome for bound in bounds}
     return EXCEEDED if "exceeded" in outcomes else UNDECIDED * ("undecided" in outcomes)
 

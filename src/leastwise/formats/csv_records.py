@@ -3,14 +3,18 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from leastwise.errors import LeastwiseError
 from leastwise.formats.content import Content, Record
+from leastwise.formats.timing_cells import texts
 from leastwise.tables.cells.evidence import Evidence
 from leastwise.tables.cells.rule import BadCell, decide
 from leastwise.tables.files.delimited import split_rows
+from leastwise.tables.files.kinds import tables_in
 from leastwise.tables.files.layout import Origin
+from leastwise.tables.files.totals import is_summary
 from leastwise.units import SECONDS, unit_in_name
 
 #: A tool may describe the machine above its header.
@@ -67,6 +71,7 @@ class Columns:
         text = content.text.split("\n", line)[-1]
         spelling = {_folded(n): n for n in (*self.required, *self.optional)}
         rows = list(split_rows(text, origin, line + 1))
+        totals = _totals(content, {str(row.cells[0]) for row in rows if row.cells})
         header: list[str] = []
         for row in rows:
             cells = list(map(str, row.cells))
@@ -78,7 +83,7 @@ class Columns:
                     f"The last row ({origin.at(row.line)}) is cut short. "
                     "Check that the run finished, or delete that row."
                 )
-            elif cells[:1] in ([], ["Total"]):
+            elif not cells or cells[0] in totals:
                 continue
             elif any(cells) and len(cells) > max(map(header.index, self.required)):
                 cells += [""] * (len(header) - len(cells))
@@ -92,6 +97,19 @@ def parameters_in(record: Record, prefix: str) -> dict[str, str]:
         for key, cell in record.items()
         if key.casefold().startswith(prefix) and cell
     }
+
+
+def _totals(content: Content, labels: set[str]) -> set[str]:
+    """Return the labels of rows that a spreadsheet has added, by the rule of any table.
+
+    The label alone does not tell: a method may well be called `Total`.
+    """
+    if suspects := set(filter(is_summary, labels)):
+        with suppress(LeastwiseError):
+            for table in tables_in(content.source, content.reading):
+                suspects -= set(texts(table, table.names[0]))
+            return suspects
+    return set()
 
 
 def _folded(name: str) -> str:

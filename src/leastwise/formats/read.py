@@ -20,7 +20,13 @@ from leastwise.formats.tools import (
     jmh,
     pytest_benchmark,
 )
-from leastwise.measuring.measurements import KIND, Measurements, series_from_document
+from leastwise.measuring.measurements import (
+    KIND,
+    MOST_SIZES,
+    Measurements,
+    series_from_document,
+)
+from leastwise.measuring.sweeps import joined
 from leastwise.storage import PathLike
 from leastwise.tables.files.options import Reading
 from leastwise.tables.files.source import Source
@@ -45,21 +51,31 @@ SIDE_FILES = ("benchmarks.json", "machine.json")
 def read_measurements(
     path: PathLike,
     *,
-    x: str | int | None = None,
+    x: Names = None,
     y: Names = None,
     by: Names = None,
     **reading: Any,
-) -> list[Measurements]:
+) -> list[Any]:
     """Read every series in a file, a tool's folder or "-" (standard input).
 
     The file may be a benchmark tool's results, saved `Measurements` or a table of
     timings; its content tells which.
 
-    x: the parameter or column that holds the size, where more than one could.
+    x: the parameter or column that holds the size, where more than one could. A list
+        of two or three gives `Sweeps` through all of those, in place of `Measurements`.
     y: the columns that hold costs; for a tool, "cpu_time", "memory" or "allocations".
     by: the columns of a table whose values split it into series.
     Other keywords are those of `read_table`.
     """
+    sizes = [x] if isinstance(x, str | int) else list(x or [])
+    if len(set(sizes)) < len(sizes) or len(sizes) > MOST_SIZES:
+        raise LeastwiseError(f"Name at most {MOST_SIZES} sizes, and each only once.")
+    return joined(_read(path, sizes, y, by, reading))
+
+
+def _read(
+    path: PathLike, x: Sequence[str | int], y: Names, by: Names, reading: dict[str, Any]
+) -> list[Measurements]:
     settled = Reading(**reading)
     place = os.path.expanduser(path)
     if place != "-" and os.path.isdir(place):
@@ -93,14 +109,16 @@ def _saved(document: dict[str, Any], content: Content) -> list[Measurements]:
     return series_from_document(document, content.source.name)
 
 
-def _choices(x: str | int | None, y: Names, by: Names) -> tuple[str | None, str | None]:
+def _choices(
+    x: Sequence[str | int], y: Names, by: Names
+) -> tuple[list[str], str | None]:
     costs = [y] if isinstance(y, str | int) else y or []
     if by or len(costs) > 1:
         raise LeastwiseError(
             "A tool's results are split by their own parameters, one cost at a time. "
             "Leave out --by, and give --y at most once."
         )
-    return None if x is None else str(x), str(costs[0]) if costs else None
+    return list(map(str, x)), str(costs[0]) if costs else None
 
 
 @contextmanager

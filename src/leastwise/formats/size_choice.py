@@ -31,14 +31,7 @@ def choose_sizes(families: Sequence[NameFamily], x: str | None) -> list[list[Slo
     every = [SizeCandidates(family) for family in families]
     asked = [name.strip() for name in x.split(",")] if x else []
     for name in asked:
-        if not any(sizes.named(name) for sizes in every):
-            known = sorted({s.label for sizes in every for s in sizes.values} - {""})
-            raise LeastwiseError(
-                f"No benchmark has a numeric parameter {name!r}."
-                f"{did_you_mean(name, known)} Give --x its name"
-                + (f" ({', '.join(known[:20])})" if known else "")
-                + " or its place among the numbers, such as 1."
-            )
+        _require(every, name)
     clear = {
         sizes: next(filter(None, map(sizes.named, asked)), None) or sizes.swept()
         for sizes in every
@@ -51,6 +44,28 @@ def choose_sizes(families: Sequence[NameFamily], x: str | None) -> list[list[Slo
         size = slot or next(borrowed, None) or sizes.likeliest()
         chosen.append(sizes.followers(size) if size else [])
     return chosen
+
+
+def choose_several(
+    families: Sequence[NameFamily], names: Sequence[str]
+) -> list[list[Slot]]:
+    """Give each family's slots for these sizes; nothing if it lacks any of them."""
+    every = list(map(SizeCandidates, families))
+    for name in names:
+        _require(every, name)
+    slots = ([sizes.named(name) for name in names] for sizes in every)
+    return [list(filter(None, own)) if all(own) else [] for own in slots]
+
+
+def _require(every: Sequence["SizeCandidates"], name: str) -> None:
+    if not any(sizes.named(name) for sizes in every):
+        known = sorted({s.label for sizes in every for s in sizes.values} - {""})
+        raise LeastwiseError(
+            f"No benchmark has a numeric parameter {name!r}."
+            f"{did_you_mean(name, known)} Give --x its name"
+            + (f" ({', '.join(known[:20])})" if known else "")
+            + " or its place among the numbers, such as 1."
+        )
 
 
 class SizeCandidates:

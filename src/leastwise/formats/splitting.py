@@ -4,14 +4,16 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.formats.families import NameFamily, constant_keys, emptied, families_of
 from leastwise.formats.names import Part, Slot, parts_of, spell
 from leastwise.formats.run import BenchmarkRun, Unseen
-from leastwise.formats.size_choice import choose_sizes
+from leastwise.formats.size_choice import choose_several, choose_sizes
 from leastwise.measuring.measurements import Measurements, Provenance
 from leastwise.measuring.metrics import TIME, metric_of
+from leastwise.measuring.sweeps import along_first
 from leastwise.sizes import plain, values_of
 from leastwise.wording import listed
 
@@ -26,7 +28,7 @@ FAILED = "failed"
 
 
 def series_of(
-    results: Sequence[BenchmarkRun | Unseen], tool: str, x: str | None, y: str | None
+    results: Sequence[BenchmarkRun | Unseen], tool: str, x: Sequence[str], y: str | None
 ) -> list[Measurements]:
     """Split a tool's runs by every parameter except the size."""
     runs = [run for run in results if isinstance(run, BenchmarkRun)]
@@ -45,9 +47,15 @@ def series_of(
     families = families_of(usable)
     constant = constant_keys(families)
     found: list[Measurements] = []
-    for family, slots in zip(families, choose_sizes(families, x), strict=True):
+    chosen = (
+        choose_several(families, x)
+        if len(x) > 1
+        else choose_sizes(families, next(iter(x), None))
+    )
+    for family, slots in zip(families, chosen, strict=True):
         if slots:
-            found += _split(family, slots, constant[family.benchmark], tool, cost)
+            omitted, names = constant[family.benchmark], x if len(x) > 1 else ()
+            found += _split(family, slots, names, omitted, tool, cost)
         else:
             left_out["no size"] += family.parts
     told = {why: f"Left out ({why}): {_listed(left_out[why])}." for why in left_out}
@@ -60,7 +68,7 @@ def series_of(
             " ".join([f"These {tool} results hold no series.", *notes])
             + " Run a benchmark at several sizes, given as a parameter or in its name."
         )
-    uses = Counter(series.name for series in found)
+    uses = Counter(name for name, _ in {(one.name, one.method.id) for one in found})
     return [
         replace(
             series,
@@ -86,18 +94,25 @@ def _cost_named(y: str | None, runs: Sequence[BenchmarkRun]) -> str:
 def _split(
     family: NameFamily,
     slots: Sequence[Slot],
+    names: Sequence[str],
     omitted: Collection[str],
     tool: str,
     cost: str,
 ) -> Iterator[Measurements]:
-    """Yield a series for each name that is left when the slots are emptied."""
+    """Yield a series for each name that is left when the slots are emptied.
+
+    With `names`, each slot is a size, and each setting of the later ones is a sweep.
+    """
     values, assumed = values_of(family.columns[slots[0]])
-    groups: dict[tuple[Part, ...], dict[float, list[float]]] = defaultdict(dict)
-    for parts, size, repeats in zip(family.parts, values, family.repeats, strict=True):
-        groups[emptied(parts, slots)].setdefault(size, []).extend(repeats)
+    others = [values_of(family.columns[slot])[0] for slot in slots[1 : len(names)]]
+    groups: dict[tuple[Any, ...], dict[float, list[float]]] = defaultdict(dict)
+    for parts, repeats, size, *held in zip(
+        family.parts, family.repeats, values, *others, strict=True
+    ):
+        groups[emptied(parts, slots), *held].setdefault(size, []).extend(repeats)
     metric = TIME if cost == "cpu_time" else metric_of(cost, None)
     x = (slots[0].part and slots[0].label) or "the number in the name"
-    for rest, by_size in groups.items():
+    for (rest, *held), by_size in groups.items():
         zero = ["Left out: the runs at size 0."] if by_size.pop(0.0, None) else []
         if sizes := sorted(by_size):
             yield Measurements(
@@ -107,7 +122,7 @@ def _split(
                 unit=metric.unit,
                 name=spell([part for part in rest if part.key not in omitted]) or tool,
                 machine=family.machine,
-                method=Provenance(tool, id=spell(rest), x=x, y=cost),
+                method=along_first(Provenance(tool, spell(rest), x, cost), names, held),
                 notes=(*zero, *assumed),
             )
 

@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from leastwise.errors import LeastwiseError
+from leastwise.models.expression import Labels
+from leastwise.sizes import values_of, whole_size
 from leastwise.tables.files import FileTable
 
 
@@ -38,18 +40,35 @@ def holds_counts(table: FileTable, name: str) -> bool:
     return not any((np.modf(values)[0] > 0).any() for values in columns)
 
 
+def sizes_in(table: FileTable, name: str, notes: list[str]) -> list[float]:
+    """Return a column of sizes, reading `64KB` and `1k` as in a header or a name."""
+    found = numbers(table, name)
+    cells = _cells(table, name) if name in table.names else []
+    sizes = [whole_size(cell) for cell in cells if cell]
+    # Commas are left to the table's own rule, since they may be decimal marks.
+    plain = all(sizes) and not any("," in cell for cell in cells)
+    if not plain or not any(size and size.prefix for size in sizes):
+        return found
+    values, assumed = values_of(list(filter(None, sizes)))
+    notes += assumed
+    rest = iter(values)
+    return [next(rest) if cell else math.nan for cell in cells]
+
+
 def texts(table: FileTable, name: str) -> list[str]:
     """Return any column as text, a number as `threads=4`, and a gap as nothing."""
+    key = "" if table.kind(name) == "text" else f"{name}="
+    return [cell and key + cell for cell in _cells(table, name)]
+
+
+def _cells(table: FileTable, name: str) -> list[str]:
+    """Return the cells as they are written, so that 1.1 and 1.10 stay apart."""
     found: list[str] = []
-    for batch in table.batches([name]):
-        values, missing, words = batch.columns[name]
+    for batch in table.batches([Labels(name)]):
+        values, missing, words = batch.columns[Labels(name)]
         gaps = [False] * batch.length if missing is None else missing.tolist()
         found += [
-            ""
-            if gap or value != value
-            else words[value]
-            if words
-            else f"{name}={value}"
+            "" if gap or value != value else words[value] if words else str(value)
             for value, gap in zip(values.tolist(), gaps, strict=True)
         ]
     return found

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from leastwise.errors import LeastwiseError, did_you_mean
-from leastwise.formats.timing_cells import holds_counts, labels, numbers
+from leastwise.formats.timing_cells import holds_counts, labels, numbers, sizes_in
 from leastwise.formats.timing_columns import (
     cost_columns,
     counts_repeats,
@@ -15,18 +15,16 @@ from leastwise.formats.timing_columns import (
     repeat_stem,
     size_likeness,
 )
-from leastwise.tables.cells.numbers import read_quantity
-from leastwise.tables.columns import find_column
+from leastwise.sizes import Size, values_of, whole_size
 from leastwise.tables.files import FileTable
 from leastwise.tables.files.raw_rows import read_size
 from leastwise.units import (
-    BYTES,
     SECONDS,
     known_unit,
     unit_in_name,
     without_unit,
 )
-from leastwise.wording import quoted
+from leastwise.wording import plural, quoted
 
 
 class Point(NamedTuple):
@@ -38,6 +36,8 @@ class Point(NamedTuple):
     unit: str | None
     #: The name of the cost, which may say what it measures.
     quantity: str
+    #: The sizes after the first, if there are several.
+    held: tuple[float, ...] = ()
 
 
 class NoTimings(LeastwiseError):
@@ -46,7 +46,8 @@ class NoTimings(LeastwiseError):
 
 def header_sizes(table: FileTable) -> dict[str, float]:
     """Return the size that each column is named for; nothing if sizes run down."""
-    sizes = {n: size for n in table.names if (size := _size_in_name(n)) is not None}
+    found = {n: size for n in table.names if (size := _size_in_name(n)) is not None}
+    sizes = dict(zip(found, values_of(list(found.values()))[0], strict=True))
     others = [name for name in table.names if name not in sizes]
     numeric = [name for name in others if table.kind(name) == "number"]
     is_across = (
@@ -58,19 +59,19 @@ def header_sizes(table: FileTable) -> dict[str, float]:
     return sizes if is_across else {}
 
 
-def _size_in_name(name: str) -> float | None:
+def _size_in_name(name: str) -> Size | None:
     """Read `10,000`, `10k (ms)`, `64KB`, `time_1000` or `Time (n=1000)`."""
-    for text in (name, without_unit(name)):
-        if (size := read_size(text)) is not None:
-            quantity = read_quantity(text)
-            unit = quantity.unit if quantity else None
-            return size * float(BYTES.get(unit or "", 1))
     inside = re.fullmatch(
         r"\D*?(?:\bn ?= ?(\d[\d.,^]*[kKM]?)|[ _](\d{2,}|\d+[kKM]))\)?", name
     )
-    return (
-        read_size(inside[1] or inside[2]) if inside and not repeat_stem(name) else None
-    )
+    part = (inside[1] or inside[2]) if inside and not repeat_stem(name) else ""
+    for text in filter(None, (name, without_unit(name), part)):
+        if (size := whole_size(text)) and size.prefix:
+            return size
+        # A header is a cell too, and so may be 10.000 or `500 items`.
+        if (count := read_size(text)) is not None:
+            return Size(0, len(text), count, "", "")
+    return None
 
 
 def sizes_across(
@@ -111,7 +112,7 @@ def sizes_across(
 
 def sizes_down(
     table: FileTable,
-    x: str | int | None,
+    x: list[str],
     costs: list[str],
     keys: list[str],
     notes: list[str],
@@ -120,12 +121,14 @@ def sizes_down(
     numeric = [
         n for n in table.names if table.kind(n) == "number" and n not in (*costs, *keys)
     ]
-    size = _size_column(table, numeric, costs) if x is None else find_column(table, x)
-    sizes = numbers(table, size)
+    size, *further = x or [_size_column(table, numeric, costs)]
+    numeric = [name for name in numeric if name not in further]
+    sizes = sizes_in(table, size, notes)
+    held = list(
+        zip(sizes, *(sizes_in(table, name, notes) for name in further), strict=True)
+    )
     # Tables side by side repeat the column of sizes, each for the costs after it.
-    again = [
-        n for n in numeric if re.fullmatch(rf"{re.escape(size)}_\d+", n) and x is None
-    ]
+    again = [n for n in numeric if re.fullmatch(rf"{re.escape(size)}_\d+", n) and not x]
     costs = costs or cost_columns(
         table, [n for n in numeric if n not in (size, *again)]
     )
@@ -135,24 +138,35 @@ def sizes_down(
             f"and rates are not costs. Its columns are {quoted(table.names)}. Check "
             "their cells, or choose with --y."
         )
-    keys = keys or _keys(table, sizes, [size, *again, *costs])
+    keys = keys or _keys(table, held, [size, *further, *again, *costs])
     series = labels(table, keys)
     notes.append(
-        f"Took {size!r} as the size and {quoted(costs)} as the cost"
+        f"Took {quoted([size, *further], 'and')} as the "
+        f"{plural(1 + len(further), 'size')} and {quoted(costs)} as the cost"
         + (f", with a series for each {quoted(keys)}." if keys else ".")
     )
-    _note_unused(table, [size, *again, *costs, *keys], notes)
+    _note_unused(table, [size, *further, *again, *costs, *keys], notes)
     stems = {name: repeat_stem(name) or name for name in costs}
     for name in costs:
         own = "" if keys and len(set(stems.values())) == 1 else stems[name]
         before = [n for n in again if table.names.index(n) < table.names.index(name)]
-        own_sizes = numbers(table, before[-1]) if before else sizes
+        own_sizes = sizes_in(table, before[-1], []) if before else sizes
         cells = zip(
-            series, own_sizes, numbers(table, name), _units(table, name), strict=True
+            series,
+            own_sizes,
+            numbers(table, name),
+            _units(table, name),
+            held,
+            strict=True,
         )
-        for label, n, cost, unit in cells:
+        for label, n, cost, unit, point in cells:
             yield Point(
-                ": ".join(filter(None, (label, own))) or name, n, cost, unit, name
+                ": ".join(filter(None, (label, own))) or name,
+                n,
+                cost,
+                unit,
+                name,
+                point[1:],
             )
 
 
@@ -185,7 +199,9 @@ def _descriptive(table: FileTable, taken: list[str]) -> list[str]:
     return sorted(names, key=lambda name: table.kind(name) != "text")
 
 
-def _keys(table: FileTable, sizes: list[float], taken: list[str]) -> list[str]:
+def _keys(
+    table: FileTable, sizes: list[tuple[float, ...]], taken: list[str]
+) -> list[str]:
     """Find the columns that split the rows into series of several sizes each."""
     keys: list[str] = []
     for name in _descriptive(table, taken):

@@ -18,12 +18,14 @@ from leastwise.formats.timing_layouts import (
     sizes_across,
     sizes_down,
 )
-from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.measurements import Measurements, Provenance
+from leastwise.measuring.sweeps import along_first
 from leastwise.sizes import plain
 from leastwise.storage import PathLike
 from leastwise.tables.columns import find_column
 from leastwise.tables.files import FileTable, Source, read_tables
-from leastwise.units import BYTES, SECONDS, scaled
+from leastwise.tables.labels import lookalikes
+from leastwise.units import BYTES, SECONDS, scaled, without_unit
 from leastwise.wording import quoted
 
 Names = str | int | Sequence[str | int] | None
@@ -32,13 +34,13 @@ Names = str | int | Sequence[str | int] | None
 def read_timing_table(
     path: PathLike | Source,
     *,
-    x: str | int | None = None,
+    x: Names = None,
     y: Names = None,
     by: Names = None,
     **reading: Any,
 ) -> list[Measurements]:
     """Read every series; `x` holds sizes, `y` costs, and `by` tells series apart."""
-    tables = read_tables(path, **reading)
+    tables = read_tables(path, **{"suffix": "multiplier", **reading})
     found: list[tuple[str, list[Measurements]]] = []
     skipped: list[str] = []
     for number, table in enumerate(tables, start=1):
@@ -46,7 +48,9 @@ def read_timing_table(
         if sum(other.title == title for other in tables) > 1:
             title = f"{title} ({table.caption or number})"
         try:
-            found.append((title, _series(table, x, _several(y), _several(by))))
+            found.append(
+                (title, _series(table, _several(x), _several(y), _several(by)))
+            )
         except NoTimings:
             if not found and table is tables[-1]:
                 raise
@@ -68,21 +72,23 @@ def _several(names: Names) -> Sequence[str | int]:
 
 def _series(
     table: FileTable,
-    x: str | int | None,
+    x: Sequence[str | int],
     y: Sequence[str | int],
     by: Sequence[str | int],
 ) -> list[Measurements]:
     keys = [find_column(table, name) for name in by]
     notes: list[str] = []
-    if x is None and (sizes := header_sizes(table)):
+    names = [find_column(table, name) for name in x]
+    if not x and (sizes := header_sizes(table)):
         points = sizes_across(table, sizes, list(map(str, y)), keys, notes)
     else:
         costs = list(dict.fromkeys(find_column(table, name) for name in y))
-        points = sizes_down(table, x, costs, keys, notes)
+        points = sizes_down(table, names, costs, keys, notes)
     grouped: dict[str, list[Point]] = defaultdict(list)
     for point in points:
         grouped[point.series].append(point)
     _join_misspelled(grouped, notes)
+    notes += lookalikes(table.label, list(grouped))
     empty = [name for name, group in grouped.items() if not any(map(_is_whole, group))]
     if len(empty) == len(grouped):
         raise NoTimings(
@@ -91,10 +97,22 @@ def _series(
     if empty:
         notes.append(f"Skipped {quoted(empty)}, with no values.")
     return [
-        _measurements(name, group, [*notes, *table.notes])
+        replace(
+            _measurements(name, sweep, [*notes, *table.notes]),
+            method=along_first(Provenance(), list(map(without_unit, names)), held),
+        )
         for name, group in grouped.items()
-        if any(map(_is_whole, group))
+        for held, sweep in _sweeps(group).items()
+        if any(map(_is_whole, sweep))
     ]
+
+
+def _sweeps(points: list[Point]) -> dict[tuple[float, ...], list[Point]]:
+    """Part the points by their further sizes, if they have any."""
+    sweeps = defaultdict(list)
+    for point in points:
+        sweeps[point.held].append(point)
+    return sweeps
 
 
 def _join_misspelled(grouped: dict[str, list[Point]], notes: list[str]) -> None:
@@ -110,7 +128,7 @@ def _join_misspelled(grouped: dict[str, list[Point]], notes: list[str]) -> None:
 
 
 def _is_whole(point: Point) -> bool:
-    return not (math.isnan(point.size) or math.isnan(point.cost))
+    return not any(map(math.isnan, (point.size, point.cost, *point.held)))
 
 
 def _measurements(name: str, cells: list[Point], notes: list[str]) -> Measurements:

@@ -8,6 +8,7 @@ from leastwise.growth.findings import Findings
 from leastwise.growth.lines import LineGrowth
 from leastwise.growth.slopes import rounded_class
 from leastwise.measuring.measurements import LineCosts, Place
+from leastwise.measuring.probes.tracing import is_library
 from leastwise.units import format_cost
 from leastwise.wording import counted, format_size
 
@@ -26,7 +27,12 @@ def steepest_lines(findings: Findings, ceiling: GrowthClass) -> list[LineGrowth]
         shares[own] += share
         if own not in steepest or rank > steepest[own][0]:
             steepest[own] = rank, line
-    order = sorted(steepest, key=lambda own: (*steepest[own][0][:2], shares[own]))
+
+    def urgency(own: Place) -> tuple[GrowthClass, bool, bool, float]:
+        growth, is_witness, _ = steepest[own][0]
+        return growth, not is_library(own.file, own.function), is_witness, shares[own]
+
+    order = sorted(steepest, key=urgency)
     return [
         LineGrowth(
             *own,

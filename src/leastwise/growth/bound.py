@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from leastwise.growth.classes import exceeds, parse_class, within_a_log_factor
+from leastwise.growth.joint.joint_verdict import JointVerdict
+from leastwise.growth.joint.products import parse_joint
 from leastwise.growth.verdict import Verdict
 
 Outcome = Literal["pass", "pass with doubt", "exceeded", "undecided"]
@@ -24,17 +26,26 @@ class Judgement:
         return self.outcome in ("pass", "pass with doubt")
 
 
-def judge(verdict: Verdict, at_most: str) -> Judgement:
+def judge(verdict: Verdict | JointVerdict, at_most: str) -> Judgement:
     """Compare every class that is still possible with the bound.
 
     Timing often cannot resolve one factor of log n, so that much doubt passes. Any
     larger doubt is undecided.
     """
-    bound = str(parse_class(at_most))
     candidates = verdict.candidates
-    above = [name for name in candidates if exceeds(name, bound)]
-    reach = f"{verdict.measurements.sizes[-1]:,.0f}"
-    found = f"Up to n = {reach} the growth is {' or '.join(candidates)}"
+    if isinstance(verdict, JointVerdict):
+        joint = parse_joint(at_most, verdict.size_names)
+        bound = str(joint)
+        above = [name for name in candidates if verdict.classes[name].exceeds(joint)]
+        far_above = [name for name in above if verdict.classes[name].exceeds(joint, 1)]
+        tops = map(max, zip(*verdict.measurements.sizes, strict=True))
+        reach = ", ".join(map("{} = {:,.0f}".format, verdict.size_names, tops))
+    else:
+        bound = str(parse_class(at_most))
+        above = [name for name in candidates if exceeds(name, bound)]
+        far_above = [name for name in above if not within_a_log_factor(name, bound)]
+        reach = f"n = {verdict.measurements.sizes[-1]:,.0f}"
+    found = f"Up to {reach} the growth is {' or '.join(candidates)}"
     if verdict.measurements.method.slows_with_use:
         message = (
             f"The same call costs more after every earlier one, so it exceeds the "
@@ -45,7 +56,7 @@ def judge(verdict: Verdict, at_most: str) -> Judgement:
         return Judgement(
             "exceeded", bound, f"{found}, which exceeds the bound {bound}."
         )
-    if not all(within_a_log_factor(name, bound) for name in above):
+    if far_above:
         remedy = verdict.remedy or "Measure larger sizes, or more repeats."
         message = f"{found}, so the bound {bound} is undecided. {remedy}"
         return Judgement("undecided", bound, message)

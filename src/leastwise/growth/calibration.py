@@ -38,6 +38,8 @@ MISS_SECONDS, MISS_FACTOR = 600e-9, 30
 MOST_MISSING_LINES = 16
 #: What one cold call can lose in all, however few its steps.
 COLD_SECONDS = 50e-6
+#: The same for a line in a trace, which is taken once and amid the tracer's own work.
+STALL_SECONDS = 500e-6
 #: The size from which inputs begin to outgrow the nearest cache, as a logarithm.
 LOG_FIRST_CACHED = 5.5
 #: The belief left to a steeper class while a cost is still rising like one.

@@ -1,34 +1,33 @@
 """From measurements to a verdict."""
 
-import math
 import os
-from dataclasses import replace
-from functools import partial
-from typing import Any
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any, overload
 
 from leastwise.errors import LeastwiseError
-from leastwise.growth import advice
-from leastwise.growth.belief import Belief
-from leastwise.growth.blame import steepest_lines
-from leastwise.growth.classes import NAMED, Floats, GrowthClass, parse_class
-from leastwise.growth.departures import Departure, find_step, find_upturn
-from leastwise.growth.equations import CONSTANT, CostCurve, fit_curve
-from leastwise.growth.exponent import reconcile
+from leastwise.growth.conclusion import verdict_from
 from leastwise.growth.findings import Findings
-from leastwise.growth.formulas import exact_curve
-from leastwise.growth.intervals import THROUGH
-from leastwise.growth.series import Series, gather, reduce_repeats
-from leastwise.growth.slopes import Slope, leading_slopes, rounded_class
-from leastwise.growth.verdict import Unjudged, Verdict, likeliest
+from leastwise.growth.joint.choice import joint_verdict
+from leastwise.growth.joint.joint_verdict import JointVerdict
+from leastwise.growth.series import gather
+from leastwise.growth.verdict import Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.sweeps import Sweeps
+from leastwise.storage import PathLike
 from leastwise.wording import quoted
 
-#: Classes with less belief than this get no curve.
-_NEGLIGIBLE = 0.003
+
+@overload
+def classify(source: Sweeps) -> JointVerdict: ...
 
 
+@overload
+def classify(
+    source: PathLike, *, x: list[str], y: str | None = None
+) -> JointVerdict: ...
+
+
+@overload
 def classify(
     source: Any,
     values: Any = None,
@@ -36,56 +35,52 @@ def classify(
     metric: str | None = None,
     x: str | None = None,
     y: str | None = None,
-) -> Verdict:
+) -> Verdict: ...
+
+
+def classify(
+    source: Any,
+    values: Any = None,
+    *,
+    metric: str | None = None,
+    x: str | Sequence[str] | None = None,
+    y: str | None = None,
+) -> Any:
     """Judge how a cost grows with the size of the input.
 
     `source` is `Measurements`, the path of a file with one series (`x` and `y` name
     its columns), or sizes. With sizes, `values` holds one cost or a list of repeats
     for each: seconds, unless `metric` is "memory", "steps" or "instructions". Whole
     numbers without a metric are given no unit.
+
+    The result is a `Verdict`, or a `JointVerdict` if `x` names two or three sizes.
     """
-    return verdict_from(Findings(_measurements(source, values, metric, x, y)))
+    found = _measurements(source, values, metric, x, y)
+    return (
+        joint_verdict(found)
+        if isinstance(found, Sweeps)
+        else verdict_from(Findings(found))
+    )
 
 
-def try_classify(series: Measurements | Verdict) -> Verdict | Unjudged:
+def try_classify(series: Measurements | Sweeps | Verdict | JointVerdict) -> Any:
     """Return the verdict on a series, or why there is none."""
-    if isinstance(series, Verdict):
+    if isinstance(series, Verdict | JointVerdict):
         return series
     try:
         return classify(series)
     except LeastwiseError as error:
-        return Unjudged(series, str(error))
-
-
-def verdict_from(findings: Findings) -> Verdict:
-    """Name the class, fit the equations, and say what qualifies them."""
-    measurements = findings.measurements
-    series = reduce_repeats(measurements)
-    doubtful = measurements.method.lower_bound or findings.live
-    step = upturn = None
-    if curve := None if doubtful else exact_curve(series):
-        verdict = _exact_verdict(measurements, series, curve)
-    else:
-        verdict, step, upturn = _weighed_verdict(findings, series)
-    size, remedy = advice.remedy(verdict)
-    notes = (*measurements.notes, *advice.notes(verdict, step, upturn), remedy)
-    ceiling = max(map(parse_class, verdict.candidates))
-    return replace(
-        verdict,
-        next_size=size,
-        remedy=remedy,
-        notes=tuple(filter(None, notes)),
-        _blame=partial(steepest_lines, findings, ceiling),
-    )
+        first = series.sweeps[0] if isinstance(series, Sweeps) else series
+        return Unjudged(first, str(error))
 
 
 def _measurements(
-    source: Any, values: Any, metric: str | None, x: str | None, y: str | None
-) -> Measurements:
+    source: Any, values: Any, metric: str | None, x: Any, y: str | None
+) -> Measurements | Sweeps:
     is_path = isinstance(source, str | os.PathLike)
     if (x or y) and not is_path:
         raise LeastwiseError("x= and y= name the columns of a file; give its path.")
-    if (values is None) != (is_path or isinstance(source, Measurements)):
+    if (values is None) != (is_path or isinstance(source, Measurements | Sweeps)):
         raise LeastwiseError(
             "Give classify one of: Measurements, the path of a file, or sizes and "
             "their costs, as in classify([100, 200, 400, 800], seconds)."
@@ -94,11 +89,11 @@ def _measurements(
         return gather(source, values, metric)
     if metric:
         raise LeastwiseError("metric= describes plain lists of costs; leave it out.")
-    if isinstance(source, Measurements):
+    if isinstance(source, Measurements | Sweeps):
         return source
     from leastwise.formats.read import read_measurements
 
-    found = read_measurements(source, x=x, y=y)
+    found: list[Measurements | Sweeps] = read_measurements(source, x=x, y=y)
     if len(found) > 1:
         names = quoted((series.name for series in found), most=5)
         raise LeastwiseError(
@@ -106,101 +101,3 @@ def _measurements(
             "[lw.classify(m) for m in lw.read_measurements(path)]."
         )
     return found[0]
-
-
-def _exact_verdict(
-    measurements: Measurements, series: Series, curve: CostCurve
-) -> Verdict:
-    growth = curve.terms[0]
-    exponent, rate = leading_slopes(series.thinned(), curve)
-    if growth.polynomial and not growth.logs:
-        exponent = Slope(*[growth.power] * 3)
-    if growth.base > 1:
-        rate = Slope(*[math.log(growth.base)] * 3)
-    name = str(rounded_class(growth))
-    return Verdict(
-        measurements,
-        {name: 1.0},
-        {name: curve},
-        series,
-        series.padded,
-        **_rates(growth, exponent, rate),
-        exact=True,
-    )
-
-
-def _weighed_verdict(
-    findings: Findings, series: Series
-) -> tuple[Verdict, Departure | None, Departure | None]:
-    few, weighed = findings.series, findings.belief
-    best = max(weighed, key=weighed.__getitem__)
-    plain = fit_curve(best, few.sizes, few.padded, few.padded)
-    residuals = np.log(few.padded / plain(few.sizes))
-    step = find_step(few.sizes, residuals)
-    upturn = find_upturn(few.sizes, residuals) if best.polynomial else None
-    if upturn and findings.live and not findings.steepening(best.power)[0]:
-        upturn = None
-    if step:
-        levelled = np.where(few.sizes < step.size, step.factor, 1)
-        few = replace(few, costs=few.costs * levelled)
-    exponent, rate = leading_slopes(few, plain)
-    if best.polynomial:
-        exponent, weighed = reconcile(findings, best, exponent)
-    belief, classes = _by_name(weighed)
-    sigma = _sigma(series, step, best)
-    curves = {
-        name: fit_curve(classes[name], series.sizes, series.costs, sigma)
-        for name, share in belief.items()
-        if share >= _NEGLIGIBLE or name in likeliest(belief)
-    }
-    verdict = Verdict(
-        findings.measurements,
-        belief,
-        curves,
-        series,
-        sigma,
-        **_rates(best, exponent, rate),
-        step_at=step.size if step else None,
-        emerging_at=upturn.size if upturn else None,
-    )
-    return verdict, step, upturn
-
-
-def _by_name(weighed: Belief) -> tuple[dict[str, float], dict[str, GrowthClass]]:
-    """Return the belief, likeliest first, and the class behind each rounded name."""
-    belief, classes = dict.fromkeys(NAMED, 0.0), {}
-    for growth in sorted(weighed, key=weighed.__getitem__):
-        name = str(rounded_class(growth))
-        belief[name], classes[name] = belief.get(name, 0) + weighed[growth], growth
-    return dict(sorted(belief.items(), key=lambda item: -item[1])), classes
-
-
-def _sigma(series: Series, step: Departure | None, best: GrowthClass) -> Floats:
-    """Relative errors, but larger at small sizes: predictions go on from the top.
-
-    Where no equation of the class fits throughout, the smaller sizes give way until it
-    passes through the largest.
-    """
-    logs = np.log(series.sizes / series.sizes[-1])
-    for slack in (5, 1e2, 1e4, 1e8):
-        sigma: Floats = series.padded * slack ** (logs / logs[0])
-        if step:
-            sigma[series.sizes < step.size] *= 10 * step.factor
-        top = fit_curve(best, series.sizes, series.costs, sigma)(series.sizes[-1])
-        if (
-            abs(top - series.costs[-1]) < THROUGH * series.padded[-1]
-            or best == CONSTANT
-        ):
-            break
-    return sigma
-
-
-def _rates(growth: GrowthClass, exponent: Slope, rate: Slope) -> dict[str, Any]:
-    fields = {
-        "exponent": exponent.value,
-        "exponent_interval": (exponent.low, exponent.high),
-    }
-    if growth.base > 1:
-        base, *ends = (math.exp(min(v, 50)) for v in (rate.value, rate.low, rate.high))
-        fields |= {"base": base, "base_interval": tuple(ends)}
-    return fields

@@ -3,14 +3,17 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.growth.change import Change, change_between
 from leastwise.growth.classify import try_classify
+from leastwise.growth.joint.choice import sweep_name
+from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.sweeps import Sweeps
 from leastwise.storage import PathLike
 from leastwise.wording import listed
 
@@ -100,7 +103,17 @@ def _series(source: object, reading: dict[str, Any]) -> list[Side]:
     if isinstance(source, str | os.PathLike):
         from leastwise.formats.read import read_measurements
 
-        return list(read_measurements(source, **reading))
+        return _series(read_measurements(source, **reading), reading)
+    if isinstance(source, Sweeps | JointVerdict):
+        sweeps = source if isinstance(source, Sweeps) else source.measurements
+        return [
+            replace(
+                one,
+                name=f"{one.name}: {sweep_name(one)}",
+                method=replace(one.method, id=""),
+            )
+            for one in sweeps.sweeps
+        ]
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return [series for item in source for series in _series(item, reading)]
     raise LeastwiseError(

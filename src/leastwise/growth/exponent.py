@@ -38,7 +38,10 @@ def reconcile(
     if slope.low <= high and slope.high >= low:
         return slope, belief
     # Lower terms hold an exponent back, and caches add up to about a logarithm to it.
-    if slope.value > high + CONTRARY or 0 < slope.value < low - 2 * CONTRARY:
+    proven = findings.live and findings.floor[0].power >= low
+    if slope.value > high + CONTRARY or (
+        0 < slope.value < low - 2 * CONTRARY and not proven
+    ):
         rival = free_class(slope, exponential=False)
         within_caches = findings.live and not findings.total_rise(low).beyond_caches
         if slope.value > high and (within_caches or slope.value < low + 2 * CONTRARY):

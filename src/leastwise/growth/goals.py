@@ -8,7 +8,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.growth.bound import judge
 from leastwise.growth.caches import Level
 from leastwise.growth.classes import GrowthClass, parse_class, within_a_log_factor
-from leastwise.growth.classify import verdict_from
+from leastwise.growth.conclusion import verdict_from
 from leastwise.growth.findings import Findings
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.campaign import FAR_SIZE, Campaign

@@ -14,8 +14,8 @@ from statistics import median_low
 
 import numpy as np
 
-from leastwise.growth.caches import Level, Rise, doublings, rise_of
-from leastwise.growth.calibration import COLD_SECONDS, MISS_SECONDS
+from leastwise.growth.caches import FAR_BEYOND, Level, Rise, doublings, rise_of
+from leastwise.growth.calibration import COLD_SECONDS, MISS_SECONDS, STALL_SECONDS
 from leastwise.growth.classes import GrowthClass
 from leastwise.growth.series import Series
 from leastwise.measuring.measurements import LineCosts, Place
@@ -118,9 +118,11 @@ class Lines:
 
     def sorting(self, power: float) -> float:
         """From 0 to 1: how plainly a sort or a search adds a logarithm to a power."""
-        return max(
-            (_climb(line, power) for line in self._lines if line.sorts), default=0
+        least = NOTABLE_SHARE * self._seconds
+        sorts = (
+            k for k in self._lines if k.sorts and _at(k, k.seconds, self.size) > least
         )
+        return max((_climb(line, power) for line in sorts), default=0)
 
     def ranked(
         self, ceiling: GrowthClass
@@ -137,10 +139,12 @@ class Lines:
                 power=max(round(2 * _slope(line.sizes, line.runs)) / 2, 0)
             )
         while growth.polynomial and growth.power < MOST_POWER:
-            rise = _time_rise(line, growth.power)
+            rise = self._time_rise(line, growth.power)
             if rise.level < Level.RISING and not rise.beyond_caches:
                 break
             growth = GrowthClass(power=math.floor(growth.power) + 1.0)
+        if growth.power >= MOST_POWER - 1 and not ceiling.polynomial:
+            return ceiling
         if line.sorts and _climb(line, growth.power) > 0.5:
             return replace(growth, logs=1)
         return growth
@@ -157,13 +161,27 @@ class Lines:
             # A count that is still tiny will not come to matter at any size in reach.
             if lasts and rise.excess > 1 / AMPLE_RUNS**2:
                 yield Steepening(line, power, rise, level, by_runs=True)
-        rise = _time_rise(line, power)
+        rise = self._time_rise(line, power)
         hidden = rise.excess * max(line.runs[-1], top**power)
         large = rise.excess > WORTH_FOLLOWING * rise.allowance
         notable = rise.doubles or (large and hidden > NOTABLE_SHARE * self._seconds)
         notable = notable and hidden > COLD_SECONDS
         if notable and rise.level and self._lasts(top, hidden, power + 1):
             yield Steepening(line, power, rise, rise.level, by_runs=False)
+
+    def _time_rise(self, line: LineCosts, power: float) -> Rise:
+        """A step is one run of the line, or one item if the line runs less often."""
+        steps = [max(r, n**power) for n, r in zip(line.sizes, line.runs, strict=True)]
+        costs = [seconds / k for seconds, k in zip(line.seconds, steps, strict=True)]
+        # A heap or a search can miss at every level, and after a wait everything does.
+        allowance = MISS_SECONDS * (FAR_BEYOND if line.sorts or self._waits else 1)
+        return rise_of(
+            line.sizes[-8:], costs[-8:], max(allowance, STALL_SECONDS / steps[-1])
+        )
+
+    @cached_property
+    def _waits(self) -> bool:
+        return self._seconds < self._time_at(self.size) / 2
 
     def _time_at(self, size: float) -> float:
         if (total := self._total) is None:
@@ -267,15 +285,6 @@ def _climb(line: LineCosts, power: float) -> float:
     return float(
         np.clip(min(middle - costs[0], costs[-2:].max() - middle) / FULL_CLIMB, 0, 1)
     )
-
-
-def _time_rise(line: LineCosts, power: float) -> Rise:
-    """A step is one run of the line, or one item if it runs less often than that."""
-    costs = [
-        seconds / max(runs, size**power)
-        for size, runs, seconds in zip(line.sizes, line.runs, line.seconds, strict=True)
-    ]
-    return rise_of(line.sizes[-8:], costs[-8:], MISS_SECONDS)
 
 
 def _slope(sizes: Sequence[float], values: Sequence[float]) -> float:

@@ -30,8 +30,47 @@ def likeliest(belief: Mapping[str, float]) -> tuple[str, ...]:
     return tuple(names[: int(np.searchsorted(held, CANDIDATES)) + 1])
 
 
+class Ranked:
+    """What every verdict has: a belief in each class, and what follows from that."""
+
+    belief: Mapping[str, float]
+
+    @property
+    def best(self) -> str:
+        """The likeliest class."""
+        return self.candidates[0]
+
+    @property
+    def candidates(self) -> list[str]:
+        """The classes still possible, likeliest first: 95% of the belief or more."""
+        return list(likeliest(self.belief))
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether one class holds at least 90% of the belief."""
+        return self.belief[self.best] >= CONCLUSIVE
+
+    def summary(self) -> str:
+        raise NotImplementedError
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the measurements and the candidates' curves; return the figure."""
+        from leastwise.report.export import figure
+
+        return figure(self, ax=ax)
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}(best={self.best!r}, conclusive={self.conclusive}, "
+            f"candidates={self.candidates})"
+        )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Verdict:
+class Verdict(Ranked):
     """The class of growth that fits some measurements, with the doubt that is left."""
 
     measurements: Measurements
@@ -60,6 +99,9 @@ class Verdict:
     step_at: float | None = None
     #: The size from which a steeper term than `best` seems to be taking over.
     emerging_at: float | None = None
+    #: After a search, the family of inputs that was judged, and source that defines it.
+    builder: Callable[[int], Any] | None = None
+    recipe: str | None = None
     #: Works out `lines`, which few callers ask for.
     _blame: Callable[[], list[LineGrowth]] = list
 
@@ -72,21 +114,6 @@ class Verdict:
     def name(self) -> str:
         """The name of what was measured."""
         return self.measurements.name
-
-    @property
-    def best(self) -> str:
-        """The likeliest class."""
-        return self.candidates[0]
-
-    @property
-    def candidates(self) -> list[str]:
-        """The classes still possible, likeliest first: 95% of the belief or more."""
-        return list(likeliest(self.belief))
-
-    @property
-    def conclusive(self) -> bool:
-        """Whether one class holds at least 90% of the belief."""
-        return self.belief[self.best] >= CONCLUSIVE
 
     @property
     def equation(self) -> str:
@@ -112,15 +139,11 @@ class Verdict:
 
         It follows the best equation, but never strays far from a measurement.
         """
-        return _like(n, intervals.prediction(self, _sizes(n)))
+        return _like(n, intervals.prediction(self, checked_sizes(n)))
 
     def predict_interval(self, n: ArrayLike, level: float = 0.95) -> tuple[Any, Any]:
         """Return `low, high` for a measurement at n, with the doubt about the class."""
-        if not 0 < level < 1:
-            raise LeastwiseError(
-                f"The level must lie between 0 and 1, such as 0.95; got {level!r}."
-            )
-        low, high = intervals.interval(self, _sizes(n), level)
+        low, high = intervals.interval(self, checked_sizes(n), checked_level(level))
         return _like(n, low), _like(n, high)
 
     def max_size(self, seconds: float) -> float:
@@ -151,21 +174,6 @@ class Verdict:
         from leastwise.report.verdict_text import verdict_summary
 
         return verdict_summary(self).text()
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the measurements and the candidates' curves; return the figure."""
-        from leastwise.report.export import figure
-
-        return figure(self, ax=ax)
-
-    def __str__(self) -> str:
-        return self.summary()
-
-    def __repr__(self) -> str:
-        return (
-            f"Verdict(best={self.best!r}, conclusive={self.conclusive}, "
-            f"candidates={self.candidates})"
-        )
 
     def _repr_html_(self) -> str:
         from leastwise.report.verdict_text import verdict_summary
@@ -206,7 +214,15 @@ class Unjudged:
         }
 
 
-def _sizes(n: ArrayLike) -> Floats:
+def checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise LeastwiseError(
+            f"The level must lie between 0 and 1, such as 0.95; got {level!r}."
+        )
+    return level
+
+
+def checked_sizes(n: ArrayLike) -> Floats:
     try:
         sizes = np.asarray(n, dtype=float)
     except (TypeError, ValueError, OverflowError):

@@ -28,8 +28,9 @@ from leastwise.measuring.protocol import (
 from leastwise.measuring.settings import Settings
 from leastwise.measuring.traces import Traces
 
-#: Code that needs a few items to work at all may fail up to this size.
-SMALL = 64
+#: Code that needs a few items to work at all may fail up to this size, and a builder of
+#: several sizes until this one has caught up with the others.
+SMALL = {Stop.ERROR: 64, Stop.NO_INPUT: 2**14}
 LONG_SERIES = 9
 #: Beyond this size a run of pushes or pops measures only cache misses.
 LAST_LIGHT_SIZE = 2**16
@@ -68,6 +69,8 @@ class Campaign:
         #: What ended the growth, if anything did.
         self.failure: SizeFailed | None = None
         self.interrupted = False
+        #: The first time that a builder of several sizes refused them.
+        self.refusal: SizeFailed | None = None
         self._ceiling: float = math.inf
         self._tried: set[int] = set()
         self._too_small: SizeFailed | None = None
@@ -271,11 +274,11 @@ class Campaign:
             and self.settings.metric != COUNT
         ):
             yield "The code ran in the caller's process, since a copy would not do."
-        if self._too_small:
+        if self._too_small and self._too_small.stop is Stop.ERROR:
             yield f"The smallest sizes were skipped. {self._too_small.text}"
-        if self._unsuitable:
+        if self._unsuitable and self._unsuitable.stop is Stop.ERROR:
             yield f"Sizes were only doubled. {self._unsuitable.text}"
-        if self.failure:
+        if self.failure and self.failure.stop is not Stop.NO_INPUT:
             yield f"Growth ended early. {self.failure.text}"
         if self.interrupted:
             yield "Interrupted; these are the measurements taken until then."
@@ -285,6 +288,8 @@ class Campaign:
     def _unseen(self) -> Iterator[str]:
         top, asked = max(self.sizes, default=0), self.settings.sizes
         excused = self._ran_short() and top >= FAR_SIZE and not asked
+        if self.failure and self.failure.stop is Stop.NO_INPUT:
+            return
         if self.interrupted:
             yield "It was interrupted."
         elif self.failure and not excused:
@@ -372,9 +377,10 @@ class Campaign:
     def _take_first_steps(self) -> bool:
         size = 2 * max(self._tried, default=FIRST_SIZE // 2)
         self._visit(size, self.remaining)
-        if self.failure and self.failure.stop is Stop.ERROR and not self.ledger.rungs:
-            self._too_small = self._too_small or self.failure
-            self.failure = self._too_small if size >= SMALL else None
+        failure = self.failure
+        if failure and failure.stop in SMALL and not self.ledger.rungs:
+            self._too_small = self._too_small or failure
+            self.failure = self._too_small if size >= SMALL[failure.stop] else None
             self._ceiling = math.inf
         return True
 
@@ -400,10 +406,14 @@ class Campaign:
         rungs = self.ledger.rungs
         if self.remaining <= 0 and size <= max(rungs, default=0):
             return  # The budget ended during a size that is known to finish.
+        if failure.stop is Stop.NO_INPUT:
+            self.refusal = self.refusal or failure
+            if self.settings.sizes:
+                return
         between = size not in rungs and size < max(rungs, default=0)
         first_odd = size.bit_count() > 1 and all(n.bit_count() == 1 for n in rungs)
         chosen = self.settings.sizes is None and not self._unsuitable
-        if failure.stop is Stop.ERROR and chosen and (between or first_odd):
+        if failure.stop in SMALL and chosen and (between or first_odd):
             # Some code takes only powers of two.
             self._unsuitable = failure
         else:

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -13,12 +13,12 @@ from typing import Any
 from leastwise.errors import LeastwiseError
 from leastwise.measuring.campaign import Campaign
 from leastwise.measuring.inputs import builtin_input
-from leastwise.measuring.jobs import FunctionJob
+from leastwise.measuring.jobs import FunctionJob, size_names
 from leastwise.measuring.metrics import COUNT, CPU, INSTRUCTIONS, MEMORY, STEPS
 from leastwise.measuring.probes.shell import Command, CommandJob
 from leastwise.measuring.probes.subject import loaded_caches
 from leastwise.measuring.probes.valgrind import require_valgrind
-from leastwise.measuring.protocol import Meter
+from leastwise.measuring.protocol import Job, Meter, SeveralSizes, SizeFailed
 from leastwise.measuring.settings import Options, Settings, check_options
 from leastwise.measuring.worker.isolated import IsolatedMeter
 from leastwise.measuring.worker.local import CopyOrCallerMeter, LocalMeter, Whereabouts
@@ -85,14 +85,33 @@ class Experiment:
                 lambda: not self.where.in_caller,
             )
 
-    def meter(self, job: FunctionJob | CommandJob) -> Meter:
+    def size_names(self) -> tuple[str, ...]:
+        """Return the names of the builder's sizes, if it has several."""
+        job = self.job
+        if not isinstance(job, FunctionJob) or job.course:
+            return ()
+        if not isinstance(job.make, str):
+            return size_names(job.make)
+        # Only a worker imports the user's file, which may print, hang or crash.
+        with (
+            closing(self.meter(replace(job, metric=MEMORY))) as meter,
+            suppress(SizeFailed),
+        ):
+            try:
+                if ":" in job.make:
+                    meter.start(self.settings.budget / 2)
+            except SeveralSizes as several:
+                return several.args
+        return ()
+
+    def meter(self, job: Job) -> Meter:
         cap = self.settings.max_memory
         if self.where.in_caller:
             return LocalMeter(job, cap)
         if isinstance(job, CommandJob):
             return IsolatedMeter(job, cap, None if CAN_FORK else pack(job))
         if job.metric is INSTRUCTIONS or not CAN_FORK:
-            return IsolatedMeter(job, cap, pack(job), job.seed)
+            return IsolatedMeter(job, cap, pack(job), self.settings.seed)
         return CopyOrCallerMeter(job, cap, self.where)
 
 

@@ -1,16 +1,18 @@
 """`measure`: the cost of a function or a command at several sizes."""
 
 from collections.abc import Callable, Iterator
-from typing import Unpack
+from typing import Any, Unpack, overload
 
 from leastwise.errors import LeastwiseError
 from leastwise.measuring.campaign import Campaign
 from leastwise.measuring.experiment import Experiment
-from leastwise.measuring.jobs import Builder, Function
+from leastwise.measuring.jobs import Builder, Function, OneSize, SeveralSizesBuilder
 from leastwise.measuring.measurements import Measurements
 from leastwise.measuring.probes.shell import Command
-from leastwise.measuring.protocol import Stop
+from leastwise.measuring.protocol import NoInput, Stop
 from leastwise.measuring.settings import Options
+from leastwise.measuring.sweeping import sweep_all
+from leastwise.measuring.sweeps import Sweeps
 
 #: The largest size takes about this share of the budget each time it is measured, and
 #: the largest trace this share.
@@ -24,14 +26,27 @@ Goal = Callable[[Campaign], Iterator[bool]]
 """Tries the steps that it wants, best first, yielding whether each was taken."""
 
 
+@overload
+def measure(
+    func: Function | Command, make: OneSize | None = None, **options: Unpack[Options]
+) -> Measurements: ...
+
+
+@overload
+def measure(
+    func: Function | Command, make: SeveralSizesBuilder, **options: Unpack[Options]
+) -> Sweeps: ...
+
+
 def measure(
     func: Function | Command, make: Builder | None = None, **options: Unpack[Options]
-) -> Measurements:
+) -> Any:
     """Measure `func(make(n))` at several sizes; building the input is never timed.
 
     `func` is a function, "FILE.py:FUNCTION", or a `Command`, which needs no `make`.
     `make` is a function of n, "FILE.py:FUNCTION", or the name of a built-in input, such
     as "n", "random" or "text". It returns the one argument, or `args(...)` for several.
+    The result is `Measurements`, or `Sweeps` if the builder takes two or three sizes.
 
     Options:
         sizes: the sizes to measure; by default they are found from the budget.
@@ -47,7 +62,13 @@ def measure(
     A hang, a crash, an exception or Ctrl-C ends the growth and keeps what was measured;
     `notes` says so. With next to nothing measured, `LeastwiseError` is raised.
     """
-    return pursue(Experiment.of(func, make, options), survey).measurements()
+
+    def run(experiment: Experiment, _: bool = True) -> Measurements:
+        return pursue(experiment, survey).measurements()
+
+    experiment = Experiment.of(func, make, options)
+    names = experiment.size_names()
+    return sweep_all(experiment, names, run) if names else run(experiment)
 
 
 def pursue(experiment: Experiment, goal: Goal) -> Campaign:
@@ -83,6 +104,8 @@ def _require_enough(campaign: Campaign) -> None:
     failure, count = campaign.failure, len(campaign.sizes)
     if failure and failure.stop is Stop.ERROR and count < FEW_SIZES:
         raise LeastwiseError(failure.text)
+    if not count and (campaign.refusal):
+        raise NoInput(campaign.refusal.text)
     if not count:
         cause = failure.text if failure else "No size gave a value within the budget."
         raise LeastwiseError(

@@ -11,6 +11,7 @@ from leastwise.storage import PathLike, decoding, save_document, typed
 
 KIND = "measurements"
 VERSION = 2
+MOST_SIZES = 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,14 @@ class Provenance:
     #: A sentence on each thing that the run should have seen and did not. No bound
     #: passes while there is one.
     unseen: tuple[str, ...] = ()
+    #: For a sweep through several sizes: their names, and each as `held + scale * n`.
+    size_names: tuple[str, ...] = ()
+    held: tuple[float, ...] = ()
+    scales: tuple[float, ...] = ()
+
+    def point(self, n: float) -> tuple[float, ...]:
+        """Return the several sizes that the one size of a sweep stands for."""
+        return tuple(h + s * n for h, s in zip(self.held, self.scales, strict=True))
 
 
 class Place(NamedTuple):
@@ -94,14 +103,6 @@ class Measurements:
     def save(self, path: PathLike) -> None:
         """Write every raw value as JSON, which `lw.load` reads back."""
         save_series([self], path)
-
-    @classmethod
-    def from_document(
-        cls, document: Mapping[str, Any], path: PathLike
-    ) -> "Measurements | list[Measurements]":
-        """Rebuild what was saved: one series, or a list where there were several."""
-        series = series_from_document(document, path)
-        return series[0] if len(series) == 1 else series
 
 
 def save_series(series: Iterable[Measurements], path: PathLike) -> None:
@@ -164,11 +165,23 @@ def _provenance(given: Mapping[str, Any]) -> Provenance:
     for key, value in given.items():
         default = getattr(Provenance(), key)
         if isinstance(default, tuple):
-            checked[key] = _texts(value)
+            checked[key] = (_numbers if key in ("held", "scales") else _texts)(value)
         else:
             numeric = (int, float) if default is None else ()
             checked[key] = typed(value, *numeric, type(default))
-    return Provenance(**checked)
+    method = Provenance(**checked)
+    if (
+        not len(method.size_names)
+        == len(method.held)
+        == len(method.scales)
+        <= MOST_SIZES
+    ):
+        raise ValueError("its sweep does not match the names of its sizes")
+    if method.scales and (
+        not any(method.scales) or min(method.held + method.scales) < 0
+    ):
+        raise ValueError("its sweep goes nowhere")
+    return method
 
 
 def _line(entry: Mapping[str, Any]) -> LineCosts:

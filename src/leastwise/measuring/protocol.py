@@ -3,8 +3,9 @@
 import enum
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from leastwise.errors import LeastwiseError
 from leastwise.measuring.measurements import Place
 from leastwise.measuring.metrics import Metric
 
@@ -91,6 +92,9 @@ class Request:
     only: Functions = frozenset()
     #: Whether functions are sampled, in place of tracing their lines.
     sampled: bool = False
+    #: For a screening, the source of a builder, and the seconds to allow a call.
+    recipe: str = ""
+    patience: float = 0.0
 
     @property
     def title(self) -> str:
@@ -116,6 +120,20 @@ class Readout:
     trace: Trace = field(default_factory=dict)
     #: The lines of that trace that name a sort, a heap or a binary search.
     sorting: frozenset[Place] = frozenset()
+    #: For a screening, what ended the call early, or what the ordinary input showed.
+    stop: "Stop | None" = None
+    clues: "Clues | None" = None
+
+
+class Clues(NamedTuple):
+    """The ordinary input, if it can be searched, and what the code had at hand."""
+
+    ordinary: Any
+    kind: str
+    #: The text and the flags of each regular expression.
+    patterns: tuple[tuple[str, int], ...]
+    texts: tuple[str, ...]
+    numbers: tuple[int, ...]
 
 
 class Stop(enum.Enum):
@@ -126,6 +144,8 @@ class Stop(enum.Enum):
     RECURSION = "recursion"
     CRASH = "crash"
     ERROR = "error"
+    #: A builder of several sizes refused these together.
+    NO_INPUT = "no input"
 
 
 class SizeFailed(Exception):
@@ -134,6 +154,14 @@ class SizeFailed(Exception):
     def __init__(self, stop: Stop, text: str) -> None:
         super().__init__(stop, text)
         self.stop, self.text = stop, text
+
+
+class NoInput(LeastwiseError):
+    """The builder refused every size of a sweep."""
+
+
+class SeveralSizes(LeastwiseError):
+    """The builder takes several sizes, whose names are the arguments."""
 
 
 class CutShort(BaseException):

@@ -44,11 +44,16 @@ class Traces:
         self.sorting |= reading.sorting
         for line, cost in trace.items():
             self.costs[line][size] = min(self.costs[line].get(size, cost), cost)
-        self.efforts[bool(only)][size] = effort
         had = self.covered.get(size, only)
         self.covered[size] = had | only if had and only else frozenset()
         self.visits[size] += 1
         total = sum(seconds for seconds, _ in trace.values())
+        efforts = self.efforts[bool(only)]
+        if before := max((n for n in efforts if n < size), default=0):
+            # A leap in effort that the lines do not share was a stall of the machine.
+            rise = max(total / (self._totals[before] or 1), (size / before) ** 2)
+            effort = min(effort, 1.5 * rise * efforts[before])
+        efforts[size] = effort
         self._totals[size] = max(self._totals.get(size, 0), total)
         self._lines = None
 

@@ -6,7 +6,7 @@ from collections import Counter
 from leastwise.growth.change import Change
 from leastwise.growth.compare import Comparison
 from leastwise.growth.verdict import Unjudged, Verdict
-from leastwise.report.layout import aligned
+from leastwise.report.plain_text import aligned
 from leastwise.report.verdict_list import shared_notes
 from leastwise.wording import format_number, format_size, printable
 

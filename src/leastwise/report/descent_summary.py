@@ -7,7 +7,7 @@ import numpy as np
 from leastwise.fitting.descent import Descent
 from leastwise.inference.notes import notes_on_problem
 from leastwise.inference.result import record_of
-from leastwise.report.summary import Summary, Table
+from leastwise.report.summary import Listing, Summary
 from leastwise.report.terminal_plot import terminal_plot
 from leastwise.wording import counted
 
@@ -26,7 +26,7 @@ def descent_summary(run: Descent) -> Summary:
         "loss": run.loss.tolist(),
         "path": run.path.tolist(),
     }
-    table = Table("Where it ended", [["parameter", "descent", "exact"], *rows])
+    table = Listing("Where it ended", [["parameter", "descent", "exact"], *rows])
     notes = [descent_advice(run), *notes_on_problem(record_of(exact).problem)]
     if exact.n_dropped:
         notes.append(f"{counted(exact.n_dropped, 'row')} dropped for missing values.")

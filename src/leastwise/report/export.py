@@ -30,6 +30,7 @@ _MAKERS = {
     "descents": ("descent:rates_picture", "fitting:rates_page"),
     "verdict": ("verdict:verdict_picture", "growth:verdict_page"),
     "verdicts": ("rivals:series_picture", "growth:series_page"),
+    "jointverdict": ("rivals:joint_picture", "growth:joint_page"),
     "comparison": ("rivals:comparison_picture", "growth:comparison_page"),
 }
 

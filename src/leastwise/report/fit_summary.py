@@ -10,8 +10,8 @@ from leastwise.inference.whole_fit import model_dof
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
 from leastwise.report.fit_labels import digits_needed, fitted_equation
-from leastwise.report.layout import WIDTH
-from leastwise.report.summary import Figures, Summary, Table
+from leastwise.report.plain_text import WIDTH
+from leastwise.report.summary import Figures, Listing, Summary
 from leastwise.wording import counted, listed, percent, resolved
 
 LONGEST_EQUATION = 3 * WIDTH
@@ -103,7 +103,7 @@ def _values(fit: Fit, level: float) -> dict[str, Any]:
     }
 
 
-def _parameters(fit: Fit, values: dict[str, Any]) -> Table:
+def _parameters(fit: Fit, values: dict[str, Any]) -> Listing:
     covariance, least = record_of(fit).covariance, max(6, digits_needed(fit))
     test, level = "z" if math.isinf(covariance.dof) else "t", percent(values["level"])
     errors = f"{covariance.name or 'std.'} error"
@@ -121,7 +121,7 @@ def _parameters(fit: Fit, values: dict[str, Any]) -> Table:
                 *(resolved(end, error, 4) for end in values["conf_int"][name]),
             ]
         )
-    return Table("Parameters", rows)
+    return Listing("Parameters", rows)
 
 
 def _figures(fit: Fit) -> Iterator[list[tuple[str, str]]]:

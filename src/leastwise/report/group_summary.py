@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from leastwise.report.predictions import cells_of, shown
-from leastwise.report.summary import Summary, Table
+from leastwise.report.summary import Listing, Summary
 from leastwise.tables.table import Column
 from leastwise.tables.writing import csv_text
 from leastwise.wording import counted, resolved
@@ -57,7 +57,7 @@ def groups_summary(groups: "Groups") -> Summary:
     if dropped := int(groups.outcomes.counts[1].sum()):
         notes.append(f"Dropped {counted(dropped, 'row')} with a missing value.")
     values = {"model": model.text, "by": by, "groups": records}
-    blocks = [Table("The groups", table, left=len(by))]
+    blocks = [Listing("The groups", table, left=len(by))]
     return Summary(
         title, ["(± gives a standard error)"], blocks, notes + reasons, values
     )

@@ -8,7 +8,7 @@ import numpy as np
 from leastwise.growth.classes import exceeds, parse_class
 from leastwise.growth.guard import Ruling
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.layout import aligned
+from leastwise.report.plain_text import aligned
 from leastwise.units import format_cost
 from leastwise.wording import format_size, printable_lines
 
@@ -25,6 +25,15 @@ def failure_text(ruling: Ruling) -> str:
 
 def failure_details(ruling: Ruling) -> Iterator[str]:
     """Yield the lines to blame, and the costs at the largest sizes."""
+    if ruling.recipe:
+        yield f"The search found this input:\n\n{ruling.recipe.rstrip()}"
+    if ruling.sweep:
+        yield from failure_details(ruling.sweep)
+    if (
+        not isinstance(ruling.measurements, Measurements)
+        or not ruling.measurements.sizes
+    ):
+        return
     bound = ruling.judgement.bound
     lines = ruling.verdict.lines if ruling.verdict else []
     for line in [line for line in lines if exceeds(line.growth, bound)][:MOST_BLAMED]:

@@ -9,8 +9,7 @@ from leastwise.inference.naming import column_name, response_label
 from leastwise.inference.prediction import bands, extrapolation, weight_request
 from leastwise.inference.result import Fit, record_of
 from leastwise.models.expression import Labels
-from leastwise.report.summary import Summary
-from leastwise.report.summary import Table as Cells
+from leastwise.report.summary import Listing, Summary
 from leastwise.tables.labels import as_numbers
 from leastwise.tables.table import Column, Table
 from leastwise.tables.writing import csv_text
@@ -62,7 +61,7 @@ class Predictions:
         notes = self.notes()
         values = {"predictions": found, "interval": kind, "level": self.level}
         title = f"Predictions, with the interval for {self.subject}:"
-        return Summary(title, (), [Cells("Predictions", rows, left=0)], notes, values)
+        return Summary(title, (), [Listing("Predictions", rows, left=0)], notes, values)
 
     def csv(self) -> Iterator[str]:
         """Yield the header, then the lines of each batch, with every digit."""

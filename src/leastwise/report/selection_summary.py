@@ -6,7 +6,7 @@ from leastwise.fitting.selection import ORDERS, Selection
 from leastwise.inference.notes import notes_on_problem
 from leastwise.inference.result import record_of
 from leastwise.report.fit_labels import fitted_equation
-from leastwise.report.summary import Summary, Table
+from leastwise.report.summary import Listing, Summary
 from leastwise.wording import counted, listed, resolved
 
 #: A rival with this share of the best model's weight is still in the running.
@@ -41,7 +41,7 @@ def selection_summary(selection: Selection) -> Summary:
     return Summary(
         selection_headline(selection),
         about,
-        [Table("The ranking", rows)],
+        [Listing("The ranking", rows)],
         notes,
         values,
     )

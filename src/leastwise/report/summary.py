@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, NamedTuple
 
-from leastwise.report.layout import Cells, aligned, wrapped
-from leastwise.wording import printable
+from leastwise.report.plain_text import Cells, aligned, wrapped
+from leastwise.wording import printable, printable_lines
 
 _INDENT = 14
 
 
-class Table(NamedTuple):
+class Listing(NamedTuple):
     """Rows of cells, each led by its name; with `header`, the first row is one.
 
     Without a header, each row is a fact: a label and its text.
@@ -43,18 +43,20 @@ class Summary:
     title: str
     #: Sentences under the title.
     about: Sequence[str] = ()
-    blocks: Sequence[Table | Figures] = ()
+    blocks: Sequence[Listing | Figures] = ()
     notes: Sequence[str] = ()
     #: The same findings as numbers and names, under the keys that JSON gives them.
     values: Mapping[str, Any] = field(default_factory=dict)
+    #: Source code for the reader to copy, whose lines are left as they are.
+    code: str = ""
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[Listing]:
         """Every block as a table, which is how HTML shows it."""
         return [
             block
-            if isinstance(block, Table)
-            else Table(block.title, [f for line in block.lines for f in line], False)
+            if isinstance(block, Listing)
+            else Listing(block.title, [f for line in block.lines for f in line], False)
             for block in self.blocks
         ]
 
@@ -63,13 +65,14 @@ class Summary:
         heading = [line for line in (self.title, *self.about) if line]
         parts = [[wrapped(line, "", "  ") for line in heading]]
         for block in self.blocks:
-            is_facts = isinstance(block, Table) and not block.header
+            is_facts = isinstance(block, Listing) and not block.header
             # Facts are indented, so they need no blank line under the heading.
             if is_facts and len(parts) == 1:
                 parts[0] += _lines(block)
             else:
                 parts.append(list(_lines(block)))
         parts.append([wrapped(note, "- ", "  ") for note in self.notes])
+        parts.append(printable_lines(self.code).splitlines())
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def html(self) -> str:
@@ -77,10 +80,11 @@ class Summary:
         heading = [_each("strong", [self.title]), *map(_inert, self.about)]
         tables = "".join(map(_html_table, self.tables))
         notes = f"<ul>{_each('li', self.notes)}</ul>" if self.notes else ""
+        code = f"<pre>{escape(printable_lines(self.code))}</pre>" * bool(self.code)
         # Without these classes, a notebook takes two dollar signs for mathematics.
         return (
             '<div class="leastwise tex2jax_ignore mathjax_ignore">'
-            f"<p>{'<br>'.join(heading)}</p>{tables}{notes}</div>"
+            f"<p>{'<br>'.join(heading)}</p>{tables}{notes}{code}</div>"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -101,7 +105,7 @@ def strict_json(value: Any) -> Any:
     return value
 
 
-def _lines(block: Table | Figures) -> Iterator[str]:
+def _lines(block: Listing | Figures) -> Iterator[str]:
     if isinstance(block, Figures):
         for line in filter(None, block.lines):
             yield printable(", ".join(f"{label} = {text}" for label, text in line))
@@ -112,7 +116,7 @@ def _lines(block: Table | Figures) -> Iterator[str]:
             yield wrapped(text, f"  {printable(label)} ".ljust(_INDENT), " " * _INDENT)
 
 
-def _html_table(table: Table) -> str:
+def _html_table(table: Listing) -> str:
     rows = table.rows[1:] if table.header else table.rows
     head = (
         f"<thead><tr>{_each('th', table.rows[0])}</tr></thead>" if table.header else ""

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from leastwise.growth.bound import Judgement
+from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
+from leastwise.report.joint_text import joint_summary
 from leastwise.report.summary import Summary
 from leastwise.report.terminal_plot import terminal_plot
 from leastwise.report.verdict_text import (
@@ -26,17 +28,50 @@ _OUTCOMES = {
 }
 
 
-def verdicts_text(
-    every: Sequence[Verdict | Unjudged],
+Judged = Verdict | JointVerdict | Unjudged
+Points = Sequence[Mapping[str, float]]
+
+
+def verdicts_document(
+    every: Sequence[Judged],
     predict: Sequence[float],
     crossovers: Sequence[Mapping[str, Any]],
     judgements: Sequence[Judgement],
+    points: Points = (),
+) -> dict[str, Any]:
+    """Return the same as plain data. `points` are predictions for several sizes."""
+    series = [
+        one.to_dict(predict)
+        if isinstance(one, Verdict)
+        else one.to_dict(points)
+        if isinstance(one, JointVerdict)
+        else one.to_dict()
+        for one in every
+    ]
+    for entry, one in zip(series, judgements, strict=False):
+        message = "\n\n".join([one.message, *one.details])
+        entry["at_most"] = {
+            "bound": one.bound,
+            "outcome": one.outcome,
+            "message": message,
+        }
+    return {"series": series, "crossovers": crossovers}
+
+
+def verdicts_text(
+    every: Sequence[Judged],
+    predict: Sequence[float],
+    crossovers: Sequence[Mapping[str, Any]],
+    judgements: Sequence[Judgement],
+    points: Points = (),
 ) -> tuple[str, list[str]]:
     """Return one verdict in full or a table of many, and the notes left to tell."""
     verdicts = [one for one in every if isinstance(one, Verdict)]
     notes = []
     if len(every) == len(verdicts) == 1:
         blocks = [verdict_summary(verdicts[0], predict).text(), _picture(verdicts[0])]
+    elif len(every) == 1 and isinstance(every[0], JointVerdict):
+        blocks = []
     else:
         lines = [
             f"{one.name}: not judged. {one.reason}"
@@ -48,6 +83,7 @@ def verdicts_text(
             for size in predict
             for verdict in verdicts
         ]
+        lines += [f"\n{one.name}:\n{one.recipe}" for one in verdicts if one.recipe]
         lines += [
             f"{cross['dearer']} costs more than {cross['cheaper']} above "
             f"n ≈ {format_size(float(format(cross['above'], '.2g')))}."
@@ -56,10 +92,15 @@ def verdicts_text(
         table = verdict_table(every, [_OUTCOMES[one.outcome] for one in judgements])
         blocks = [Summary("", blocks=[table]).text(), "\n".join(lines)]
         notes = shared_notes([(one.name, one.notes) for one in every])
+    blocks += [
+        joint_summary(one, points).text()
+        for one in every
+        if isinstance(one, JointVerdict)
+    ]
     messages = [
         f"{one.name}: " * (len(every) > 1) + judgement.message
         for one, judgement in zip(every, judgements, strict=False)
-        if isinstance(one, Verdict)
+        if not isinstance(one, Unjudged) or judgement.message != one.reason
     ]
     blocks.append("\n".join(messages))
     for one, judgement in zip(every, judgements, strict=False):

@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from leastwise.growth.classes import parse_class
-from leastwise.growth.equations import CONSTANT, CostCurve
-from leastwise.growth.verdict import Unjudged, Verdict
+from leastwise.growth.equations import CostCurve
+from leastwise.growth.joint.joint_verdict import JointVerdict
+from leastwise.growth.verdict import Ranked, Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.summary import Summary, Table
+from leastwise.report.summary import Listing, Summary
 from leastwise.units import format_cost
 from leastwise.wording import format_number, format_size, printable
 
 
-def headline(verdict: Verdict) -> str:
+def headline(verdict: Ranked) -> str:
     """Return "O(n^2)", or "cannot tell: O(n) or O(n log n)"."""
     if verdict.conclusive:
         return f"O({verdict.best})"
@@ -22,17 +23,29 @@ def headline(verdict: Verdict) -> str:
 
 def equation_text(curve: CostCurve, measurements: Measurements) -> str:
     """Return a curve in human units: "time = 31 ns × n^2 + 2 µs"."""
+    # The logarithm's base changes the coefficient, so the equation names it.
+    shapes = [str(term).replace("log", "ln") for term in curve.terms]
+    return sum_text(shapes, curve.coefficients, measurements)
+
+
+def sum_text(
+    shapes: Sequence[str], coefficients: Sequence[float], measurements: Measurements
+) -> str:
     unit = measurements.unit if measurements.unit in ("s", "bytes") else None
     parts = []
-    for term, coefficient in zip(curve.terms, curve.coefficients, strict=True):
+    for shape, coefficient in zip(shapes, coefficients, strict=True):
         amount = format_cost(abs(coefficient), unit)
-        # The logarithm's base changes the coefficient, so the equation names it.
-        shape = str(term).replace("log", "ln")
-        if term != CONSTANT:
+        if shape != "1":
             amount = shape if amount == "1" else f"{amount} × {shape}"
         parts.append(f"{'-' if coefficient < 0 else '+'} {amount}")
-    subject = measurements.metric if measurements.unit else "cost"
+    named = measurements.unit or measurements.kind.repeatable
+    subject = measurements.metric if named else "cost"
     return f"{printable(subject)} = {' '.join(parts).removeprefix('+ ')}"
+
+
+def belief_text(verdict: Ranked) -> str:
+    """Return "n 70%, n log n 28%"."""
+    return ", ".join(f"{k} {_percent(verdict.belief[k])}" for k in verdict.candidates)
 
 
 def prediction_text(verdict: Verdict, size: float) -> str:
@@ -46,14 +59,13 @@ def prediction_text(verdict: Verdict, size: float) -> str:
 def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
     """Return one verdict in full, with a prediction at each size in `predict`."""
     series, unit = verdict.series, verdict.measurements.unit
-    shares = (f"{name} {_percent(verdict.belief[name])}" for name in verdict.candidates)
     doubt = "" if verdict.conclusive else f", if O({verdict.best})"
     first, last = (
         f"{format_cost(series.costs[k], unit)} at n = {format_size(series.sizes[k])}"
         for k in (0, -1)
     )
     facts = [
-        ("belief", "exact" if verdict.exact else ", ".join(shares)),
+        ("belief", "exact" if verdict.exact else belief_text(verdict)),
         ("equation", verdict.equation + doubt),
         _rate_row(verdict),
         ("measured", f"{len(series.sizes)} sizes, from {first} to {last}"),
@@ -69,8 +81,9 @@ def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
     ]
     return Summary(
         (f"{verdict.name}: " if verdict.name else "") + headline(verdict),
-        blocks=[Table("The verdict", facts, header=False)],
+        blocks=[Listing("The verdict", facts, header=False)],
         notes=verdict.notes,
+        code=verdict.recipe or "",
         values=_values(verdict, predict),
     )
 
@@ -78,7 +91,7 @@ def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
 def _values(verdict: Verdict, predict: Sequence[float]) -> dict[str, Any]:
     keys = (
         "name best conclusive candidates exponent exponent_interval base "
-        "base_interval equation exact next_size remedy step_at emerging_at"
+        "base_interval equation exact next_size remedy step_at emerging_at recipe"
     )
     measurements = verdict.measurements
     values = {key: getattr(verdict, key) for key in keys.split()} | {
@@ -102,24 +115,24 @@ def _values(verdict: Verdict, predict: Sequence[float]) -> dict[str, Any]:
 
 
 def verdict_table(
-    verdicts: Sequence[Verdict | Unjudged], outcomes: Sequence[str] = ()
-) -> Table:
+    verdicts: Sequence[Verdict | JointVerdict | Unjudged], outcomes: Sequence[str] = ()
+) -> Listing:
     """Return a row for each series and, if there was a bound, how each fared."""
     rows = [["series", "verdict", "belief", "exponent", "sizes", "at largest"]]
     for number, verdict in enumerate(verdicts, 1):
-        cells = (
-            _cells(verdict)
-            if isinstance(verdict, Verdict)
-            else ["not judged"] + [""] * 4
-        )
+        cells = _cells(verdict)
         rows.append([verdict.name or f"#{number}", *cells])
     if outcomes:
         for row, outcome in zip(rows, ["bound", *outcomes], strict=True):
             row.insert(1, outcome)
-    return Table("The verdicts", rows, left=2 + bool(outcomes))
+    return Listing("The verdicts", rows, left=2 + bool(outcomes))
 
 
-def _cells(verdict: Verdict) -> list[str]:
+def _cells(verdict: Verdict | JointVerdict | Unjudged) -> list[str]:
+    if isinstance(verdict, Unjudged):
+        return ["not judged", "", "", "", ""]
+    if isinstance(verdict, JointVerdict):
+        return [headline(verdict), _percent(verdict.belief[verdict.best]), "-", "", ""]
     series = verdict.series
     return [
         headline(verdict),

@@ -9,7 +9,7 @@ from leastwise.growth.classify import try_classify
 from leastwise.report.export import write_report
 from leastwise.report.pages.page import Page, html_of
 from leastwise.report.pictures.picture import Panel
-from leastwise.report.summary import Table
+from leastwise.report.summary import Listing
 from tests.report.gallery import X, Y, timed
 
 SHORT = lw.Measurements((1, 2), ((1.0,), (2.0,)), name="short")
@@ -66,7 +66,7 @@ def test_the_answer_comes_first_and_nothing_is_fetched(tmp_path, kind):
 def test_a_page_stays_under_a_megabyte_and_says_what_it_left_out():
     noise = np.random.default_rng(0).random((250, 250, 3))
     heavy = Panel(lambda ax: ax.imshow(noise, interpolation="none"), "noise")
-    table = Table("rows", [["<" * 500, "1"]] * 5_000)
+    table = Listing("rows", [["<" * 500, "1"]] * 5_000)
     html = html_of(Page("Yes.", [], [heavy] * 4, [table], ["&" * 5_000] * 500, []))
     assert len(html.encode()) < 1_000_000
     assert re.search(r"holds [1-3] of the 4 pictures", html)

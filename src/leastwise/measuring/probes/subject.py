@@ -36,11 +36,12 @@ class Subject:
         make: Callable[[int], Any],
         seed: int,
         caches: Iterable[Any] = (),
+        tolerant: bool = False,
     ) -> None:
         """`caches` are those of the caller, which a copy of it can no longer list."""
         self.func, self._make, self._seed = func, make, seed
         self._given, self._inherited_caches = func, caches
-        self._held = 0
+        self._held, self._tolerant = 0, tolerant
         self.habits = Habit.NONE
         self._caches: list[Any] = []
         self._known_caches: list[Any] | None = None
@@ -73,7 +74,18 @@ class Subject:
         with collector_off(), blaming("Building the input", size):
             built = [self._make(size) for _ in range(count)]
         self.func = self._spread if isinstance(built[0], Arguments) else self._given
+        self.func = self._tolerating if self._tolerant else self.func
         return built
+
+    def _tolerating(self, argument: Any) -> Any:
+        try:
+            result = self._given(argument)
+            self._finish(result)
+        except (MemoryError, RecursionError):
+            raise
+        except Exception:
+            return None
+        return result
 
     def _spread(self, arguments: Arguments) -> Any:
         return self._given(*arguments.positional, **arguments.named)

@@ -2,6 +2,7 @@
 
 import dis
 import os
+import random
 import re
 import site
 import sys
@@ -9,6 +10,8 @@ import sysconfig
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from heapq import nlargest
+from operator import itemgetter
 from time import perf_counter, process_time
 from types import CodeType, FrameType
 from typing import Any
@@ -34,7 +37,9 @@ LONG_SECONDS = 50e-6
 #: What cannot grow to matter: a line that runs this seldom and takes this long in all.
 SLIGHT_RUNS, SLIGHT_SECONDS = 3, 300e-9
 
+MOST_LINES = 1000
 SAMPLE_SECONDS = 0.1
+_DISORDER = random.Random(0).sample(range(2**13), 2**13)
 #: Functions in C whose cost has a factor of log n, unless their input is in order.
 SORTS = re.compile(
     r"_?(sorted|(arg_?|lex)?sort(_values|_index|_by)?|heap(push|pop|pushpop|replace)(_max)?"
@@ -91,6 +96,9 @@ class TraceProbe:
     def _trace(self, request: Request, arguments: list[Any]) -> Trace:
         run, previous = self.subject.runner(), sys.gettrace()
         self.subject.forget()
+        # The processor learns the branches of a small input that it is given again. A
+        # step would then seem to grow dearer with n, as if by a logarithm.
+        sorted(_DISORDER)
         with collector_off(), blaming("The call", request.size):
             hook, result = tracer(request.only)
             started = process_time()
@@ -118,8 +126,15 @@ class TraceProbe:
         """Sample calls until there are enough samples; give the seconds of one call."""
         subject, started = self.subject, perf_counter()
         found: Trace = {}
+        enough = process_time() + SAMPLE_SECONDS
         arguments, calls = subject.build(size), 0
-        while can_sample() and (not calls or perf_counter() < started + SAMPLE_SECONDS):
+        while can_sample() and (
+            not calls
+            or (
+                process_time() < enough
+                and perf_counter() < started + 5 * SAMPLE_SECONDS
+            )
+        ):
             if calls and subject.habits & NEEDS_FRESH_INPUT:
                 arguments = subject.build(size)
             subject.forget()
@@ -138,6 +153,11 @@ def _sorting_lines(code: CodeType) -> Iterator[Place]:
     if any(map(SORTS.fullmatch, names)):
         for step in dis.get_instructions(code):
             named = step.opname.startswith("LOAD_") and step.opname != "LOAD_CONST"
+            # A variable called `sort` is usually a flag.
+            named &= step.argval != "sort" or step.opname in (
+                "LOAD_METHOD",
+                "LOAD_ATTR",
+            )
             if named and SORTS.fullmatch(str(step.argval)) and step.positions:
                 yield Place(code.co_filename, step.positions.lineno or 0, code.co_name)
 
@@ -246,19 +266,21 @@ def tracer(
         return hook(frame, event, None)
 
     def result() -> tuple[Trace, set[CodeType]]:
+        cells = [
+            (spent, runs, offset, code, context)
+            for code, context, table in tables
+            for offset, (spent, runs) in table.items()
+            if runs > SLIGHT_RUNS or spent > SLIGHT_SECONDS
+        ]
         found: Trace = {}
-        for code, context, table in tables:
-            caller = Place(*context) if context else None
-            spans = list(code.co_lines())
-            for offset, (spent, runs) in table.items():
-                if runs > SLIGHT_RUNS or spent > SLIGHT_SECONDS:
-                    line = next((n for _, end, n in spans if offset < end), None)
-                    place = Place(
-                        code.co_filename, line or code.co_firstlineno, code.co_name
-                    )
-                    key = Line(place, caller, offset)
-                    before = found.get(key, (0.0, 0))
-                    found[key] = before[0] + max(spent, 1e-9), before[1] + runs
+        for spent, runs, offset, code, context in nlargest(
+            MOST_LINES, cells, itemgetter(0)
+        ):
+            line = next((n for _, end, n in code.co_lines() if offset < end), None)
+            place = Place(code.co_filename, line or code.co_firstlineno, code.co_name)
+            key = Line(place, Place(*context) if context else None, offset)
+            before = found.get(key, (0.0, 0))
+            found[key] = before[0] + max(spent, 1e-9), before[1] + runs
         return found, {code for code, _, _ in tables}
 
     return on_call, result

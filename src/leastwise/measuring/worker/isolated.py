@@ -101,7 +101,7 @@ class IsolatedMeter:
         self, worker: Worker, listener: "_Listener", timeout: float, what: str
     ) -> None:
         """Return once there is a reply."""
-        started = active = perf_counter()
+        started = active = now = perf_counter()
         work = -1.0
         while True:
             listener.join(POLL_SECONDS)
@@ -113,6 +113,8 @@ class IsolatedMeter:
                 if not listener.answered:
                     raise self._crash(worker, what)
             worker.trim_errors()
+            # A pause of our own, such as the collector's, is not the worker's fault.
+            started += max(perf_counter() - now - 5 * POLL_SECONDS, 0)
             family, now = worker.family(), perf_counter()
             if self._memory(family) > self._max_memory:
                 raise past_memory_cap(what, self._max_memory)

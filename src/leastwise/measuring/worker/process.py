@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import traceback
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -67,6 +68,8 @@ class Worker:
                     other._let_go()
                 errors = worker._errors.fileno()
                 serve.serve_forked(job, asked, answering, errors, worker.folder)
+            except BaseException:
+                os.write(worker._errors.fileno(), traceback.format_exc().encode())
             finally:
                 os._exit(1)
         os.close(asked)

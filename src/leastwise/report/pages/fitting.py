@@ -19,7 +19,7 @@ from leastwise.report.pictures.lettering import number, shortened, typeset
 from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.scene import response_name
 from leastwise.report.selection_summary import selection_summary
-from leastwise.report.summary import Table
+from leastwise.report.summary import Listing
 from leastwise.wording import counted
 
 if TYPE_CHECKING:
@@ -102,14 +102,14 @@ def rates_page(runs: Sequence["Descent"], picture: Picture) -> Page:
     return Page(answer, lead, picture.panels, [table], *_about(runs[0]))
 
 
-def _endings(runs: Sequence["Descent"], names: Sequence[str]) -> Table:
+def _endings(runs: Sequence["Descent"], names: Sequence[str]) -> Listing:
     every: list[Descent | Fit] = [*runs, runs[0].exact]
     rows = [
         [name, *(number(one.params[name], 7) for one in every)]
         for name in runs[0].params
     ]
     errors = ["mean squared error", *(number(one.mse, 7) for one in every)]
-    return Table("Where it ended", [["parameter", *names, "exact"], *rows, errors])
+    return Listing("Where it ended", [["parameter", *names, "exact"], *rows, errors])
 
 
 def _about(run: "Descent") -> tuple[list[str], list[str]]:

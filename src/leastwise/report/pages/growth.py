@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from leastwise.growth.compare import Comparison
+from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import CONCLUSIVE, Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.report.comparison_text import (
@@ -13,12 +14,13 @@ from leastwise.report.comparison_text import (
     comparison_notes,
     conclusion,
 )
+from leastwise.report.joint_text import joint_summary
 from leastwise.report.pages.page import Page
 from leastwise.report.pictures.costs import cost_name
 from leastwise.report.pictures.lettering import raised, shortened
 from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.verdict import flatness_panel
-from leastwise.report.summary import Table
+from leastwise.report.summary import Listing
 from leastwise.report.verdict_list import shared_notes
 from leastwise.report.verdict_text import verdict_summary, verdict_table
 from leastwise.units import format_cost
@@ -37,12 +39,26 @@ def verdict_page(verdict: Verdict, picture: Picture) -> Page:
         [picture.subtitle, verdict.remedy],
         picture.panels,
         [
-            Table("The verdict", facts, header=False),
+            Listing("The verdict", facts, header=False),
             *_steepest(verdict),
             _measured(verdict),
         ],
         [note for note in verdict.notes if note != verdict.remedy],
         list(_method([verdict.measurements])),
+        method_title=_MEASURED,
+    )
+
+
+def joint_page(verdict: JointVerdict, picture: Picture) -> Page:
+    """Return the report of a verdict on several sizes."""
+    summary = joint_summary(verdict)
+    return Page(
+        raised(summary.title),
+        [picture.subtitle],
+        picture.panels,
+        [table._replace(rows=_raised_cells(table.rows)) for table in summary.tables],
+        summary.notes,
+        list(_method(verdict.measurements.sweeps[:1]))[:2],
         method_title=_MEASURED,
     )
 
@@ -57,7 +73,7 @@ def series_page(every: Sequence[Verdict | Unjudged], picture: Picture) -> Page:
         _answers(every),
         [picture.subtitle],
         [*picture.panels, *(flatness if len(verdicts) <= 5 else [])],
-        [Table("The verdicts", _raised_cells(verdict_table(every).rows))],
+        [Listing("The verdicts", _raised_cells(verdict_table(every).rows))],
         reasons + shared_notes([(one.name, one.notes) for one in every]),
         list(_method(one.measurements for one in every)),
         method_title=_MEASURED,
@@ -72,7 +88,7 @@ def comparison_page(comparison: Comparison, picture: Picture) -> Page:
         conclusion(comparison),
         [f"Worse: {', '.join(worse)}." if any(worse) else "", picture.subtitle],
         picture.panels,
-        [Table("Old against new", _raised_cells(comparison_cells(comparison)))],
+        [Listing("Old against new", _raised_cells(comparison_cells(comparison)))],
         comparison_notes(comparison),
         list(_method(run.measurements for run in runs if run)),
         method_title=_MEASURED,
@@ -110,7 +126,7 @@ def _answers(every: Sequence[Verdict | Unjudged]) -> str:
     return f"Of {len(every)} series, {listed(parts)}."
 
 
-def _steepest(verdict: Verdict) -> list[Table]:
+def _steepest(verdict: Verdict) -> list[Listing]:
     rows = [
         [
             f"{Path(one.file).name}:{one.line} in {one.function}",
@@ -120,10 +136,10 @@ def _steepest(verdict: Verdict) -> list[Table]:
         for one in verdict.lines
     ]
     header = ["line", "growth", "share of the traced time"]
-    return [Table("The steepest lines", [header, *rows])] if rows else []
+    return [Listing("The steepest lines", [header, *rows])] if rows else []
 
 
-def _measured(verdict: Verdict) -> Table:
+def _measured(verdict: Verdict) -> Listing:
     record = verdict.measurements
     rows = [["n", "repeats", "least", "median", "most", "fitted"]]
     for size, values in zip(record.sizes, record.values, strict=True):
@@ -131,7 +147,7 @@ def _measured(verdict: Verdict) -> Table:
             figures = min(known), median(known), max(known), verdict.predict(size)
             costs = (format_cost(figure, record.unit) for figure in figures)
             rows.append([format_size(size), f"{len(known):,}", *costs])
-    return Table("Measurements", rows)
+    return Listing("Measurements", rows)
 
 
 def _method(series: Iterable[Measurements]) -> Iterator[str]:

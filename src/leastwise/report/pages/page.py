@@ -11,7 +11,7 @@ from leastwise import __version__
 from leastwise.report.pages.svg import card_figure, svg_element, svg_text
 from leastwise.report.pictures.lettering import shortened
 from leastwise.report.pictures.picture import Panel
-from leastwise.report.summary import Table
+from leastwise.report.summary import Listing
 from leastwise.wording import printable
 
 MOST_BYTES = 990_000
@@ -36,7 +36,7 @@ class Page:
     answer: str
     lead: Sequence[str]
     panels: Sequence[Panel]
-    tables: Sequence[Table]
+    tables: Sequence[Listing]
     notes: Sequence[str]
     #: How it was measured or fitted.
     method: Sequence[str]

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
 from leastwise.growth.classes import Floats
-from leastwise.growth.verdict import Verdict
+from leastwise.growth.verdict import Ranked, Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.report.pictures.lettering import number, raised
 from leastwise.report.pictures.marks import MOST_VECTOR_MARKS
@@ -94,6 +94,6 @@ def cost_name(measurements: Measurements) -> str:
     return f"{name} ({measurements.unit})" if measurements.unit else name
 
 
-def answer(verdict: Verdict) -> str:
+def answer(verdict: Ranked) -> str:
     """Return "O(n²)", or "cannot tell: O(n) or O(n log n)"."""
     return raised(headline(verdict))

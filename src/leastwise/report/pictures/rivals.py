@@ -6,17 +6,22 @@ from functools import partial
 from itertools import cycle
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from leastwise.growth.change import Change
 from leastwise.growth.compare import Comparison
+from leastwise.growth.joint.choice import sweep_name
+from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import Unjudged, Verdict
+from leastwise.measuring.measurements import Measurements
 from leastwise.report.comparison_text import WORDS, conclusion
 from leastwise.report.pictures import costs
 from leastwise.report.pictures.lettering import (
     breadth,
     letters_in,
     number,
+    raised,
     shortened,
 )
 from leastwise.report.pictures.picture import Panel, Picture, heading, inches
@@ -119,3 +124,36 @@ def _draw(entries: Sequence[_Entry], title: str, ax: Axes) -> None:
         key.append((artists, f"{shortened(name, int(room - breadth(said)))}: {said}"))
     costs.cost_axes(ax, [entry.result.measurements for entry in entries])
     heading(ax, title, key)
+
+
+def joint_picture(verdict: JointVerdict) -> Picture:
+    """Return a panel for each sweep, with the curve of the one equation along it."""
+    sweeps = verdict.measurements.sweeps[:MOST_PANELS]
+    caption = "Every repeat along one sweep, with the equation of all the sizes."
+    panels = [Panel(partial(_draw_sweep, verdict, [one]), caption) for one in sweeps]
+    name = f"{shortened(verdict.name, 50)}: " if verdict.name else ""
+    alone = Panel(partial(_draw_sweep, verdict, sweeps), caption)
+    return Picture(
+        name + costs.answer(verdict), raised(verdict.equation), panels, alone=alone
+    )
+
+
+def _draw_sweep(
+    verdict: JointVerdict, sweeps: Sequence[Measurements], ax: Axes
+) -> None:
+    key: list[tuple[Any, str]] = []
+    for sweep, colour in zip(sweeps, cycle(COLOURS)):
+        marks = costs.draw_repeats(ax, sweep, color=colour)
+        sizes = np.geomspace(max(sweep.sizes[0], 1), max(sweep.sizes[-1], 1), 100)
+        curve = verdict.predict(*sweep.method.point(sizes))  # type: ignore[arg-type]
+        line = ax.plot(sizes, np.minimum(curve, 1e200), color=colour, lw=1.4)
+        key.append(((marks, *line), shortened(sweep_name(sweep), 40)))
+    costs.cost_axes(ax, sweeps)
+    varied = [
+        n
+        for one in sweeps
+        for n, s in zip(verdict.size_names, one.method.scales, strict=True)
+        if s
+    ]
+    ax.set_xlabel(shortened(", ".join(dict.fromkeys(varied)), 40), parse_math=False)
+    heading(ax, "", key)

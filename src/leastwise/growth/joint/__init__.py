@@ -1,0 +1,1 @@
+"""Growth in two or three sizes at once."""

@@ -1,0 +1,1 @@
+"""Looking for the family of inputs on which a function grows fastest."""
