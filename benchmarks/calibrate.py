@@ -52,7 +52,7 @@ def fit_tempering(series):
         return log_loss(series)
 
     # The recordings are too alike in length to say how it should change with length.
-    pairs = product(np.arange(0.9, 2, 0.2).round(1), [calibration.TEMPERING_POWER])
+    pairs = product(np.arange(1.1, 2, 0.2).round(1), [calibration.TEMPERING_POWER])
     best = min(pairs, key=loss)
     print(f"TEMPERING = {best[0]}  # log loss {loss(best):.4f}")
 

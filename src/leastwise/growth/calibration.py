@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 #: Close sizes share errors that the noise model takes as independent. So its log
 #: likelihood is divided by `TEMPERING * (sizes / 11) ** TEMPERING_POWER`.
-TEMPERING, TEMPERING_POWER = 1.05, 0.85
+TEMPERING, TEMPERING_POWER = 1.5, 0.85
 
 
 class LogSigns(NamedTuple):
@@ -28,7 +28,7 @@ class LogSigns(NamedTuple):
 
 
 #: The weights of a logistic regression on those signs.
-LOG_WEIGHTS = LogSigns(-2.68, 0.19, 0.2, 7.96, 0.38)
+LOG_WEIGHTS = LogSigns(-3.5, 0.13, 0.14, 8.12, 0.08)
 
 # Caches
 

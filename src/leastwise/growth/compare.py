@@ -40,9 +40,9 @@ class Comparison:
 
     def summary(self) -> str:
         """Return one table for a terminal."""
-        from leastwise.report.comparison_text import comparison_text
+        from leastwise.report.comparison_text import comparison_summary
 
-        return comparison_text(self)
+        return comparison_summary(self).text()
 
     def markdown(self) -> str:
         """Return one table for a pull request."""

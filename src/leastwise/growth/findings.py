@@ -183,7 +183,8 @@ class Findings:
                 ):
                     continue
             # With no lines to vouch for it, a rise that goes on stays in doubt.
-            kept = 0.5 if rise.level and not carried else 0.0
+            going_on = rise.doubles or (rise.level and rise.factor > 5)
+            kept = 0.5 if going_on and not carried else 0.0
             gentle = self._counted_at(power) or GrowthClass(power=power)
             spare = (1 - kept) * sum(belief[growth] for growth in steeper)
             belief = {g: p * kept if g in steeper else p for g, p in belief.items()}

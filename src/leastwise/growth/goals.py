@@ -11,7 +11,7 @@ from leastwise.growth.classes import GrowthClass, parse_class, within_a_log_fact
 from leastwise.growth.conclusion import verdict_from
 from leastwise.growth.findings import Findings
 from leastwise.growth.verdict import Verdict
-from leastwise.measuring.campaign import FAR_SIZE, Campaign
+from leastwise.measuring.campaign import FAR_SIZE, FEW_ITEMS, Campaign
 from leastwise.measuring.measure import survey
 from leastwise.measuring.protocol import Functions, Stop
 
@@ -150,7 +150,8 @@ def _look_closer(
         yield campaign.sample(SAMPLE_REACH * budget)
         sampled, size = campaign.traces.gaining(power)
         if sampled:
-            yield campaign.trace(math.inf, sampled, largest=size / 2)
+            largest = size if size <= FEW_ITEMS else size / 2
+            yield campaign.trace(math.inf, sampled, largest)
     if total.level:
         # A second look at the dear sizes costs less than a larger one.
         yield campaign.repeat(2, dearest=campaign.remaining / 8)

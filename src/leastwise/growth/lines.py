@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from operator import truediv
 from statistics import median_low
 
 import numpy as np
@@ -37,6 +38,8 @@ STEADY_LINES, STEADY_RUNS = 5, 16
 #: A logarithm is looked for up to so many steps, and counts in full if it adds this
 #: much in each half of them.
 FEW_STEPS, FULL_CLIMB = 2**16, 0.08
+#: No turn of a small heap, or search of a short list, takes so long under the tracer.
+SLOWEST_SEARCH = 1.5e-6
 
 
 @dataclass(frozen=True)
@@ -275,6 +278,10 @@ def _climb(line: LineCosts, power: float) -> float:
     A logarithm adds the same at each doubling. Caches add only from some size on, so
     the lesser half of the climb is what counts.
     """
+    # A slow run for each item is a sort of a few values, whose number does not grow.
+    slow = min(map(truediv, line.seconds, line.runs)) > SLOWEST_SEARCH
+    if slow and _slope(line.sizes, line.runs) > power - 0.25:
+        return 0.0
     sizes = [size for size in line.sizes if size**power <= FEW_STEPS]
     rows = doublings(sizes, 9) if sizes else []
     costs = np.log([line.seconds[row] / sizes[row] ** power for row in rows])

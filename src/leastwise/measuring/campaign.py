@@ -31,7 +31,7 @@ from leastwise.measuring.traces import Traces
 #: Code that needs a few items to work at all may fail up to this size, and a builder of
 #: several sizes until this one has caught up with the others.
 SMALL = {Stop.ERROR: 64, Stop.NO_INPUT: 2**14}
-LONG_SERIES = 9
+LONG_SERIES = 7
 #: Beyond this size a run of pushes or pops measures only cache misses.
 LAST_LIGHT_SIZE = 2**16
 #: Time per executed line varies this much without any work being hidden in C.

@@ -6,7 +6,7 @@ from collections import Counter
 from leastwise.growth.change import Change
 from leastwise.growth.compare import Comparison
 from leastwise.growth.verdict import Unjudged, Verdict
-from leastwise.report.plain_text import aligned
+from leastwise.report.summary import Listing, Summary
 from leastwise.report.verdict_list import shared_notes
 from leastwise.wording import format_number, format_size, printable
 
@@ -14,12 +14,13 @@ HEADER = ("series", "old", "new", "class", "new / old (95%)", "at n", "crossover
 WORDS = {"worse": "WORSE", "unclear": "cannot tell"}
 
 
-def comparison_text(comparison: Comparison) -> str:
-    """Return the table, its notes and its conclusion as plain text."""
+def comparison_summary(comparison: Comparison) -> Summary:
+    """Return the conclusion, the table and the notes."""
     rows = comparison_cells(comparison)
-    lines = aligned(rows, left=len(rows[0]))
-    return "\n".join(
-        [*lines, "", *comparison_notes(comparison), conclusion(comparison)]
+    return Summary(
+        conclusion(comparison),
+        blocks=[Listing("Old against new", rows, left=len(rows[0]))],
+        notes=comparison_notes(comparison),
     )
 
 

@@ -26,7 +26,7 @@ from leastwise.growth.conclusion import verdict_from
 from leastwise.growth.findings import Findings
 from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.joint.products import ONE, JointClass, Ray, Term, along
-from leastwise.growth.joint.surfaces import fit_surface
+from leastwise.growth.joint.surfaces import fit_surface, within_reach
 from leastwise.growth.series import reduce_repeats
 from leastwise.growth.verdict import Verdict, likeliest
 from leastwise.measuring.measurements import Measurements
@@ -43,6 +43,8 @@ IDLE_COST = 5.0
 #: All the points count as at most so many, since neighbours share their errors; and no
 #: fit is believed to be better than this.
 MOST_POINTS, LEAST_ERROR = 14, 0.04
+#: The equation leans toward the dearest points, from which predictions go on.
+LEAN = 0.2
 #: A fit this poor, in logs, shows that the class may be none of those tried.
 POOR_FIT = 0.5
 MOST_TERMS, MOST_FITTED, FEWEST_POINTS, FEWEST_IN_A_SWEEP = 40, 80, 8, 5
@@ -66,6 +68,13 @@ def joint_verdict(measurements: Sweeps) -> JointVerdict:
         errors[growth] = surface.error
         scores[growth] -= weight * math.log(math.hypot(surface.error, LEAST_ERROR))
         scores[growth] -= IDLE_COST * len(set(growth.terms) - surface.weighty)
+    if measurements.method.interleaved:
+        merged: dict[JointClass, float] = {}
+        for growth in sorted(scores, key=lambda growth: -scores[growth]):
+            same = within_reach(growth, points)
+            merged[same] = np.logaddexp(merged.get(same, -np.inf), scores[growth])
+            errors.setdefault(same, errors[growth])
+        scores = merged
     ranked = sorted(scores, key=lambda growth: -scores[growth])
     shares = np.exp([scores[growth] - scores[ranked[0]] for growth in ranked])
     shares /= shares.sum()
@@ -78,7 +87,9 @@ def joint_verdict(measurements: Sweeps) -> JointVerdict:
         shares[:2] += -spare, spare
     belief = dict(zip(map(str, ranked), shares.tolist(), strict=True))
     classes = {str(growth): growth for growth in ranked}
-    surfaces = {n: fit_surface(classes[n], points, costs) for n in likeliest(belief)}
+    surfaces = {
+        n: fit_surface(classes[n], points, costs, LEAN) for n in likeliest(belief)
+    }
     return JointVerdict(measurements, belief, classes, surfaces, tuple(verdicts))
 
 

@@ -31,8 +31,13 @@ class CostSurface:
             )
 
 
-def fit_surface(growth: JointClass, points: Floats, costs: Floats) -> CostSurface:
-    """Fit the class's terms and those below them, none negative, by relative error."""
+def fit_surface(
+    growth: JointClass, points: Floats, costs: Floats, lean: float = 0
+) -> CostSurface:
+    """Fit the class's terms and those below them, none negative, by relative error.
+
+    Each point is weighted by its cost to the power `lean`.
+    """
     from scipy.optimize import nnls
 
     lower = {one for term in growth.terms for one in product(*map(_below, term))}
@@ -40,9 +45,12 @@ def fit_surface(growth: JointClass, points: Floats, costs: Floats) -> CostSurfac
     logs = _log_costs(terms, points) - np.log(costs)[:, None]
     scales = logs.max(axis=0)
     design = np.exp(logs - scales)
-    shares = nnls(design, np.ones(len(costs)), maxiter=100 * len(terms))[0]
+    weights = (costs / costs.max()) ** lean
+    shares = nnls(design * weights[:, None], weights, maxiter=100 * len(terms))[0]
     kept = np.flatnonzero(shares >= min(NEEDED, shares.max()))
-    shares = nnls(design[:, kept], np.ones(len(costs)), maxiter=100 * len(terms))[0]
+    shares = nnls(
+        design[:, kept] * weights[:, None], weights, maxiter=100 * len(terms)
+    )[0]
     errors = np.log(np.maximum(design[:, kept] @ shares, 1e-9))
     coefficients = shares * np.exp(np.minimum(-scales[kept], 600))
     return CostSurface(
@@ -68,3 +76,18 @@ def _log_costs(terms: Sequence[Term], points: Floats) -> Floats:
         for term in terms
     ]
     return np.column_stack(columns)
+
+
+def within_reach(growth: JointClass, points: Floats) -> JointClass:
+    """Drop any term with a logarithm that stays under another wherever there is input.
+
+    A builder that needs k <= n makes `n log k + k log k` the same as `n log k`.
+    """
+    logs = dict(zip(growth.terms, _log_costs(growth.terms, points).T, strict=True))
+    for term in growth.terms[::-1]:
+        others = (cost for other, cost in logs.items() if other != term)
+        if any(f.logs for f in term) and any(
+            (logs[term] < c + 0.5).all() for c in others
+        ):
+            del logs[term]
+    return JointClass(growth.names, tuple(logs))

@@ -10,9 +10,7 @@ from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import CONCLUSIVE, Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.report.comparison_text import (
-    comparison_cells,
-    comparison_notes,
-    conclusion,
+    comparison_summary,
 )
 from leastwise.report.joint_text import joint_summary
 from leastwise.report.pages.page import Page
@@ -83,13 +81,14 @@ def series_page(every: Sequence[Verdict | Unjudged], picture: Picture) -> Page:
 def comparison_page(comparison: Comparison, picture: Picture) -> Page:
     """Return the report of an old run against a new one."""
     runs = [run for change in comparison.series for run in (change.old, change.new)]
+    summary = comparison_summary(comparison)
     worse = [change.name for change in comparison.series if change.status == "worse"]
     return Page(
-        conclusion(comparison),
+        summary.title,
         [f"Worse: {', '.join(worse)}." if any(worse) else "", picture.subtitle],
         picture.panels,
-        [Listing("Old against new", _raised_cells(comparison_cells(comparison)))],
-        comparison_notes(comparison),
+        [table._replace(rows=_raised_cells(table.rows)) for table in summary.tables],
+        summary.notes,
         list(_method(run.measurements for run in runs if run)),
         method_title=_MEASURED,
     )
