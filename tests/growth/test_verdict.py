@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
+from leastwise.growth.classes import parse_class
 from tests.growth.synthetic import SIZES, noisy
 
 
@@ -107,3 +108,19 @@ def test_the_fits_standard_error_is_the_scatter_of_its_coefficient(noise):
     ]
     scatter = np.std([fit.params["a"] for fit in fits])
     assert 0.4 < np.median([fit.stderr["a"] for fit in fits]) / scatter < 2
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_predictions_pass_through_the_measurements_and_the_class_fits_the_exponent(
+    seed,
+):
+    rng = np.random.default_rng(seed)
+    steps = np.cumprod(np.where(rng.random(len(SIZES)) < 0.2, rng.uniform(1, 5), 1))
+    seconds = 1e-8 * SIZES ** rng.choice([1, 2]) * steps
+    verdict = lw.classify(SIZES, noisy(seconds, 0.01, seed=seed))
+    assert verdict.predict(SIZES) == pytest.approx(seconds, rel=0.15)
+    assert verdict.curves[verdict.best](SIZES[-1]) == pytest.approx(
+        seconds[-1], rel=0.15
+    )
+    growth, (low, high) = parse_class(verdict.best), verdict.exponent_interval
+    assert low - 0.15 * growth.logs <= growth.power <= high

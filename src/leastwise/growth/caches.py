@@ -100,6 +100,10 @@ class Rise:
                 return Level.LIKELY
             if self.excess > self.allowance / 2 and self.factor > 1.5:
                 return Level.RISING
+        # A root never doubles, but it too climbs without end.
+        steady = len(self.sizes) > 4 and min(self.powers) > 0.35
+        if steady and self.beyond_caches and self.factor > 2 * FAR_BEYOND:
+            return Level.LIKELY
         last, second, *_ = self.powers
         quick = last > 0.55 and last + second > 1.35
         beyond = self.excess > self.allowance > 0 and self.factor > 2
@@ -109,6 +113,16 @@ class Rise:
         return (
             Level.SUSPECT if quick or (beyond and last + second > 0.65) else Level.FLAT
         )
+
+    def power_above(self, power: float) -> float:
+        """Return the power of n that this rise above `power` points to.
+
+        Once the excess has long ruled the cost, it shows whether it is only a root's.
+        """
+        ruled = len(self.sizes) > 4 and self.costs[0] > 2 * self.base
+        if ruled and power % 1 == 0 and sum(self.powers) / len(self.powers) < 0.72:
+            return power + 0.5
+        return math.floor(power) + 1.0
 
     @property
     def slowed(self) -> bool:

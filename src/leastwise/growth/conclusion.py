@@ -122,7 +122,7 @@ def _sigma(series: Series, step: Departure | None, best: GrowthClass) -> Floats:
     passes through the largest.
     """
     logs = np.log(series.sizes / series.sizes[-1])
-    for slack in (5, 1e2, 1e4, 1e8):
+    for slack in (5, 1e2, 1e4, 1e8, 1e24):
         sigma: Floats = series.padded * slack ** (logs / logs[0])
         if step:
             sigma[series.sizes < step.size] *= 10 * step.factor

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from leastwise.growth.belief import Belief
+from leastwise.growth.caches import Level
 from leastwise.growth.calibration import DRIFT, UNSETTLED
 from leastwise.growth.classes import GrowthClass
 from leastwise.growth.findings import FEWEST_IN_CACHE, Findings
@@ -39,7 +40,8 @@ def reconcile(
         return slope, belief
     # Lower terms hold an exponent back, and caches add up to about a logarithm to it.
     proven = findings.live and findings.floor[0].power >= low
-    if slope.value > high + CONTRARY or (
+    open_above = sum(p for g, p in belief.items() if g.power > high) > 0.1
+    if (slope.value > high + CONTRARY and not open_above) or (
         0 < slope.value < low - 2 * CONTRARY and not proven
     ):
         rival = free_class(slope, exponential=False)
@@ -66,10 +68,11 @@ def _other_slopes(findings: Findings) -> Iterator[Slope]:
         yield free_slope(np.log(sizes), runs, DRIFT[False], grows=False)
     floor, witness = findings.floor
     if floor.polynomial and floor.power >= 1:
-        rise = witness.rise if witness else findings.total_rise(floor.power - 1)
-        if rise.doubles:
+        below = math.ceil(floor.power) - 1
+        rise = witness.rise if witness else findings.total_rise(below)
+        if rise.level >= Level.LIKELY or rise.doubles:
             power = float(np.mean(rise.powers[:2])) + (
-                witness.power if witness else floor.power - 1
+                witness.power if witness else below
             )
             half = abs(rise.powers[0] - rise.powers[1]) + DRIFT[True]
             yield Slope(power, power - half, power + half)

@@ -79,7 +79,9 @@ class Findings:
             level, line = self.steepening(growth.power)
             if level < Level.LIKELY:
                 break
-            growth, witness = GrowthClass(power=math.floor(growth.power) + 1.0), line
+            shown = line and line.level >= Level.LIKELY
+            rise = line.rise if line and shown else self.total_rise(growth.power)
+            growth, witness = GrowthClass(power=rise.power_above(growth.power)), line
         return growth, witness
 
     @cached_property
@@ -108,11 +110,15 @@ class Findings:
             return belief
         belief = self._without_misses(belief)
         floor, counted = self.floor[0], self.lines.counted
+        is_root = floor.power % 1 == 0.5 and not self.steepening(floor.power)[0]
         floors = counted if floor in counted else [floor]
 
         def raised(growth: GrowthClass) -> Mapping[GrowthClass, float]:
             # A count is exact, so timing cannot add a fraction to its power or base.
             if counted and _near(growth, counted[0]) and floor in counted:
+                growth = floor
+            # In the total, a root beside a linear part looks like a square taking over.
+            if is_root and growth.polynomial and growth.power < floor.power + 1:
                 growth = floor
             return _even([max(growth, one) for one in floors])
 

@@ -35,9 +35,9 @@ WORTH_FOLLOWING = 1 / 6
 NOTABLE_SHARE = 0.003
 #: The pace of a trace is taken from at least so many lines that run so often.
 STEADY_LINES, STEADY_RUNS = 5, 16
-#: A logarithm is looked for up to so many steps, and counts in full if it adds this
-#: much in each half of them.
-FEW_STEPS, FULL_CLIMB = 2**16, 0.08
+#: A logarithm is looked for up to so many items, or a 32nd as many rows, and counts in
+#: full if it adds this much in each half of them.
+FEW_ITEMS, FULL_CLIMB = 2**16, 0.08
 #: No turn of a small heap, or search of a short list, takes so long under the tracer.
 SLOWEST_SEARCH = 1.5e-6
 
@@ -67,11 +67,6 @@ class Steepening:
     rise: Rise
     level: Level
     by_runs: bool
-
-    @property
-    def growth(self) -> GrowthClass:
-        """The least class that it points to."""
-        return GrowthClass(power=math.floor(self.power) + 1.0)
 
     @property
     def function(self) -> tuple[str, str]:
@@ -145,7 +140,7 @@ class Lines:
             rise = self._time_rise(line, growth.power)
             if rise.level < Level.RISING and not rise.beyond_caches:
                 break
-            growth = GrowthClass(power=math.floor(growth.power) + 1.0)
+            growth = GrowthClass(power=rise.power_above(growth.power))
         if growth.power >= MOST_POWER - 1 and not ceiling.polynomial:
             return ceiling
         if line.sorts and _climb(line, growth.power) > 0.5:
@@ -214,8 +209,15 @@ def count_classes(sizes: Sequence[float], counts: Sequence[float]) -> list[Growt
         return []
     x, y = (np.log([values[row] for row in rows]) for values in (sizes, counts))
     slope = float((y[-1] - y[0]) / (x[-1] - x[0]))
-    half = max(round(2 * slope), 0) / 2
-    misfits = {GrowthClass(power=half): float(np.std(y - half * x))}
+    # The last doubling is the least bent by lower terms.
+    half = max(round(2 * (y[-1] - y[-2]) / (x[-1] - x[-2])), 0) / 2
+    # Loops over pairs and triples fall short of n^2 and n^3, as n (n - 1) / 2 does, and
+    # that gap closes as steadily as a logarithm rises.
+    gaps = np.arange(0, 3.01, 0.125) if half >= 2 else np.zeros(1)
+    shortened = np.log(np.maximum(np.exp(x) - gaps[:, None], 0.1))
+    misfits = {
+        GrowthClass(power=half): float(np.std(y - half * shortened, axis=1).min())
+    }
     whole = float(max(math.floor(slope), 0))
     misfits[GrowthClass(power=whole, logs=1)] = min(
         float(np.std(y - whole * x - np.log(np.maximum(x + shift, 0.1))))
@@ -282,7 +284,7 @@ def _climb(line: LineCosts, power: float) -> float:
     slow = min(map(truediv, line.seconds, line.runs)) > SLOWEST_SEARCH
     if slow and _slope(line.sizes, line.runs) > power - 0.25:
         return 0.0
-    sizes = [size for size in line.sizes if size**power <= FEW_STEPS]
+    sizes = [size for size in line.sizes if size <= FEW_ITEMS / 32 ** (power > 1)]
     rows = doublings(sizes, 9) if sizes else []
     costs = np.log([line.seconds[row] / sizes[row] ** power for row in rows])
     if len(rows) < 4:

@@ -55,10 +55,11 @@ class Campaign:
         report: Callable[[int, float], None] = lambda size, spent: None,
         clock: Callable[[], float] = time.perf_counter,
         isolated: Callable[[], bool] = lambda: True,
+        input_name: str = "",
     ) -> None:
         self.meter, self.settings, self.name = meter, settings, name
         self._report, self._clock, self._started = report, clock, clock()
-        self.tracer, self._isolated = tracer, isolated
+        self.tracer, self._isolated, self._input = tracer, isolated, input_name
         self.ledger, self.traces = Ledger(), Traces()
         #: The largest size that there was when all were last measured afresh.
         self._afresh_up_to = 0
@@ -251,6 +252,7 @@ class Campaign:
             interpreter=python,
             method=Provenance(
                 "leastwise",
+                input=self._input,
                 interleaved=True,
                 isolated=self._isolated(),
                 seed=self.settings.seed,

@@ -83,6 +83,7 @@ class Experiment:
                 lambda size, spent: bar(spent, f"{self.name[:30]}  n = {size:<11,}"),
                 self.clock,
                 lambda: not self.where.in_caller,
+                job.command.setup if isinstance(job, CommandJob) else name_of(job.make),
             )
 
     def size_names(self) -> tuple[str, ...]:

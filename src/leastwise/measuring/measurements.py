@@ -24,6 +24,8 @@ class Provenance:
     id: str = ""
     x: str = ""
     y: str = ""
+    #: The name of the builder, or the command that set the input up.
+    input: str = ""
     #: Whether the sizes took turns, and whether in a process of their own.
     interleaved: bool = False
     isolated: bool = False

@@ -12,7 +12,8 @@ from leastwise.growth.worst_case.regexes import ways_to_repeats
 from leastwise.growth.worst_case.texts import Pump
 from leastwise.measuring.experiment import Experiment
 from leastwise.measuring.probes import screening
-from leastwise.measuring.protocol import Readout, Stop
+from leastwise.measuring.probes.subject import Subject
+from leastwise.measuring.protocol import Readout, Request, Stop
 
 STEP = 1e-7
 
@@ -173,3 +174,10 @@ def test_a_real_hang_is_cut_short_and_fails_the_guard():
 
     with pytest.raises(AssertionError, match=r"(?s)does not end.*def make\(n\)"):
         lw.assert_complexity(spin, "text", at_most="n", search=True, budget=4)
+
+
+def test_a_call_shorter_than_a_tick_of_the_scheduler_does_not_read_zero():
+    screener = screening.Screener(Subject(sorted, list, 0), ())
+    recipe = "def make(n):\n    return list(range(n))"
+    request = Request(1000, 1000, recipe=recipe, patience=60)
+    assert all(screener.read(request).value > 0 for _ in range(20))

@@ -92,14 +92,15 @@ class Screener:
                 argument = Recipe(request.recipe, subject.func)(request.size)
         except (Exception, CutShort):
             return 0.0, Stop.NO_INPUT
-        stop, started = None, time.process_time()
+        # While a timer runs on the process's own clock, Linux moves it only in ticks.
+        stop, started = None, time.thread_time()
         try:
             with collector_off(), _cut_after(request.patience):
-                started = time.process_time()
+                started = time.thread_time()
                 try:
                     subject.explore(request.size, argument)
                 finally:
-                    seconds = time.process_time() - started
+                    seconds = time.thread_time() - started
         except SizeFailed as failure:
             stop = failure.stop
         except CutShort:
