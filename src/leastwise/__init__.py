@@ -14,6 +14,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "fit": "fitting.fit",
     "Fit": "inference.result",
+    "Estimate": "inference.questions",
     "select": "fitting.selection",
     "Selection": "fitting.selection",
     "descend": "fitting.descent",
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from leastwise.growth.guard import assert_complexity as assert_complexity
     from leastwise.growth.joint.joint_verdict import JointVerdict as JointVerdict
     from leastwise.growth.verdict import Verdict as Verdict
+    from leastwise.inference.questions import Estimate as Estimate
     from leastwise.inference.result import Fit as Fit
     from leastwise.loading import load as load
     from leastwise.measuring.inputs import args as args

@@ -159,3 +159,51 @@ def test_a_product_with_x_needs_its_sign_whatever_the_column_is_called(run, mode
     result = run(LINE, model)
     assert result.exit_code == 2
     assert "Write m*x to multiply" in result.stderr
+
+
+PENDULUM = "Length (m),Period (s)\n0.2,0.9\n0.4,1.26\n0.6,1.56\n0.8,1.79\n1,2.01\n"
+
+
+def test_an_equation_finds_columns_without_their_units(run):
+    asked = ["--derive", "g/9.81", "--test", "g = 9.81", "--inverse", "1.5", "--json"]
+    done = run(PENDULUM, "Period = 2*pi*sqrt(Length/g)", "--sigma", "0.01", *asked)
+    found, x = json.loads(done.stdout), np.sqrt([0.2, 0.4, 0.6, 0.8, 1])
+    slope = x @ [0.9, 1.26, 1.56, 1.79, 2.01] / (x @ x)
+    assert found["params"]["g"] == pytest.approx(g := (2 * np.pi / slope) ** 2)
+    assert found["derive"][0]["value"] == pytest.approx(g / 9.81)
+    assert found["inverse"][0]["value"] == pytest.approx((1.5 / slope) ** 2)
+    assert found["test"]["f_statistic"] == pytest.approx(
+        ((g - 9.81) / found["stderr"]["g"]) ** 2
+    )
+
+
+def test_replicates_may_stand_in_several_columns(run):
+    done = run(
+        "x,a,b\n1,2,3\n2,4,\n3,7,6\n", "--y", "a,b", "--weights", "1/x", "--json"
+    )
+    x, found = np.array([1, 2, 3, 1, 3]), json.loads(done.stdout)
+    wanted = np.polyfit(x, [2, 4, 7, 3, 6], 1, w=x**-0.5)
+    assert list(found["params"].values()) == pytest.approx(wanted)
+    assert (found["n_obs"], found["n_dropped"]) == (5, 1)
+
+
+def test_constraints_errors_in_x_and_clusters_are_options(run):
+    def found(*options):
+        return json.loads(
+            run(WIDE, "--x", "size", "--y", "cost", "--json", *options).stdout
+        )
+
+    assert found("--fixed", "b=0")["params"]["m"] == pytest.approx(47 / 30)
+    assert found("--bounds", "m=:1")["params"] == pytest.approx({"m": 1, "b": 1.5})
+    _, axes = np.linalg.eigh(np.cov([1, 2, 3, 4], [2, 3, 5, 6]))
+    slope = found("--sigma", "0.5", "--sigma-x", "0.5")["params"]["m"]
+    assert slope == pytest.approx(axes[1, 1] / axes[0, 1])
+    assert found("--clustered", "sd")["covariance"] == "clustered"
+    assert "Write 3.0, or 'sd'" in run(WIDE, "--sigma", "3").stderr
+
+
+def test_a_saved_fit_answers_questions(run):
+    run(LINE, "--save", "fit.json")
+    done = CliRunner().invoke(main, ["predict", "fit.json", "--inverse", "4"])
+    assert "size where cost = 4" in done.stdout
+    assert "2.5" in done.stdout

@@ -32,6 +32,12 @@ FITS = {
     "nonlinear": ("y = a*x^k + c", {}),
     "huber": ("y = m*x + b", {"loss": "huber"}),
     "nonlinear huber": ("y = a*x^k", {"loss": "huber", "weights": "sd"}),
+    "fixed": ("y = a*x^k + c", {"fixed": {"k": 1.3}, "weights": "1/x^2"}),
+    "on a bound": ("y = m*x + b", {"bounds": {"b": (0, None)}}),
+    "curved, on a bound": ("y = a*x^k + c", {"bounds": {"k": (None, 1.1)}}),
+    "errors in x": ("y = m*x + b", {"sigma": "sd", "sigma_x": 0.1}),
+    "per level": ("y = a[town]*x^k", {"sigma": "sd/2"}),
+    "linear per level": ("y = a[town]*x + b", {}),
     "descent": ("y = m*x + b", {"solver": lw.GradientDescent()}),
 }
 

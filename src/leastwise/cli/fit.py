@@ -1,5 +1,6 @@
 """`leastwise fit`: one model, fitted to a file."""
 
+import re
 from typing import Any
 
 import click
@@ -10,7 +11,6 @@ from leastwise.cli.output import (
     json_option,
     note,
     picture_options,
-    print_json,
     protect,
     save_option,
     show,
@@ -18,9 +18,10 @@ from leastwise.cli.output import (
 )
 from leastwise.cli.pictures import fit_picture_options, write_fit_pictures
 from leastwise.cli.predict import level_option
+from leastwise.cli.questions import Questions, print_summaries, question_options
 
 
-def _read_start(
+def _read_values(
     context: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, float] | None:
     pairs = [pair.partition("=") for text in given for pair in text.split(",")]
@@ -32,6 +33,21 @@ def _read_start(
         ) from None
 
 
+def _read_bounds(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[float | None]] | None:
+    try:
+        pairs = [text.split("=") for text in given]
+        ends = {name.strip(): re.split("[:,]", both) for name, both in pairs}
+        return {
+            n: [float(e) if e.strip() else None for e in p] for n, p in ends.items()
+        } or None
+    except ValueError:
+        raise click.BadParameter(
+            "Give NAME=LOW:HIGH, such as k=0:2, or k=0: for no upper bound."
+        ) from None
+
+
 @click.command()
 @data_options
 @click.argument("model", required=False)
@@ -39,8 +55,27 @@ def _read_start(
     "--start",
     metavar="NAME=VALUE",
     multiple=True,
-    callback=_read_start,
+    callback=_read_values,
     help="Where to start a nonlinear parameter. May be repeated.",
+)
+@click.option(
+    "--bounds",
+    metavar="NAME=LOW:HIGH",
+    multiple=True,
+    callback=_read_bounds,
+    help="Keep a parameter within these; either may be left out. May be repeated.",
+)
+@click.option(
+    "--fixed",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_read_values,
+    help="Hold a parameter at a value. May be repeated.",
+)
+@click.option(
+    "--sigma-x",
+    metavar="COLUMN",
+    help="Known standard deviations of x, given as for --sigma.",
 )
 @click.option(
     "--loss",
@@ -68,6 +103,12 @@ def _read_start(
 )
 @click.option("--lags", type=int, metavar="N", help="With --hac: how many rows back.")
 @click.option(
+    "--clustered",
+    metavar="COLUMN",
+    help="Use standard errors that allow noise shared within these groups.",
+)
+@question_options
+@click.option(
     "--predict",
     metavar="[NAME=]VALUE",
     multiple=True,
@@ -89,6 +130,8 @@ def command(
     hc3: bool,
     hac: bool,
     lags: int | None,
+    clustered: str | None,
+    questions: Questions,
     predict: tuple[str, ...],
     as_json: bool,
     save: str | None,
@@ -108,8 +151,9 @@ def command(
     two columns of numbers, the first is x and the second y.
 
     MODEL is a name (line, the default; quadratic, cubic, polyK, log, nlogn, power,
-    exponential), an equation in which every name that is not a column is a parameter,
-    or an R-style formula.
+    exponential, decay, gaussian, lorentzian, logistic, dose-response, michaelis-menten,
+    sine, broken-line), an R-style formula, or an equation in which every name that is
+    not a column is a parameter. There, k[column] is one for each level of a column.
 
     \b
     Examples:
@@ -117,6 +161,7 @@ def command(
       leastwise fit times.csv quadratic --x size --y seconds
       leastwise fit times.csv "seconds = a*size*log(size) + b" --json
       leastwise fit sales.csv "sales ~ temperature + C(city)" --save sales.json
+      leastwise fit standards.csv --weights "1/x^2" --inverse 0.4
       leastwise fit sales.csv --by city --csv > cities.csv
     """
     from leastwise.fitting.descent import GradientDescent
@@ -126,17 +171,21 @@ def command(
     descent = GradientDescent(learning_rate, epochs) if solver == "descent" else None
     if descent is None and (learning_rate, epochs) != (None, None):
         raise click.UsageError("--learning-rate and --epochs need --solver descent.")
-    if (hc3 and hac) or (lags is not None and not hac):
-        raise click.UsageError("Choose one of --hc3 and --hac; --lags goes with --hac.")
+    if hc3 + hac + bool(clustered) > 1 or (lags is not None and not hac):
+        raise click.UsageError(
+            "Choose one of --hc3, --hac and --clustered; --lags goes with --hac."
+        )
     protect(data.file, save, plot, report)
     with single_job():
         if by or as_csv:
             show_groups(data, model, by, as_json, as_csv, solver=descent, **options)
             return
-        table, written, weighting = data.open(model)
+        clusters = data.columns((clustered,) if clustered else ())
+        table, written, weighting = data.open(model, clusters)
         result = fit(table, written, solver=descent, **weighting, **options)
         result = result.hc3() if hc3 else result.hac(lags) if hac else result
-        _show(result, data, level, predict, as_json)
+        result = result.clustered(*clusters) if clusters else result
+        _show(result, data, level, predict, questions, as_json)
         if save:
             result.save(save)
             note(f"Wrote {save}")
@@ -149,6 +198,7 @@ def _show(
     data: DataChoice,
     level: float,
     predict: tuple[str, ...],
+    questions: Questions,
     as_json: bool,
 ) -> None:
     from leastwise.inference.result import record_of
@@ -157,18 +207,15 @@ def _show(
     from leastwise.report.fit_summary import fit_summary
     from leastwise.report.predictions import Predictions
 
-    summaries = [fit_summary(result, level)]
+    summaries = [
+        fit_summary(result, level, questions.method),
+        *questions.answers(result, level),
+    ]
     if predict:
         new = typed_table(record_of(result).problem, predict, **data.reading)
         summaries.append(Predictions(result, new, level).summary())
     if as_json:
-        documents = [summary.to_dict() for summary in summaries]
-        notes = [text for document in documents for text in document["notes"]]
-        print_json(
-            {k: v for each in documents for k, v in each.items()} | {"notes": notes}
-        )
-        for text in notes:
-            note(text)
+        print_summaries(summaries)
         return
     first, *others = (summary.text() for summary in summaries)
     show("\n\n".join(filter(None, [first, fit_sketch(result), *others])))

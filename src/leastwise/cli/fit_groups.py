@@ -13,7 +13,7 @@ from leastwise.errors import LeastwiseError
 #: Options that need a single fit.
 SINGLE = (
     "level hc3 hac lags predict save plot report errors landscape pair animate sweep "
-    "frames"
+    "frames clustered derive inverse replicates at between test method"
 )
 
 
@@ -47,10 +47,7 @@ def show_groups(
     _check_options(by, as_json, as_csv)
     keys = data.columns(by)
     table, written, weighting = data.open(model, keys)
-    weights, sigma = weighting.get("weights"), weighting.get("sigma")
-    groups = fit_each(
-        *pose_groups(table, None, written, weights, sigma, keys), **options
-    )
+    groups = fit_each(*pose_groups(table, None, written, keys, **weighting), **options)
     if as_csv:
         show(groups_csv(groups), end="")
     elif as_json:

@@ -1,5 +1,7 @@
 """The options with which `fit`, `select` and `descend` choose their data."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
@@ -17,9 +19,9 @@ if TYPE_CHECKING:
 
 _COLUMNS = {
     "x": "The column to predict from, by name or position.",
-    "y": "The column to predict, by name or position.",
-    "weights": "A column of relative weights, which multiply the squared residuals.",
-    "sigma": "A column of known standard deviations of y.",
+    "y": "The column to predict, by name or position; or replicates, as a,b,c.",
+    "weights": "Relative weights of the squared residuals: a column, or such as 1/x^2.",
+    "sigma": "Known standard deviations of y: a column, a number, an expression, or ±.",
 }
 
 
@@ -33,7 +35,9 @@ class DataChoice:
     weights: str | None
     sigma: str | None
     reading: dict[str, Any]
-    _announced: set[tuple[str, str]] = field(default_factory=set)
+    sigma_x: str | None = None
+    #: The columns that x and y have been found to stand for.
+    _axes: dict[str, str] = field(default_factory=dict)
 
     def open(
         self, text: str | None, aside: tuple[str, ...] = ()
@@ -49,11 +53,8 @@ class DataChoice:
             table, x, y, keywords = self.open_pair(aside)
             return table, named_model(name, x, y), keywords
         table, keywords = self.contents
-        return (
-            table,
-            self._on_columns(text, table, (*aside, *keywords.values())),
-            keywords,
-        )
+        written = self._on_columns(text, table, (*aside, *keywords.values()))
+        return table, written, self._completed(keywords)
 
     def columns(self, wanted: tuple[str, ...]) -> tuple[str, ...]:
         """Return the names of columns that were given by name or position."""
@@ -66,52 +67,67 @@ class DataChoice:
     ) -> tuple["Table", str, str, dict[str, Any]]:
         """Return the table, the names of x and y, and any `weights` or `sigma`."""
         table, keywords = self.contents
-        return table, *self._pair(table, (*aside, *keywords.values())), keywords
+        x, y = self._pair(table, (*aside, *keywords.values()))
+        return table, x, y, self._completed(keywords)
 
     @cached_property
     def contents(self) -> tuple["Table", dict[str, Any]]:
-        """The table, and the columns chosen as `weights` or `sigma`."""
+        """The table, and what was chosen as `weights`, `sigma` or `sigma_x`."""
         from leastwise.tables.columns import find_column
         from leastwise.tables.files import read_table
+        from leastwise.tables.view import Stacked, unused_name
 
-        table = read_table(self.file, **self.reading)
-        given = {"weights": self.weights, "sigma": self.sigma}
+        table: Table = read_table(self.file, **self.reading)
+        if self.y and "," in self.y and self.y not in table.names:
+            replicates = [find_column(table, n.strip()) for n in self.y.split(",")]
+            self._axes["y"] = name = unused_name("y", table.names)
+            table = Stacked(table, list(dict.fromkeys(replicates)), name)
+        given = {"weights": self.weights, "sigma": self.sigma, "sigma_x": self.sigma_x}
         return table, {
-            keyword: find_column(table, column)
-            for keyword, column in given.items()
-            if column is not None
+            k: _amounts(table, k, t) for k, t in given.items() if t is not None
         }
 
+    def _given(self, table: "Table") -> dict[str, str]:
+        from leastwise.tables.columns import find_column
+
+        named = {axis: name for axis, name in (("x", self.x), ("y", self.y)) if name}
+        return {k: self._axes.get(k) or find_column(table, n) for k, n in named.items()}
+
     def _pair(self, table: "Table", aside: tuple[str, ...]) -> tuple[str, str]:
-        from leastwise.tables.columns import choose_pair, find_column
+        from leastwise.tables.columns import choose_pair
         from leastwise.tables.view import without
 
-        given = [c if c is None else find_column(table, c) for c in (self.x, self.y)]
-        unwanted = [find_column(table, name) for name in aside]
-        x, y = choose_pair(
-            without(table, [n for n in unwanted if n not in given]), *given
-        )
+        given = self._given(table)
+        shown = without(table, [name for name in aside if name not in given.values()])
+        x, y = choose_pair(shown, given.get("x"), given.get("y"))
         if x == y:
             raise LeastwiseError(
                 f"{x!r} is both x and y. Choose two different columns."
             )
-        if (x, y) not in self._announced:
-            self._announced.add((x, y))
+        if self._axes != {"x": x, "y": y}:
+            self._axes.update(x=x, y=y)
             note(f"Taking {x!r} as x and {y!r} as y.")
         return x, y
+
+    def _completed(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Let expressions name their columns as the model does."""
+        table = self.contents[0]
+        axes = {k: name for k, name in self._axes.items() if k not in table.names}
+        return {
+            keyword: text if text in table.names else _spelled_out(text, table, axes)
+            for keyword, text in keywords.items()
+        }
 
     def _on_columns(self, text: str, table: "Table", aside: tuple[str, ...]) -> str:
         """Let x and y in an equation or formula stand for the chosen columns."""
         from leastwise.models.equation import check_products, parse_equation
         from leastwise.models.named import is_formula
         from leastwise.models.parse import TOKEN, check_length
-        from leastwise.models.spelling import backticked
-        from leastwise.tables.columns import find_column
 
         check_length(text)
+        text = _spelled_out(text, table, {})
         words = {token["name"] or token["quoted"] for token in TOKEN.finditer(text)}
-        given = {k: v for k, v in (("x", self.x), ("y", self.y)) if v is not None}
-        columns = {axis: find_column(table, name) for axis, name in given.items()}
+        columns = self._given(table)
         for axis, column in columns.items():
             if not {axis, column} & words:
                 raise LeastwiseError(
@@ -125,10 +141,48 @@ class DataChoice:
             # Once x has its column's name, mx no longer looks like a product.
             names = (*table.names, *columns)
             check_products(parse_equation(text, frozenset(names)), names)
-        return TOKEN.sub(
-            lambda t: backticked(columns[t["name"]]) if t["name"] in columns else t[0],
-            text,
-        )
+        self._axes.update(columns)
+        return _spelled_out(text, table, columns)
+
+
+def _amounts(table: "Table", keyword: str, text: str) -> str:
+    """Return the column that an option names, or else its number or expression."""
+    from leastwise.tables.columns import find_column
+
+    if text.isdecimal() and keyword != "weights" and text not in table.names:
+        if int(text) in table.positions:
+            raise LeastwiseError(
+                f"--{keyword.replace('_', '-')} {text} could be that number, or column "
+                f"{text}. Write {text}.0, or {table.positions[int(text)]!r}."
+            )
+        return text
+    try:
+        return find_column(table, text)
+    except LeastwiseError:
+        if re.fullmatch(r"[\w ]+", text) and not re.fullmatch(r"\d+e\d+", text):
+            raise
+        return text
+
+
+def _spelled_out(text: str, table: "Table", axes: dict[str, str]) -> str:
+    """Write out the names that stand for columns: x, y, and any less its unit."""
+    from leastwise.models.parse import TOKEN
+    from leastwise.models.spelling import backticked
+    from leastwise.units import without_unit
+
+    bare = Counter(map(without_unit, table.names))
+    names = {
+        short: name
+        for name in table.names
+        if bare[short := without_unit(name)] == 1 and name[-1] in ")]"
+    } | axes
+
+    def spelt(token: re.Match[str]) -> str:
+        name = token["name"] or token["quoted"]
+        is_call = text[token.end() :].lstrip().startswith("(")
+        return backticked(names[name]) if name in names and not is_call else token[0]
+
+    return TOKEN.sub(spelt, text)
 
 
 def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -136,7 +190,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def gathered(*arguments: Any, file: str, reading: Any, **options: Any) -> Any:
-        columns = {name: options.pop(name) for name in _COLUMNS}
+        columns = {name: options.pop(name, None) for name in (*_COLUMNS, "sigma_x")}
         data = DataChoice(file, reading=reading, **columns)
         return command(*arguments, data=data, **options)
 

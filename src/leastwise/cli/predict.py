@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from leastwise.cli.output import json_option, note, print_json, show
+from leastwise.cli.questions import Questions, print_summaries, question_options
 from leastwise.cli.reading import reading_options
 from leastwise.errors import LeastwiseError
 
@@ -31,13 +32,14 @@ level_option = click.option(
 # Unknown options are let through because -5 is a value.
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("saved", metavar="SAVED.json")
-@click.argument("values", nargs=-1, required=True, metavar="VALUE...")
+@click.argument("values", nargs=-1, metavar="VALUE...")
 @level_option
 @click.option(
     "--confidence",
     is_flag=True,
     help="Give the interval for the true curve, not for one new observation.",
 )
+@question_options
 @json_option
 @reading_options
 def command(
@@ -45,6 +47,7 @@ def command(
     values: tuple[str, ...],
     level: float,
     confidence: bool,
+    questions: Questions,
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
@@ -60,10 +63,15 @@ def command(
       leastwise predict sales.json 60 75 90
       leastwise predict sales.json temperature=60 city=Oslo day=2025-07-01
       leastwise predict sales.json forecast.csv > expected.csv
+      leastwise predict standards.json --inverse 0.4 --replicates 3
     """
     for value in values:
         if value.startswith("--"):
             raise click.NoSuchOption(value)
+    if bool(values) == questions.any:
+        raise click.UsageError(
+            "Give either a VALUE to predict at, or --derive, --inverse or --test."
+        )
     from leastwise.inference.result import Fit, record_of
     from leastwise.loading import load
     from leastwise.problem.typed_rows import names_a_file, stand_ins, typed_table
@@ -79,6 +87,9 @@ def command(
             f"{saved} holds measurements, not a fit. Use: leastwise classify {saved} "
             "--predict N"
         )
+    if answers := questions.answers(fit, level):
+        print_summaries(answers) if as_json else show(answers[0].text())
+        return
     problem = record_of(fit).problem
     from_file = len(values) == 1 and names_a_file(problem, values[0])
     table = (

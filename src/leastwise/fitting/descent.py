@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Integral, Real
@@ -183,7 +183,9 @@ class GradientDescent:
                 f"Gradient descent {happened}: after {run.epochs:,} epochs a parameter "
                 f"is off by {run.distance:.1g} of its size. {remedy}."
             )
-        return Fit(run.params, record_of(run.exact))
+        record = record_of(run.exact)
+        record.curve = replace(record.curve, params=run.params)
+        return Fit(run.params, record)
 
 
 def descend(

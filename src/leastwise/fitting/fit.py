@@ -9,11 +9,15 @@ from leastwise.errors import LeastwiseError, LeastwiseWarning
 from leastwise.fitting.descent import GradientDescent
 from leastwise.fitting.linear import fit_linear
 from leastwise.fitting.shortcut import fit_small
+from leastwise.inference.record import Record, with_held
 from leastwise.inference.result import Fit
-from leastwise.problem.arguments import Problem, pose
+from leastwise.models import expression as tree
+from leastwise.models.expression import Variable
+from leastwise.problem.arguments import Problem, pose, with_function
 from leastwise.problem.loss import loss_named
-from leastwise.problem.parameters import values_by_name
+from leastwise.problem.parameters import Constraints, read_constraints, values_by_name
 from leastwise.solve.jit import compiler
+from leastwise.wording import listed
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.each import Groups
@@ -24,12 +28,15 @@ if TYPE_CHECKING:
 def fit(
     x: Any,
     y: Any = None,
-    model: str | None = None,
+    model: Any = None,
     *,
     weights: Any = None,
     sigma: Any = None,
+    sigma_x: Any = None,
     solver: GradientDescent | None = None,
     start: Any = None,
+    bounds: Any = None,
+    fixed: Any = None,
     loss: str = "squares",
     by: None = None,
 ) -> Fit: ...
@@ -39,12 +46,15 @@ def fit(
 def fit(
     x: Any,
     y: Any = None,
-    model: str | None = None,
+    model: Any = None,
     *,
     weights: Any = None,
     sigma: Any = None,
+    sigma_x: Any = None,
     solver: GradientDescent | None = None,
     start: Any = None,
+    bounds: Any = None,
+    fixed: Any = None,
     loss: str = "squares",
     by: Any,
 ) -> Any: ...
@@ -53,12 +63,15 @@ def fit(
 def fit(
     x: Any,
     y: Any = None,
-    model: str | None = None,
+    model: Any = None,
     *,
     weights: Any = None,
     sigma: Any = None,
+    sigma_x: Any = None,
     solver: GradientDescent | None = None,
     start: Any = None,
+    bounds: Any = None,
+    fixed: Any = None,
     loss: str = "squares",
     by: Any = None,
 ) -> Any:
@@ -72,33 +85,53 @@ def fit(
         fit(table, "sales = m*temperature + b")    # other names are parameters
         fit("sales.csv", "sales ~ temperature + C(city)")
 
-    The named models are line, quadratic, cubic, polyK, log, nlogn, power and
-    exponential. Rows with a missing value are dropped and counted.
+    The model may also be a function `f(x, a, b)`, which needs `start`. In an equation,
+    `k[column]` is a parameter for each level of that column. Rows with a missing value
+    are dropped and counted.
 
     Args:
-        weights: Relative weights of the squared residuals, or their column's name.
-        sigma: Known standard deviations of y, or their column's name.
+        weights: Relative weights of the squared residuals: numbers, a column's name
+            or an expression of columns, such as "1/x^2".
+        sigma: Known standard deviations of y, likewise; "±" takes them from its cells.
+        sigma_x: Those of x, for an orthogonal distance regression.
         solver: `GradientDescent()` reaches the same answer by descent.
         start: Starting values, by name, for a model not linear in its parameters.
+        bounds: The least and greatest value of parameters, as {"k": (0, None)}.
+        fixed: Values, by name, of parameters that are not to be fitted.
         loss: "huber" resists outliers.
         by: Columns to group by. The result is then a table with a row per group.
 
     Raises:
         LeastwiseError: If the input is bad or does not determine the parameters.
     """
-    if by is not None:
-        from leastwise.fitting.groups.by import pose_groups
-
-        problem, source = pose_groups(x, y, model, weights, sigma, by)
-        groups = fit_each(problem, source, solver=solver, start=start, loss=loss)
-        for note in groups.notes:
-            warnings.warn(note, LeastwiseWarning, stacklevel=2)
-        return groups.table_like(x)
-    plain = weights is sigma is solver is start is None and loss == "squares"
-    if plain and compiler.on and (small := fit_small(x, y, model)):
+    plain = (
+        weights is sigma is sigma_x is solver is start is bounds is fixed is by is None
+    )
+    if (
+        plain
+        and loss == "squares"
+        and compiler.on
+        and (small := fit_small(x, y, model))
+    ):
         return small
-    problem = pose(x, y, model, weights, sigma)._replace(loss=loss_named(loss))
-    return fit_problem(problem, solver, _checked_start(problem, solver, start))
+    caller = x
+    if model is None and callable(y):
+        y, model = None, y
+    if callable(model):
+        x, y, model, start = with_function(
+            x, y, model, start, (weights, sigma, sigma_x, by)
+        )
+    options = {"start": start, "bounds": bounds, "fixed": fixed, "loss": loss}
+    if by is None:
+        problem = pose(x, y, model, weights, sigma, sigma_x)
+        return fit_problem(*_with_options(problem, solver, **options), solver)
+    from leastwise.fitting.groups.by import pose_groups
+
+    posed = pose_groups(x, y, model, by, weights, sigma, sigma_x)
+    groups = fit_each(*posed, solver=solver, **options)
+    for note in groups.notes:
+        warnings.warn(note, LeastwiseWarning, stacklevel=2)
+    return groups.table_like(caller)
 
 
 def fit_each(
@@ -106,53 +139,87 @@ def fit_each(
     source: "GroupedRows",
     *,
     solver: GradientDescent | None = None,
-    start: Any = None,
-    loss: str = "squares",
+    **options: Any,
 ) -> "Groups":
     """Fit each group of a problem that has been posed."""
     from leastwise.fitting.groups.each import fit_groups
 
-    problem = problem._replace(loss=loss_named(loss))
     # A mistaken option is the caller's to hear of, not every group's reason.
-    values = _checked_start(problem, solver, start)
-    return fit_groups(
-        problem, source, partial(fit_problem, solver=solver), values, solver is None
-    )
+    problem, start = _with_options(problem, solver, **options)
+    fit_one = partial(fit_problem, solver=solver)
+    return fit_groups(problem, source, fit_one, start, solver is None)
 
 
 def fit_problem(
     problem: Problem,
-    solver: GradientDescent | None = None,
     start: Mapping[str, float] | None = None,
+    solver: GradientDescent | None = None,
 ) -> Fit:
     """Fit a problem that has been posed."""
     if solver is not None:
         return solver.solve(problem)
-    if problem.model.terms is None:
+    if problem.is_quadratic:
+        return fit_linear(problem)
+    record = _iterated(problem, start or {}, problem.model.terms is None)
+    return Fit(record.curve.params, record)
+
+
+def _iterated(problem: Problem, start: Mapping[str, float], is_curved: bool) -> Record:
+    """Fit by any way but one exact solve; a model stays curved whatever is fixed."""
+    if problem.model.indexed:
+        from leastwise.fitting.nonlinear.shared import fit_shared
+
+        return fit_shared(problem, start)
+    if fixed := problem.constraints.fixed:
+        rest = Constraints(
+            tuple(p for p in problem.constraints.ranges if p[0] not in fixed)
+        )
+        inner = problem.holding(fixed)._replace(constraints=rest)
+        return with_held(
+            _iterated(inner, start, is_curved), problem, fixed, is_fitted=False
+        )
+    if is_curved or problem.has_sigma_x:
         from leastwise.fitting.nonlinear.attempts import fit_nonlinear
 
-        return fit_nonlinear(problem, start or {})
-    if problem.loss.is_robust:
-        from leastwise.fitting.huber import fit_huber
+        return fit_nonlinear(problem, start)
+    from leastwise.fitting.constrained import fit_linear_within
 
-        return fit_huber(problem)
-    return fit_linear(problem)
+    return fit_linear_within(problem)
 
 
-def _checked_start(problem: Problem, solver: Any, start: Any) -> dict[str, float]:
-    """Check the solver, and return the starting values."""
+def _with_options(
+    problem: Problem, solver: Any, start: Any, bounds: Any, fixed: Any, loss: str
+) -> tuple[Problem, dict[str, float]]:
+    """Check the options; return the problem that they complete, and the start."""
+    model = problem.model
+    if bounds is not None or fixed is not None:
+        problem = problem._replace(
+            constraints=read_constraints(bounds, fixed, model.parameters)
+        )
+    problem = problem._replace(loss=loss_named(loss))
     if solver is not None and not isinstance(solver, GradientDescent):
         raise LeastwiseError(
             f"{solver!r} is not a solver. Pass solver=lw.GradientDescent(), or leave "
             "it out for the exact answer."
         )
-    if solver is not None and problem.loss.is_robust:
+    if solver is not None and model.terms is not None and not problem.is_quadratic:
         raise LeastwiseError(
-            "Gradient descent minimises squares. Leave out solver= to fit with "
-            "loss='huber'."
+            "Gradient descent minimises plain squares. Leave out solver= to fit with "
+            "loss='huber', sigma_x, bounds or fixed."
         )
-    return (
-        {}
-        if start is None
-        else values_by_name("start", start, problem.model.parameters)
-    )
+    if problem.has_sigma_x and len(tree.names(Variable, model.prediction)) != 1:
+        raise LeastwiseError(
+            "sigma_x is the error of a model's one numeric predictor, but this has "
+            f"{listed(tree.names(Variable, model.prediction)) or 'none'}. Leave "
+            "sigma_x out."
+        )
+    if problem.loss.is_robust and problem.has_sigma_x:
+        raise LeastwiseError("sigma_x is for least squares. Leave out loss='huber'.")
+    if model.indexed and (problem.loss.is_robust or problem.has_sigma_x):
+        raise LeastwiseError(
+            "A nonlinear model with a parameter for each level takes neither "
+            "loss='huber' nor sigma_x. Leave that out, or fit each level with by=."
+        )
+    if start is None:
+        return problem, {}
+    return problem, values_by_name("start", start, model.parameters)

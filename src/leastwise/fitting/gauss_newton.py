@@ -155,9 +155,9 @@ class GaussNewton:
         rows, loss = self.problem.rows, self.problem.loss
 
         def summed(numbers: Numbers) -> Sums:
-            roots = numbers.root_weight
             with np.errstate(all="ignore"):
                 widened, residuals = linearised(numbers)
+                roots = widened.root_weight
                 if scale is not None:
                     irls = loss.irls_roots(numbers.weighted(residuals), scale)
                     roots = numbers.weighted(irls)

@@ -16,7 +16,8 @@ from leastwise.models.expression import Variable
 from leastwise.models.model import check_terms
 from leastwise.problem import passes
 from leastwise.problem.design import Design, lay_out
-from leastwise.problem.rows import Rows, Weighting
+from leastwise.problem.rows import Rows
+from leastwise.problem.weighting import Amounts, Weighting
 from leastwise.solve import double_double
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array
@@ -44,7 +45,7 @@ def sum_and_solve(
     sources = dict(zip(names, columns, strict=True))
     table = MemoryTable({**sources, "sample_weight": weights})
     table.whole(names)
-    weighting = None if weights is None else Weighting(False, "sample_weight")
+    weighting = None if weights is None else Weighting(False, Amounts("sample_weight"))
     for sums, rung in passes.climb(Rows(table, names, weighting), design):
         # Dependence is an answer too, unless a column may just have underflowed.
         seen = (sums.norms > 0) | (sums.scaling[SHIFT] != 0)

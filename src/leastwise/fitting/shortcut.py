@@ -62,11 +62,11 @@ def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
         and (plan := _plan(model, x.dtype, y.dtype))
     ):
         return None
-    (fitted, rows, labels, positions, _), design, basis = plan
+    (fitted, rows, labels, positions, *_), design, basis = plan
     xs, ys = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
     solution = solve_in_one_call([None, xs, None, ys, None], count, basis)
     if solution is None:
         return None
     rows = Rows(MemoryTable({"x": x, "y": y}), rows.fields)
-    record = LinearRecord(Problem(fitted, rows, labels, positions, _), design, solution)
+    record = LinearRecord(Problem(fitted, rows, labels, positions), design, solution)
     return Fit(design.params(solution.coefficients), record)

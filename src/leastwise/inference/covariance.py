@@ -30,14 +30,25 @@ class Covariance:
     def standard_errors(self) -> Array:
         """The standard error of each parameter."""
         with np.errstate(all="ignore"):
-            return _lengths(self._spread(self.factor.T))
+            return _lengths(self.root)
 
     @property
     def matrix(self) -> Array:
         """The covariance matrix of the parameters."""
         with np.errstate(all="ignore"):
-            half = self._spread(self.factor.T)
-            return half.T @ half
+            return self.root.T @ self.root
+
+    @property
+    def root(self) -> Array:
+        """R, with a column for each parameter, such that R'R is their covariance."""
+        with np.errstate(all="ignore"):
+            return self._spread(self.factor.T)
+
+    def of_combination(self, multiples: Array) -> float:
+        """Return the standard error of a sum of these multiples of the parameters."""
+        used = np.flatnonzero(multiples)
+        with np.errstate(all="ignore"):
+            return float(_lengths(self._spread(multiples[used] @ self.factor[used])))
 
     @np.errstate(all="ignore")
     def of_curve(self, jacobian: Array) -> Array:

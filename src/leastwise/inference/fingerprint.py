@@ -8,8 +8,8 @@ from leastwise.errors import LeastwiseError
 from leastwise.inference.record import Record
 from leastwise.models.expression import Variable
 from leastwise.problem import new_rows, passes
-from leastwise.problem.arguments import read_weighting
 from leastwise.problem.rows import Rows
+from leastwise.problem.weighting import read_weighting
 from leastwise.solve.features import SHIFT
 from leastwise.solve.jit import Array
 from leastwise.solve.sums import Sums
@@ -57,16 +57,16 @@ def _given_rows(record: Record, data: Any) -> Rows:
     rows = new_rows.rows_in(record.problem, table, every=True)
     if old is None:
         return rows
-    if weights is None and old.column not in rows.table.names:
+    if weights is None and not set(old.amounts.columns) <= set(rows.table.names):
         raise LeastwiseError(
             f"The fit was made with {old.keyword}, which the data lack. Give them a "
-            f"column {old.column!r}, or pass data=(x, y, {old.keyword})."
+            f"column {old.amounts.columns[0]!r}, or pass data=(x, y, {old.keyword})."
         )
-    given: dict[str, Any] = {"weights": None, "sigma": None}
-    given[old.keyword] = old.column if weights is None else weights
-    table, weighting = read_weighting(rows.table, **given)
-    assert weighting
-    return rows._replace(table=table, weighting=weighting._replace(slope=old.slope))
+    given = {old.keyword: old.amounts.text if weights is None else weights}
+    sigma_x = old.sigma_x and old.sigma_x.text
+    table, new = read_weighting(rows.table, **given, sigma_x=sigma_x)
+    assert new
+    return rows._replace(table=table, weighting=old._replace(amounts=new.amounts))
 
 
 def _named(record: Record, predictors: Any, response: Any) -> MemoryTable:
@@ -90,7 +90,7 @@ def _slack(record: Record) -> Array:
     reach = np.repeat(computed * np.abs(record.sums.scaling[SHIFT, 1:]), design.degrees)
     slack: Array = SUM_ROUNDING * norms
     slack[1:] += VALUE_ROUNDING * reach * (norms[0] + norms[1:])
-    if record.problem.model.terms is None:
+    if not record.problem.is_linear:
         # Derivatives pass through many functions, each with its rounding.
         slack[1:-1] += 1e-9 * norms[1:-1]
     return slack

@@ -1,5 +1,6 @@
 """What a fit says of each of its own rows, computed on demand."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -47,6 +48,23 @@ def each_row(record: Record, data: Any, compute: PerRow) -> Array:
     return np.concatenate(
         list(each_piece(record, rows, partial(compute, record, rows)))
     )
+
+
+def in_place(record: Record, data: Any, compute: PerRow, aligned: bool) -> Any:
+    """Return `compute` for the fitted rows, so that it fits back into their table."""
+    rows = fitted_rows(record, data)
+
+    def write(numbers: Numbers, out: Array) -> None:
+        out[:] = compute(record, rows, numbers)
+
+    _expect(record)
+    values, labelled = rows.per_row(write), getattr(rows.table, "labelled", {})
+    if labelled:
+        values = sys.modules["pandas"].Series(
+            values, next(iter(labelled.values())).index
+        )
+    is_whole = aligned or len(values) == record.sums.n_obs
+    return values if is_whole else values[~np.isnan(values)]
 
 
 def each_piece(

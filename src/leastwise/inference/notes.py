@@ -15,6 +15,7 @@ from leastwise.wording import counted, listed, printable
 
 #: A chi-square this unlikely, either way, calls sigma or the model into doubt.
 UNLIKELY = 0.001
+FEW_CLUSTERS = 20
 
 
 def notes_on(record: Record) -> tuple[str, ...]:
@@ -67,7 +68,7 @@ def _on_statistics(record: Record) -> Iterator[str]:
             f"of freedom is left to measure noise, so {lost} cannot be estimated "
             "(nan). Add rows."
         )
-    offset = problem.is_quadratic and tree.fields(record.curve.features.offset)
+    offset = problem.is_linear and tree.fields(record.curve.features.offset)
     if math.isnan(variation.r_squared):
         what = "The response, less the terms with no parameter," if offset else None
         yield (
@@ -86,13 +87,20 @@ def _on_statistics(record: Record) -> Iterator[str]:
             "The fit is exact, so the standard errors are 0, and t, F, AIC and BIC "
             "are infinite or undefined (nan)."
         )
-    if problem.is_quadratic and not model_dof(record):
+    if problem.is_linear and not model_dof(record):
         yield "The model is only a constant, so there is no F test (nan)."
     if problem.model.terms is None:
         yield (
-            "The model is nonlinear, so standard errors and intervals are approximate "
-            "and there is no F test."
+            "The model is nonlinear, so standard errors are approximate and there is "
+            "no F test."
         )
+    if problem.has_sigma_x:
+        yield (
+            "This is an orthogonal distance regression. A row's weight comes from its "
+            "errors in both x and y, and residuals are vertical."
+        )
+    if fixed := problem.constraints.fixed:
+        yield f"Fixed, and not fitted: {listed(fixed, most=8)}."
     if problem.loss.is_robust:
         yield "A Huber fit has no likelihood, so it has no F test, AIC or BIC."
     if variation.rss and variation.mse in (0, math.inf):
@@ -100,6 +108,10 @@ def _on_statistics(record: Record) -> Iterator[str]:
         yield f"The mean squared error is beyond float64, and shows as {shown}."
     if covariance.sandwich is not None:
         yield f"Standard errors, tests and intervals are {covariance.name}."
+        if covariance.name == "clustered" and covariance.dof < FEW_CLUSTERS:
+            yield (
+                f"With only {covariance.dof + 1:.0f} clusters, they may be too narrow."
+            )
         if variation.dof and math.isnan(covariance.sandwich.sum()):
             yield f"{covariance.name} is undefined (nan), because a row has leverage 1."
 

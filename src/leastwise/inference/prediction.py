@@ -17,10 +17,11 @@ from leastwise.models.calculus import inverse
 from leastwise.models.evaluate import Values, evaluate
 from leastwise.models.expression import Expression, Field, Labels, Variable
 from leastwise.models.spelling import spell
-from leastwise.problem.arguments import measured_columns, read_weighting
+from leastwise.problem.arguments import measured_columns
 from leastwise.problem.new_rows import is_single, new_rows
 from leastwise.problem.rows import Rows
 from leastwise.problem.usable_rows import Numbers
+from leastwise.problem.weighting import PLUS_MINUS, Amounts, Weighting, read_weighting
 from leastwise.solve.jit import Array
 from leastwise.tables.table import Batch
 from leastwise.wording import format_size, listed, printable
@@ -39,6 +40,8 @@ class Band(NamedTuple):
     prediction: tuple[Array, Array]
     #: Whether some predictor lies beyond those that were fitted.
     outside: NDArray[np.bool_]
+    #: The standard error of the curve.
+    errors: Array
 
 
 def predict(record: Record, new: Any) -> Any:
@@ -57,7 +60,7 @@ def interval(
     reach = statistics.t_quantile(level, record.covariance.dof)
     rows = new_rows(record.problem, new)
     weighted = rows if noise is None else weighted_like(record, rows, **noise)
-    if noise is not None and not weighted.weighting and math.isnan(_even_root(record)):
+    if noise is not None and not weighted.weighting and math.isnan(even_root(record)):
         raise LeastwiseError(
             f"{weight_request(record)} Pass it to predict_interval, or in a column of "
             "the new rows. confidence_interval, for the curve itself, needs none."
@@ -91,37 +94,76 @@ def band_over(record: Record, inputs: Mapping[Field, Any], level: float = 0.95) 
     for term in (curve.expression, *curve.features.variables[:-1]):
         defined &= np.isfinite(evaluate(term, values)[0])
     numbers = Numbers(values, None, length).take(np.flatnonzero(defined))
+    weighting = record.problem.rows.weighting
+    if (
+        weighting
+        and (own := _on_curve(record, weighting.amounts))
+        and not weighting.slope
+    ):
+        assert own.formula
+        with np.errstate(all="ignore"):
+            amounts = evaluate(own.formula, numbers.values)[0] * np.ones(numbers.length)
+            roots = 1 / amounts if weighting.is_sigma else np.sqrt(amounts)
+        numbers = numbers._replace(root_weight=roots)
     return _band(record, record.problem.rows, numbers, level, shape)
 
 
-def weighted_like(
-    record: Record, rows: Rows, weights: Any = None, sigma: Any = None
-) -> Rows:
-    """Weight new rows as asked, else by the fit's own column if they have it."""
-    old, given = record.problem.rows.weighting, {"weights": weights, "sigma": sigma}
+def weighted_like(record: Record, rows: Rows, **amounts: Any) -> Rows:
+    """Weight new rows as asked, else as the fit's own were, if they can be."""
+    old, given = record.problem.rows.weighting, own_amount(record, amounts)
     keyword = "weights" if old is None else old.keyword
-    if wrong := [k for k, value in given.items() if value is not None and k != keyword]:
-        raise LeastwiseError(
-            f"The fit was not made with {wrong[0]}, so new rows cannot have "
-            f"{wrong[0]}. Pass {keyword}= instead."
-        )
-    if given[keyword] is None and old is not None and old.column in rows.table.names:
-        given[keyword] = old.column
-    table, weighting = read_weighting(rows.table, **given)
+    if given is None and old and set(old.amounts.columns) <= set(rows.table.names):
+        given = old.amounts.text
+    table, weighting = read_weighting(rows.table, **{keyword: given})
+    if old and not weighting and (own := _on_curve(record, old.amounts)):
+        weighting = Weighting(old.is_sigma, own)
     if weighting and old and old.slope is not None:
         weighting = weighting._replace(slope=_slope_on_curve(record, old.slope))
     return rows._replace(table=table, weighting=weighting)
 
 
+def own_amount(record: Record, amounts: Mapping[str, Any]) -> Any:
+    """Return the new rows' `weights` or `sigma`, whichever the fit has."""
+    old = record.problem.rows.weighting
+    keyword = "weights" if old is None else old.keyword
+    if wrong := [
+        k for k, value in amounts.items() if value is not None and k != keyword
+    ]:
+        raise LeastwiseError(
+            f"The fit was not made with {wrong[0]}, so new rows cannot have "
+            f"{wrong[0]}. Pass {keyword}= instead."
+        )
+    return amounts.get(keyword)
+
+
+def _on_curve(record: Record, amounts: Amounts) -> Amounts | None:
+    """Return an expression such as 1/y^2 with the fitted y, if it needs no more."""
+    if amounts.formula is None or amounts.text.startswith(PLUS_MINUS):
+        return None
+    formula = _with_fitted(record, amounts.formula)
+    is_known = set(tree.fields(formula)) <= set(record.problem.model.inputs)
+    return amounts._replace(formula=formula) if is_known else None
+
+
+def _with_fitted(record: Record, expression: Expression) -> Expression:
+    """Put the curve's value in the place of the measured column, where it gives one."""
+    model = record.problem.model
+    measured = Variable(measured_columns(model)[0])
+    value = inverse(model.response, measured, record.curve.expression)
+    return (
+        expression if value is None else tree.substitute(expression, {measured: value})
+    )
+
+
 def weight_request(record: Record) -> str:
     """Say what a prediction interval lacks; nothing if all rows weigh the same."""
     weighting = record.problem.rows.weighting
-    if weighting is None or not math.isnan(_even_root(record)):
+    if weighting is None or not math.isnan(even_root(record)):
         return ""
     own = "sigma" if weighting.is_sigma else "weight"
     return (
         "The fitted rows differ in weight, so the interval for a new observation "
-        f"depends on its own {own} ({weighting.column})."
+        f"depends on its own {own} ({weighting.amounts.text})."
     )
 
 
@@ -186,7 +228,7 @@ def _band(
     fitted, narrow, wide, outside = filled.reshape(4, *shape)
     reach = statistics.t_quantile(level, record.covariance.dof)
     ends = _around(fitted, reach, narrow), _around(fitted, reach, wide)
-    return Band(fitted, *ends, outside > 0)
+    return Band(fitted, *ends, outside > 0, narrow)
 
 
 @np.errstate(all="ignore")
@@ -207,13 +249,13 @@ def _errors_into(
 def _with_noise(record: Record, numbers: Numbers, errors: Array) -> Array:
     roots, variation = numbers.root_weight, record.variation
     scaled = np.ldexp(
-        _even_root(record) if roots is None else roots, variation.weight_exponent
+        even_root(record) if roots is None else roots, variation.weight_exponent
     )
     noise = np.ldexp(record.covariance.scale / scaled, -variation.response_exponent)
     return np.asarray(np.hypot(errors, noise))
 
 
-def _even_root(record: Record) -> float:
+def even_root(record: Record) -> float:
     """Return the root of the weight that all fitted rows have, or else nan."""
     variation, count = record.variation, record.sums.n_obs
     # The geometric and the arithmetic mean are equal only then.
@@ -227,14 +269,12 @@ def _even_root(record: Record) -> float:
 def _slope_on_curve(record: Record, slope: Expression) -> Expression:
     """Return the left side's slope where the measured column takes its fitted value."""
     model = record.problem.model
-    measured = Variable(measured_columns(model)[0])
-    value = inverse(model.response, measured, record.curve.expression)
-    if value is not None:
-        slope = tree.substitute(slope, {measured: value})
+    slope = _with_fitted(record, slope)
     if not set(tree.fields(slope)) <= set(model.inputs):
         raise LeastwiseError(
-            f"The sigma of a new {measured.name} cannot be carried through "
-            f"{spell(model.response)}. Fit that as a column, with its own sigma."
+            f"The sigma of a new {measured_columns(model)[0]} cannot be carried "
+            f"through {spell(model.response)}. Fit that as a column, with its own "
+            "sigma."
         )
     return slope
 

@@ -56,6 +56,11 @@ class Record:
         self.variation, self.covariance, self.notes = variation, covariance, notes
 
     @cached_property
+    def profiles(self) -> dict[float, Ranges]:
+        """The parameters' profile intervals at each level that has been asked for."""
+        return {}
+
+    @cached_property
     def ranges(self) -> Ranges:
         """The range of each numeric predictor in the fitted rows, if at hand."""
         rows = self.problem.rows
@@ -150,6 +155,7 @@ def with_held(
     where the curve has no usable slope, have an unknown one.
     """
     own, names = list(record.curve.params), problem.model.parameters
+    problem = problem._replace(rows=record.problem.rows)
     params = {
         name: held[name] if name in held else record.curve.params[name]
         for name in names

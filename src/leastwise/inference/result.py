@@ -1,12 +1,15 @@
 """`Fit`: the result as its user sees it. Nothing is computed until it is asked for."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from leastwise.errors import LeastwiseWarning
 from leastwise.inference import (
     influence,
+    intervals,
     prediction,
     sandwich,
     statistics,
@@ -18,6 +21,7 @@ from leastwise.models.model import Model
 from leastwise.solve.jit import Array
 
 if TYPE_CHECKING:
+    from leastwise.inference.questions import Estimate, WaldTest
     from leastwise.report.summary import Summary
     from leastwise.storage import PathLike
 
@@ -69,7 +73,8 @@ class Fit:
     @property
     def t_values(self) -> Mapping[str, float]:
         """Each parameter over its standard error."""
-        return {n: statistics.ratio(p, self.stderr[n]) for n, p in self.params.items()}
+        t = {n: statistics.ratio(p, self.stderr[n]) for n, p in self.params.items()}
+        return t | dict.fromkeys(self._record.problem.constraints.fixed, float("nan"))
 
     @property
     def p_values(self) -> Mapping[str, float]:
@@ -77,13 +82,18 @@ class Fit:
         t, dof = list(self.t_values.values()), self._record.covariance.dof
         return self._by_name(statistics.t_p_value(t, dof))
 
-    def conf_int(self, level: float = 0.95) -> Mapping[str, tuple[float, float]]:
-        """Return the low and high end of each parameter's confidence interval."""
-        t = statistics.t_quantile(level, self._record.covariance.dof)
-        return {
-            name: (value - t * self.stderr[name], value + t * self.stderr[name])
-            for name, value in self.params.items()
-        }
+    def conf_int(
+        self, level: float = 0.95, *, method: str = "profile"
+    ) -> Mapping[str, tuple[float, float]]:
+        """Return the low and high end of each parameter's confidence interval.
+
+        For a nonlinear model it follows the likelihood, and an end that the data do
+        not bound is infinite. `method="tangent"` gives the symmetric interval.
+        """
+        ends, _, why = intervals.of_parameters(self._record, level, method)
+        if why:
+            warnings.warn(why, LeastwiseWarning, stacklevel=2)
+        return dict(ends)
 
     @property
     def covariance(self) -> Array:
@@ -97,6 +107,46 @@ class Fit:
     def hac(self, lags: int | None = None, data: Any = None) -> "Fit":
         """Return the fit with Newey-West errors, for autocorrelated noise."""
         return Fit(self.params, sandwich.hac(self._record, lags, data))
+
+    def clustered(self, groups: Any, data: Any = None) -> "Fit":
+        """Return the fit with errors for noise that rows of one group share.
+
+        `groups` is a column's name, or a label for each row of the table.
+        """
+        return Fit(self.params, sandwich.clustered(self._record, groups, data))
+
+    def derive(self, expression: str) -> "Estimate":
+        """Return a function of the parameters, such as "log(2)/k", with its error."""
+        from leastwise.inference.questions import derive
+
+        return derive(self._record, expression)
+
+    def test(self, *claims: str) -> "WaldTest":
+        """Test whether claims such as "a = b" and "c = 0" can hold together."""
+        from leastwise.inference.questions import wald_test
+
+        return wald_test(self._record, claims)
+
+    def inverse(
+        self,
+        y: float,
+        replicates: int | None = 1,
+        *,
+        at: Mapping[str, Any] | None = None,
+        between: tuple[float, float] | None = None,
+        weights: float | None = None,
+        sigma: float | None = None,
+    ) -> "Estimate":
+        """Return the x at which the model's left side is y.
+
+        `y` is the mean of `replicates` new readings, or with None is exact. `at` gives
+        any other predictors, and `between` chooses among several answers. `weights`
+        or `sigma` is that of one reading, where the fit cannot work it out.
+        """
+        from leastwise.inference.inversion import invert
+
+        amounts = {"weights": weights, "sigma": sigma}
+        return invert(self._record, y, replicates, at, between, amounts)
 
     def _by_name(self, values: Array) -> dict[str, float]:
         return dict(zip(self.params, values.tolist(), strict=True))
@@ -192,13 +242,16 @@ class Fit:
 
     # The rows that were fitted: one value for each of the `n_obs`.
 
-    def fitted(self, data: Any = None) -> Array:
-        """Return the model's value at each row."""
-        return influence.each_row(self._record, data, influence.fitted_values)
+    def fitted(self, data: Any = None, *, aligned: bool = False) -> Any:
+        """Return the model's value at each row, on their index if they are pandas'.
 
-    def residuals(self, data: Any = None) -> Array:
-        """Return the response less the fitted value, unweighted, at each row."""
-        return influence.each_row(self._record, data, influence.residuals)
+        With `aligned`, every row of the table has a value: nan if it was not fitted.
+        """
+        return influence.in_place(self._record, data, influence.fitted_values, aligned)
+
+    def residuals(self, data: Any = None, *, aligned: bool = False) -> Any:
+        """Return the response less the fitted value, laid out as `fitted` is."""
+        return influence.in_place(self._record, data, influence.residuals, aligned)
 
     def leverage(self, data: Any = None) -> Array:
         """Return how much each row decides its own fitted value, from 0 to 1."""
@@ -235,6 +288,12 @@ class Fit:
     def to_dict(self, level: float = 0.95, *, hc3: bool = False) -> dict[str, Any]:
         """Return all that the summary says as plain values, under these names."""
         return self._summary(level, hc3).to_dict()
+
+    def to_frame(self, level: float = 0.95) -> Any:
+        """Return the table of parameters, in the dataframe library of the data."""
+        from leastwise.report.fit_summary import fit_frame
+
+        return fit_frame(self, level)
 
     def _summary(self, level: float = 0.95, hc3: bool = False) -> "Summary":
         from leastwise.report.fit_summary import fit_summary

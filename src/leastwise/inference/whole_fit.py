@@ -21,7 +21,7 @@ def f_statistic(record: Record) -> float:
         record.covariance,
         model_dof(record),
     )
-    if not (record.problem.is_quadratic and count) or math.isnan(variation.r_squared):
+    if not (record.problem.is_linear and count) or math.isnan(variation.r_squared):
         return math.nan
     if covariance.sandwich is None:
         return statistics.ratio(

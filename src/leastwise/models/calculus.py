@@ -8,11 +8,13 @@ from leastwise.models.expression import (
     ONE,
     ZERO,
     Expression,
+    Indexed,
     Number,
     Operation,
     Parameter,
     Variable,
 )
+from leastwise.models.function import Function
 
 #: The term that each parameter multiplies, and under None the part with none.
 Terms = dict[str | None, Expression]
@@ -46,6 +48,9 @@ def _chain(node: Operation, place: int, slope: Expression) -> Expression:
     """Return the node's derivative through one operand, whose own is `slope`."""
     inner, last = node.operands[place], node.operands[-1]
     match node.operator:
+        case Function() as function:
+            rate = Operation(function.derivative(place), node.operands)
+            return tree.multiply(rate, slope)
         case "*":
             others = node.operands[:place] + node.operands[place + 1 :]
             return tree.multiply(*others, slope)
@@ -170,6 +175,8 @@ def linear_terms(expression: Expression, parameters: Container[str]) -> Terms | 
         return {None: expression}
     if isinstance(expression, Parameter):
         return {expression.name: tree.ONE}
+    if isinstance(expression, Indexed):
+        return None
     assert isinstance(expression, Operation)
     operator, operands = expression.operator, expression.operands
     if operator == "+":
@@ -192,6 +199,7 @@ def linear_terms(expression: Expression, parameters: Container[str]) -> Terms | 
 
 def _involves(expression: Expression, parameters: Container[str]) -> bool:
     return any(
-        isinstance(node, Parameter) and node.name in parameters
+        (isinstance(node, Parameter) and node.name in parameters)
+        or (isinstance(node, Indexed) and node.values is None)
         for node in tree.walk(expression)
     )

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.models import expression as tree
-from leastwise.models.expression import Parameter, Variable
-from leastwise.models.model import Model
+from leastwise.models.expression import Expression, Indexed, Parameter, Variable
+from leastwise.models.model import Levels, Model
 from leastwise.models.parse import check_length, parse
 from leastwise.wording import quoted
 
@@ -34,6 +34,15 @@ def read_equation(text: str, columns: tuple[str, ...]) -> Model:
             f"Every name in {text!r} is a column, so there is nothing to fit. Give "
             "the parameters names that are not columns, or write a formula: y ~ x."
         )
+    bases = [name for name, _ in categories(model).values()]
+    for name, column in categories(model).values():
+        if column not in known:
+            raise unknown_column(column, columns)
+        if name in known or name in model.parameters or bases.count(name) > 1:
+            raise LeastwiseError(
+                f"{name}[{column}] is a parameter for each level of {column}, but "
+                f"{name} also stands for something else. Give it a name of its own."
+            )
     check_products(model, columns)
     for node in tree.walk(model.prediction):
         if tree.parts(node, "^")[:-1] == (Parameter("e"),):
@@ -43,6 +52,30 @@ def read_equation(text: str, columns: tuple[str, ...]) -> Model:
             )
     _check_spelling(model, columns)
     return model
+
+
+def categories(model: Model) -> dict[str, tuple[str, str]]:
+    """Return the name and the column of each parameter written as `name[column]`."""
+    written = (p for p in model.parameters if "[" in p and not model.levels)
+    return {p: (p.partition("[")[0], p.partition("[")[2][:-1]) for p in written}
+
+
+def per_level(model: Model, levels: Mapping[str, Levels]) -> Model:
+    """Return the model in which each `name[column]` is a parameter for every level."""
+    each = {
+        Parameter(written): Indexed(name, column, levels[column].labels)
+        for written, (name, column) in categories(model).items()
+    }
+    leaves: dict[Expression, Expression] = dict(each.items())
+    if model.terms is not None:
+        # A linear model gets a term for each level, as a formula would give it.
+        for parameter, node in each.items():
+            terms = enumerate(map(Parameter, node.names))
+            leaves[parameter] = tree.add(
+                *(tree.multiply(own, node.indicator(code)) for code, own in terms)
+            )
+    prediction = tree.substitute(model.prediction, leaves)
+    return Model(model.text, model.response, prediction, levels)
 
 
 def parse_equation(text: str, known: frozenset[str]) -> Model:
@@ -88,7 +121,11 @@ def _check_spelling(model: Model, columns: tuple[str, ...]) -> None:
     unused = [name.casefold() for name in columns if name not in model.columns]
     closeness = 0.85 if model.terms is not None else 0.75
     for name in model.parameters:
-        if len(name) > 3 and get_close_matches(name.casefold(), unused, 1, closeness):
+        if (
+            len(name) > 3
+            and "[" not in name
+            and get_close_matches(name.casefold(), unused, 1, closeness)
+        ):
             raise LeastwiseError(
                 f"{unknown_column(name, columns)} If {name!r} is meant as a parameter, "
                 "give it a name less like a column's."

@@ -10,6 +10,7 @@ from leastwise.models.expression import (
     COMPARISONS,
     Expression,
     Field,
+    Indexed,
     Indicator,
     Labels,
     Number,
@@ -72,6 +73,11 @@ DOUBLE_DOUBLE = {
 LARGEST_EXACT_POWER = 64
 
 
+def ufunc_of(operator: str) -> Callable[..., Any]:
+    """Return what computes an operator."""
+    return operator if callable(operator) else UFUNCS[operator]
+
+
 def evaluate(
     expression: Expression,
     columns: Mapping[Field, Values],
@@ -104,6 +110,9 @@ def _compute(
     if isinstance(node, Indicator):
         codes, _ = columns[Labels(node.column)]
         return (codes == node.code).astype(np.float64), None, False
+    if isinstance(node, Indexed):
+        codes = columns[Labels(node.column)][0].astype(np.intp)
+        return np.array(node.values).take(codes, mode="clip"), None, False
     if not isinstance(node, Operation):
         return *columns[node.name], False
     operator = node.operator
@@ -125,8 +134,8 @@ def _compute(
         return highs[0] * highs[0], None, not arithmetic
     if quick and operator == "log":
         return quick_log(highs[0]), None, True
-    ufunc = UFUNCS[operator]
-    value = ufunc(highs[0]) if len(highs) == 1 else reduce(ufunc, highs)
+    ufunc = ufunc_of(operator)
+    value = reduce(ufunc, highs) if operator in ("+", "*") else ufunc(*highs)
     return value, None, not arithmetic
 
 

@@ -1,7 +1,7 @@
 """Arithmetic as a tree of plain records."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 #: Each function of an equation, with its number of arguments.
 FUNCTIONS = {
@@ -62,9 +62,30 @@ class Indicator:
 
 
 @dataclass(frozen=True, slots=True)
+class Indexed:
+    """A parameter for each level of a category, written `name[column]`."""
+
+    name: str
+    column: str
+    levels: tuple[str, ...]
+    #: Once these are known, it stands for a number at each row.
+    values: tuple[float, ...] | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The parameters that it stands for, such as `name[A]`."""
+        return tuple(f"{self.name}[{level}]" for level in self.levels)
+
+    def indicator(self, code: int) -> Indicator:
+        """Return the indicator of one level."""
+        return Indicator(self.column, self.levels[code], code)
+
+
+@dataclass(frozen=True, slots=True)
 class Operation:
     """One of FUNCTIONS or COMPARISONS, "/", "^", or "+" or "*" of any number.
 
+    The operator may also be a caller's `Function`.
     Derivatives also use "or0", which is 0 where its operand is undefined.
     """
 
@@ -72,7 +93,7 @@ class Operation:
     operands: tuple["Expression", ...]
 
 
-Expression = Number | Variable | Parameter | Indicator | Operation
+Expression = Number | Variable | Parameter | Indicator | Indexed | Operation
 ZERO, ONE = Number(0), Number(1)
 
 
@@ -132,8 +153,19 @@ def names(
     kind: type[Variable] | type[Parameter], *expressions: Expression
 ) -> tuple[str, ...]:
     """Return the variables or the parameters, in order of first appearance."""
-    nodes = (node for expression in expressions for node in walk(expression))
-    return tuple(dict.fromkeys(node.name for node in nodes if isinstance(node, kind)))
+    found: list[str] = []
+    for node in (node for expression in expressions for node in walk(expression)):
+        if isinstance(node, kind):
+            found.append(node.name)
+        elif kind is Parameter and isinstance(node, Indexed) and node.values is None:
+            found += node.names
+    return tuple(dict.fromkeys(found))
+
+
+def indexed(expression: Expression) -> list[Indexed]:
+    """Return the distinct parameters of the form `name[column]`."""
+    nodes = (node for node in walk(expression) if isinstance(node, Indexed))
+    return [node for node in dict.fromkeys(nodes) if node.values is None]
 
 
 def substitute(
@@ -152,7 +184,7 @@ def fields(*expressions: Expression) -> tuple[Field, ...]:
         node.name if isinstance(node, Variable) else Labels(node.column)
         for expression in expressions
         for node in walk(expression)
-        if isinstance(node, Variable | Indicator)
+        if isinstance(node, Variable | Indicator | Indexed)
     )
     return tuple(dict.fromkeys(found))
 
@@ -169,4 +201,11 @@ def columns(*expressions: Expression) -> tuple[str, ...]:
 
 def with_params(expression: Expression, params: Mapping[str, float]) -> Expression:
     """Put numbers in the place of parameters."""
-    return substitute(expression, {Parameter(n): Number(v) for n, v in params.items()})
+    match expression:
+        case Operation(operator, operands):
+            return Operation(operator, tuple(with_params(o, params) for o in operands))
+        case Parameter(name) if name in params:
+            return Number(params[name])
+        case Indexed(values=None) if params.keys() >= set(each := expression.names):
+            return replace(expression, values=tuple(params[name] for name in each))
+    return expression

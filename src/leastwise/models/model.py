@@ -8,8 +8,11 @@ from typing import NamedTuple
 from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.calculus import Terms, linear_terms
-from leastwise.models.expression import Expression, Field, Labels, Parameter
+from leastwise.models.expression import Expression, Field, Indexed, Labels, Parameter
+from leastwise.models.function import Function
 from leastwise.models.parse import MAX_TERMS
+
+MAX_INDEXED = 5_000
 
 
 class Levels(NamedTuple):
@@ -33,9 +36,11 @@ class Model:
     prediction: Expression
     levels: Mapping[str, Levels] = field(default_factory=dict)
     empty_cells: EmptyCells = field(default_factory=dict)
+    #: What a named shape keeps above zero, where the opposite gives the same curve.
+    height: Expression | None = None
 
     def __post_init__(self) -> None:
-        check_terms(len(self.parameters))
+        check_terms(len(self.parameters), MAX_INDEXED if self.indexed else MAX_TERMS)
 
     def __str__(self) -> str:
         return self.text
@@ -48,6 +53,17 @@ class Model:
     def parameters(self) -> tuple[str, ...]:
         """The names to be fitted, in the order written."""
         return tree.names(Parameter, self.prediction)
+
+    @cached_property
+    def indexed(self) -> list[Indexed]:
+        """The parameters of a nonlinear model that have a value for each level."""
+        return tree.indexed(self.prediction)
+
+    @cached_property
+    def function(self) -> Function | None:
+        """The caller's Python function, if the model is one."""
+        operator = getattr(self.prediction, "operator", None)
+        return operator if isinstance(operator, Function) else None
 
     @cached_property
     def inputs(self) -> tuple[Field, ...]:
@@ -76,10 +92,10 @@ class Model:
         return linear_terms(self.prediction, frozenset(self.parameters))
 
 
-def check_terms(count: int) -> None:
+def check_terms(count: int, most: int = MAX_TERMS) -> None:
     """Refuse more parameters than the limit."""
-    if count > MAX_TERMS:
+    if count > most:
         raise LeastwiseError(
-            f"The model has {count:,} parameters; the limit is {MAX_TERMS:,}. "
+            f"The model has {count:,} parameters; the limit is {most:,}. "
             "Use fewer columns or levels, or fit each group by itself with by=."
         )

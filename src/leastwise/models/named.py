@@ -1,14 +1,18 @@
 """The named models: each an alias for an equation."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.models import expression as tree
 from leastwise.models.equation import read_equation
-from leastwise.models.expression import Expression, Parameter, Variable
+from leastwise.models.expression import Expression, Operation, Parameter, Variable
+from leastwise.models.function import Function
 from leastwise.models.model import Model, check_terms
-from leastwise.models.parse import MAX_DEGREE
+from leastwise.models.parse import MAX_DEGREE, parse
 from leastwise.models.spelling import spell
 
 EQUATIONS = {
@@ -19,7 +23,16 @@ EQUATIONS = {
     "nlogn": "y = a*x*log(x) + b",
     "power": "y = a*x^k",
     "exponential": "y = a*exp(k*x)",
+    "decay": "y = a*exp(-k*x) + c",
+    "gaussian": "y = a*exp(-(x - mu)^2/(2*sigma^2)) + c",
+    "lorentzian": "y = a*w^2/((x - mu)^2 + w^2) + c",
+    "logistic": "y = a/(1 + exp(-k*(x - x0))) + c",
+    "dose-response": "y = bottom + (top - bottom)/(1 + (ec50/x)^hill)",
+    "michaelis-menten": "y = vmax*x/(km + x)",
+    "sine": "y = a*sin(2*pi*f*x + phase) + c",
+    "broken-line": "y = m1*min(x - x0, 0) + m2*max(x - x0, 0) + y0",
 }
+HEIGHTS = {"logistic": "a", "dose-response": "top - bottom"}
 
 
 def is_name(text: str) -> bool:
@@ -61,7 +74,17 @@ def check_degree(degree: int) -> None:
 def named_model(name: str, x: str = "x", y: str = "y") -> Model:
     """Return a named model of one column against another."""
     plain = read_equation(equation_of(name), ("x", "y"))
-    return _model(y, on_column(plain, x).prediction)
+    height = HEIGHTS.get(name.strip().lower())
+    model = _model(y, on_column(plain, x).prediction)
+    return replace(model, height=parse(height, ())) if height else model
+
+
+def function_model(
+    function: Function, parameters: Iterable[str], xs: Iterable[str], y: str
+) -> Model:
+    """Return the model that calls a function on these columns."""
+    operands: tuple[Any, ...] = *map(Variable, xs), *map(Parameter, parameters)
+    return _model(y, Operation(function, operands))
 
 
 def on_column(model: Model, x: str) -> Model:

@@ -46,6 +46,7 @@ DECIMAL_COMMA = re.compile(r"(?<=[0-9]),[0-9]")
 TOKEN = re.compile(
     r"`(?P<quoted>[^`]+)`"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r"|(?P<indexed>[^\W\d]\w*\[(?:`[^`]+`|[^\[\]`]+)\])"
     r"|(?P<name>[^\W\d²³](?:[^\W²³]|\.)*)"
     r"|(?P<sign>\*\*|[<>]=|\S)"
 )
@@ -176,6 +177,8 @@ class _Arithmetic:
                 raise _unreadable(self.text, f"{word[0][:20]} is too large a number")
             whole = word[0].isdecimal() and len(word[0]) < 32
             return tree.Number(int(word[0]) if whole else value)
+        if word["indexed"]:
+            return tree.Parameter(word[0].replace("`", ""))
         name = word["quoted"] or word["name"]
         if name in self.columns or word["quoted"] or "." in name:
             return tree.Variable(name)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.models import expression as tree
-from leastwise.models.evaluate import UFUNCS, Values, evaluate
+from leastwise.models.evaluate import Values, evaluate, ufunc_of
 from leastwise.models.expression import (
     Expression,
     Field,
@@ -47,7 +47,7 @@ class Program:
         def run(params: Sequence[Any]) -> list[Any]:
             values = [*params, *blank[len(params) :]]
             for slot, operator, used in self.steps:
-                function = np.square if operator == "square" else UFUNCS[operator]
+                function = np.square if operator == "square" else ufunc_of(operator)
                 values[slot] = function(*[values[place] for place in used])
                 for place in self.spent[slot]:
                     values[place] = None
@@ -67,7 +67,7 @@ class Program:
             # The logarithm is taken once, and exp is several times quicker than pow.
             exponent = tree.multiply(operands[1], Operation("log", operands[:1]))
             operator, operands = "exp", (exponent,)
-        elif len(operands) > 2:
+        elif len(operands) > 2 and operator in ("+", "*"):
             # Single numbers combine first, and then meet the rows once.
             if operator == "*":
                 operands = tuple(sorted(operands, key=_varies))

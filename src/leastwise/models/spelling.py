@@ -5,6 +5,7 @@ import math
 from leastwise.models.expression import (
     COMPARISONS,
     Expression,
+    Indexed,
     Indicator,
     Number,
     Operation,
@@ -32,6 +33,8 @@ def spell(expression: Expression, digits: int | None = None) -> str:
             return text, PRODUCT if node.value < 0 else ATOM
         if isinstance(node, Indicator):
             return f"[{node.column} = {node.level}]", ATOM
+        if isinstance(node, Indexed):
+            return f"{node.name}[{backticked(node.column)}]", ATOM
         if not isinstance(node, Operation):
             return backticked(node.name), ATOM
         first, *rest = node.operands

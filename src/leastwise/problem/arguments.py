@@ -3,14 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.calculus import derivative
-from leastwise.models.equation import read_equation, unknown_column
-from leastwise.models.expression import Expression, Variable
+from leastwise.models.equation import categories, per_level, read_equation
+from leastwise.models.expression import Expression, Labels, Variable
+from leastwise.models.function import operator_of, starts_of
 from leastwise.models.model import Model
 from leastwise.models.named import (
     equation_of,
+    function_model,
     is_formula,
     is_name,
     named_model,
@@ -19,15 +23,21 @@ from leastwise.models.named import (
 )
 from leastwise.models.spelling import spell
 from leastwise.problem.loss import SQUARES, Loss
-from leastwise.problem.rows import Rows, Weighting
+from leastwise.problem.parameters import FREE, Constraints
+from leastwise.problem.rows import Rows
+from leastwise.problem.weighting import PLUS_MINUS, read_weighting
 from leastwise.tables.numeric import earliest_dates
 from leastwise.tables.recognise import named_table, paired_table
+from leastwise.tables.returning import library_of
 from leastwise.tables.table import Table
-from leastwise.tables.view import with_column, without
+from leastwise.tables.view import without
 from leastwise.wording import listed
 
 if TYPE_CHECKING:
     from leastwise.models.formula import Formula
+
+#: Asks for the errors that are written in a column's own cells.
+WRITTEN = ("±", "+-", "+/-")
 
 
 class Problem(NamedTuple):
@@ -40,6 +50,9 @@ class Problem(NamedTuple):
     #: The columns, in order, that a bare array stands for in `predict`.
     positions: tuple[str, ...] | None = None
     loss: Loss = SQUARES
+    constraints: Constraints = FREE
+    #: The dataframe library that the caller used, if any.
+    library: str | None = None
 
     @property
     def has_sigma(self) -> bool:
@@ -47,9 +60,24 @@ class Problem(NamedTuple):
         return self.rows.weighting is not None and self.rows.weighting.is_sigma
 
     @property
+    def has_sigma_x(self) -> bool:
+        """Whether the predictor has errors too: orthogonal distance regression."""
+        return bool(self.rows.weighting and self.rows.weighting.sigma_x)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether this is linear least squares."""
+        is_plain = not (self.loss.is_robust or self.has_sigma_x)
+        return self.model.terms is not None and is_plain
+
+    @property
     def is_quadratic(self) -> bool:
-        """Whether the loss is a quadratic in the parameters: linear least squares."""
-        return self.model.terms is not None and not self.loss.is_robust
+        """Whether the loss is one quadratic, over which all parameters are free."""
+        return self.is_linear and self.constraints == FREE
+
+    def holding(self, values: Mapping[str, float]) -> "Problem":
+        """Return the problem of the other parameters, free of all constraints."""
+        return self._replace(model=self.model.holding(values), constraints=FREE)
 
 
 class Data(NamedTuple):
@@ -58,15 +86,21 @@ class Data(NamedTuple):
     table: Table
     paired: bool
     labels: Mapping[str, str]
+    library: str | None
 
 
 def pose(
-    x: Any, y: Any, model: str | Model | None, weights: Any = None, sigma: Any = None
+    x: Any,
+    y: Any,
+    model: Any,
+    weights: Any = None,
+    sigma: Any = None,
+    sigma_x: Any = None,
 ) -> Problem:
     """Return the problem that `fit(x, y, model)` or `fit(table, model)` describes."""
     if isinstance(y, str | Model) and model is None:
         y, model = None, y
-    return pose_each(read_data(x, y), [model], weights, sigma)[0]
+    return pose_each(read_data(x, y), [model], weights, sigma, (), sigma_x)[0]
 
 
 def read_data(x: Any, y: Any) -> Data:
@@ -81,13 +115,13 @@ def read_data(x: Any, y: Any) -> Data:
         labels = {
             k: name for k, name in names.items() if name and isinstance(name, str)
         }
-        return Data(paired_table(x, y), True, labels)
+        return Data(paired_table(x, y), True, labels, library_of(x) or library_of(y))
     if (table := named_table(x)) is None:
         raise LeastwiseError(
             "There is no y. Call fit(x, y) with two arrays, or fit(table, equation) "
             "with a dataframe, a dict of columns or a path."
         )
-    return Data(table, False, {})
+    return Data(table, False, {}, library_of(x))
 
 
 def pose_each(
@@ -96,14 +130,21 @@ def pose_each(
     weights: Any = None,
     sigma: Any = None,
     keys: Sequence[str] = (),
+    sigma_x: Any = None,
 ) -> list[Problem]:
     """Return the problem of fitting each model to the rows that all of them can use.
 
     Columns of weights, and the `keys` of groups, are not chosen unless they are named.
     """
-    aside = [*(name for name in (weights, sigma) if isinstance(name, str)), *keys]
+    aside = [*(n for n in (weights, sigma, sigma_x) if isinstance(n, str)), *keys]
     read = [m if isinstance(m, Model) else _read_model(data, m, aside) for m in models]
-    fields = tuple(dict.fromkeys(field for model in read for field in model.fields))
+    indexes = {
+        model: dict.fromkeys(column for _, column in categories(model).values())
+        for model, given in zip(read, models, strict=True)
+        if isinstance(model, Model) and isinstance(given, str)
+    }
+    labelled = [Labels(column) for each in indexes.values() for column in each]
+    fields = tuple(dict.fromkeys([*(f for m in read for f in m.fields), *labelled]))
     kinds = {name: data.table.kind(name) for name in fields if isinstance(name, str)}
     for name, kind in kinds.items():
         if kind == "text":
@@ -113,7 +154,11 @@ def pose_each(
             )
     dates = [name for name, kind in kinds.items() if kind == "date"]
     origins = earliest_dates(data.table, dates) if dates else {}
-    table, weighting = read_weighting(data.table, weights, sigma)
+    if isinstance(sigma, str) and sigma in WRITTEN:
+        sigma = PLUS_MINUS + tree.names(Variable, read[0].response)[0]
+    if isinstance(sigma_x, str) and sigma_x in WRITTEN:
+        sigma_x = PLUS_MINUS + next(iter(kinds))
+    table, weighting = read_weighting(data.table, weights, sigma, sigma_x)
     rows = Rows(table, fields, weighting, origins)
     positions = tuple(n for n in data.table.names if n not in ("y", *aside))
     problems = []
@@ -122,13 +167,41 @@ def pose_each(
             from leastwise.problem.levels import formula_model
 
             model = formula_model(model, rows)
+        elif indexes.get(model):
+            from leastwise.problem.levels import levels_in
+
+            model = per_level(model, levels_in(rows, list(indexes[model])))
         own = rows._replace(levels=model.levels) if model.levels else rows
         if weighting and weighting.is_sigma:
             own = own._replace(weighting=weighting._replace(slope=_sigma_slope(model)))
-        problems.append(
-            Problem(model, own, data.labels, positions if data.paired else None)
-        )
+        problem = Problem(model, own, data.labels, positions if data.paired else None)
+        problems.append(problem._replace(library=data.library))
     return problems
+
+
+def with_function(
+    x: Any, y: Any, function: Any, start: Any, aside: Any
+) -> tuple[Any, ...]:
+    """Return `x`, `y`, the model that calls a Python function, and its start."""
+    start, shape = starts_of(function, start), getattr(x, "shape", None)
+    if isinstance(x, list | tuple) and y is not None:
+        x = np.asarray(x)
+        shape = x.shape
+    # curve_fit has a row for each predictor, and leastwise a column.
+    transposed = shape and y is not None and len(shape) == 2 and shape[0] != len(y)
+    x = x.T if transposed else x
+    data = read_data(x, y)
+    if data.paired:
+        *xs, response = data.table.names
+    else:
+        from leastwise.tables.columns import choose_pair
+
+        x = data.table
+        *xs, response = choose_pair(
+            without(x, [n for n in aside if isinstance(n, str)])
+        )
+    operator = operator_of(function, len(xs), bool(transposed))
+    return x, y, function_model(operator, start, xs, response), start
 
 
 def measured_columns(model: Model) -> list[str]:
@@ -158,8 +231,8 @@ def _read_model(data: Data, text: str | None, aside: list[str]) -> "Model | Form
     table = data.table
     if text is not None and not isinstance(text, str):
         raise LeastwiseError(
-            f"The model must be text, not {type(text).__name__}. Give a name such as "
-            "'quadratic', or an equation such as 'y = a*exp(k*x)'."
+            f"The model must be text or a function, not {type(text).__name__}. Give a "
+            "name such as 'quadratic', or an equation such as 'y = a*exp(k*x)'."
         )
     if text is not None and is_formula(text):
         from leastwise.problem.levels import formula_on
@@ -184,26 +257,3 @@ def _read_model(data: Data, text: str | None, aside: list[str]) -> "Model | Form
             "Pass one column, or write an equation in x1, x2, ..."
         )
     return plane(predictors)
-
-
-def read_weighting(
-    table: Table, weights: Any, sigma: Any
-) -> tuple[Table, Weighting | None]:
-    """Return the weighting that `weights=` or `sigma=` asks for, and its table."""
-    if weights is None and sigma is None:
-        return table, None
-    if weights is not None and sigma is not None:
-        raise LeastwiseError(
-            "Both weights and sigma were given. Pass weights for relative trust, or "
-            "sigma for known standard deviations."
-        )
-    keyword, given = ("weights", weights) if sigma is None else ("sigma", sigma)
-    if not isinstance(given, str):
-        table, name = with_column(table, keyword, given, keyword)
-        if table.kind(name) != "number":
-            raise LeastwiseError(f"{keyword} must be numbers, or the name of a column.")
-    elif (name := given) not in table.names:
-        raise unknown_column(name, table.names)
-    elif table.kind(name) != "number":
-        raise LeastwiseError(f"The column {name!r} must hold numbers to be {keyword}.")
-    return table, Weighting(sigma is not None, name)

@@ -42,7 +42,7 @@ def formula_on(table: Table, text: str, aside: Sequence[str]) -> Formula:
 def formula_model(formula: Formula, rows: Rows) -> Model:
     """Return the model that a formula states about these rows."""
     names = list(dict.fromkeys(f.category for f in formula.factors if f.category))
-    levels = _levels(rows, names) if names else {}
+    levels = levels_in(rows, names) if names else {}
     model = lower(formula, tuple(levels.items()))
     each = (dict.fromkeys(f.category for f in t if f.category) for t in formula.terms)
     crossings = list(dict.fromkeys(tuple(names) for names in each if len(names) > 1))
@@ -53,7 +53,9 @@ def formula_model(formula: Formula, rows: Rows) -> Model:
     return without_empty_cells(model, crossings, seen)
 
 
-def _levels(rows: Rows, names: list[str]) -> dict[str, Levels]:
+def levels_in(rows: Rows, names: list[str]) -> dict[str, Levels]:
+    """Return the levels that these columns have in the usable rows."""
+
     def present(batch: Batch) -> list[Column]:
         kept = rows.read(batch).kept
         columns = (batch.columns[Labels(name)] for name in names)

@@ -32,6 +32,8 @@ def new_rows(problem: Problem, new: Any) -> Rows:
                 f"The model needs {', '.join(names)}. Pass a dict or a dataframe with "
                 "those columns, so that they are taken by name."
             )
+        if (function := problem.model.function) and function.transposed:
+            new = np.transpose(new)
         table = MemoryTable(array_columns(new, positions or None))
     return rows_in(problem, with_aliases(table, problem.labels))
 

@@ -18,6 +18,7 @@ from leastwise.models.model import EmptyCells, Levels
 from leastwise.models.spelling import spell
 from leastwise.problem.sample import Sample, Sampling, merged
 from leastwise.problem.usable_rows import Numbers
+from leastwise.problem.weighting import SIGMA_X, Weighting
 from leastwise.solve.jit import Array, compiler
 from leastwise.tables import numeric
 from leastwise.tables.memory import MemoryTable
@@ -26,21 +27,6 @@ from leastwise.tables.table import Batch, Column, Table
 from leastwise.wording import counted, listed, quoted
 
 T = TypeVar("T")
-
-
-class Weighting(NamedTuple):
-    """Relative weights, or absolute standard deviations, from a column."""
-
-    is_sigma: bool
-    column: str
-    #: Where sigma is that of a column inside the model's left side, how fast that
-    #: side changes with the column.
-    slope: Expression | None = None
-
-    @property
-    def keyword(self) -> str:
-        """The option that gives such values."""
-        return "sigma" if self.is_sigma else "weights"
 
 
 class BadRows(LeastwiseError):
@@ -63,9 +49,9 @@ class Rows(NamedTuple):
     @property
     def needed(self) -> tuple[Field, ...]:
         """The fields to ask the table for."""
-        if not self.weighting or self.weighting.column in self.fields:
+        if not self.weighting:
             return self.fields
-        return (*self.fields, self.weighting.column)
+        return tuple(dict.fromkeys((*self.fields, *self.weighting.fields)))
 
     @property
     def n_rows(self) -> int | None:
@@ -137,8 +123,12 @@ class Rows(NamedTuple):
         masks = [batch.columns[field].missing for field in self.needed]
         weights = None
         if self.weighting:
-            column = batch.columns[self.weighting.column]
-            weights = numeric.number_values(column.values)[0]
+            weights = self.weighting.amounts.of(batch, values)
+            if self.weighting.sigma_x:
+                values[SIGMA_X], trusting = (
+                    (self.weighting.sigma_x.of(batch, values), None),
+                    False,
+                )
         numbers = Numbers(values, weights, batch.length, batch.start)
         odd = [] if trusting else [f for f in values if not _finite(values[f][0])]
         masks += [np.isnan(values[field][0]) for field in odd]
@@ -146,15 +136,16 @@ class Rows(NamedTuple):
         if weights is not None and not usual_weights:
             if trusting:
                 return self.read(batch)
-            masks.append(np.isnan(weights))
+            assert self.weighting
+            masks += [batch.columns[f].absent for f in self.weighting.amounts.fields]
         if absent := [mask for mask in masks if mask is not None]:
             kept = np.flatnonzero(~np.logical_or.reduce(absent))
             numbers = numbers.take(kept, batch.length - len(kept))
         if not usual_weights:
             numbers = self._without_weightless(numbers)
         for field in odd:
-            infinite = np.isinf(numbers.values[field][0])
-            self._refuse(numbers, infinite, f"{field} is infinite", "make it nan")
+            infinite, name = np.isinf(numbers.values[field][0]), str(field).lstrip("`")
+            self._refuse(numbers, infinite, f"{name} is infinite", "make it nan")
         if self.levels:
             self._check_levels(numbers, batch)
         return self._with_root_weights(numbers) if self.weighting else numbers
@@ -183,6 +174,9 @@ class Rows(NamedTuple):
         if np.ndim(high) == 0:
             high, low = np.broadcast_to(high, numbers.length), None
         if not _finite(high):
+            if exact:
+                # Double-doubles cannot pass through an infinity, as 1/(1 + k/x) does.
+                return self.compute(term, numbers)
             self.refuse_undefined(term, numbers, ~np.isfinite(high))
         return high, low
 
@@ -233,10 +227,12 @@ class Rows(NamedTuple):
     def _without_weightless(self, numbers: Numbers) -> Numbers:
         assert self.weighting
         assert numbers.root_weight is not None
-        (is_sigma, name, _), given = self.weighting, numbers.root_weight
+        is_sigma, name = self.weighting.is_sigma, self.weighting.amounts.text
+        given = numbers.root_weight
+        self._refuse(numbers, np.isnan(given), f"{name} is undefined", "change that")
         self._refuse(numbers, np.isinf(given), f"{name} is infinite", "make it finite")
         if is_sigma:
-            cause = f"{name} is zero or negative"
+            cause = f"{name} is {'absent' if '±' in name else 'zero'} or negative"
             self._refuse(numbers, given < 1e-307, cause, "give it a positive sigma")
             return numbers
         self._refuse(numbers, given < 0, f"{name} is negative", "give it weight 0")
@@ -246,7 +242,10 @@ class Rows(NamedTuple):
         """Turn the weights or the sigmas that the rows hold into roots of weights."""
         assert self.weighting
         assert numbers.root_weight is not None
-        (is_sigma, _, slope), given = self.weighting, numbers.root_weight
+        (is_sigma, _, slope, sigma_x, gradient), given = (
+            self.weighting,
+            numbers.root_weight,
+        )
         if slope is not None:
             with np.errstate(all="ignore"):
                 given = given * np.abs(evaluate(slope, numbers.values)[0])
@@ -257,6 +256,16 @@ class Rows(NamedTuple):
                 "flat, vertical or undefined",
                 "fit the column itself",
             )
+        if sigma_x:
+            across = numbers.values[SIGMA_X][0]
+            self._refuse(
+                numbers, across < 0, "sigma_x is negative", "make it 0 or more"
+            )
+            if gradient is not None:
+                rate = np.nan_to_num(
+                    evaluate(gradient, numbers.values)[0], posinf=0, neginf=0
+                )
+                given = np.hypot(given, across * rate)
         roots = np.reciprocal(given) if is_sigma else np.sqrt(given)
         return numbers._replace(root_weight=roots)
 

@@ -2,8 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
+
+from leastwise.inference import intervals
 from leastwise.inference.naming import column_label, column_name, date_text, unit_of
 from leastwise.inference.result import Fit, record_of
 from leastwise.inference.whole_fit import model_dof
@@ -12,6 +17,8 @@ from leastwise.models.spelling import spell
 from leastwise.report.fit_labels import digits_needed, fitted_equation
 from leastwise.report.plain_text import WIDTH
 from leastwise.report.summary import Figures, Listing, Summary
+from leastwise.tables.returning import LIBRARIES, table_in
+from leastwise.tables.table import Column
 from leastwise.wording import counted, listed, percent, resolved
 
 LONGEST_EQUATION = 3 * WIDTH
@@ -32,18 +39,38 @@ STATISTICS = (
 WITH_SIGMA = ("chi_square", "reduced_chi_square")
 
 
-def fit_summary(fit: Fit, level: float = 0.95) -> Summary:
+def fit_summary(fit: Fit, level: float = 0.95, method: str = "profile") -> Summary:
     """Gather the equation, parameters, statistics, remarks and notes."""
     equation = fitted_equation(fit, 5)
     if len(equation) > LONGEST_EQUATION:
         equation = f"A model of {counted(len(fit.params), 'parameter')}"
-    values = _values(fit, level)
+    values = _values(fit, level, method)
     blocks = (
         _parameters(fit, values),
         Figures("The fit as a whole", list(_figures(fit))),
     )
     notes = [*(remark.text for remark in fit.remarks), *values["notes"]]
     return Summary(equation, list(about_fit(fit)), blocks, notes, values)
+
+
+def fit_frame(fit: Fit, level: float) -> Any:
+    """Return a row for each parameter; in pandas, unless the data or Python lack it."""
+    low, high = np.transpose(list(fit.conf_int(level).values()))
+    figures = {
+        "estimate": fit.params,
+        "stderr": fit.stderr,
+        "t_value": fit.t_values,
+        "p_value": fit.p_values,
+    }
+    columns = {
+        "parameter": Column(np.arange(len(low)), None, list(fit.params)),
+        **{name: np.array([*values.values()]) for name, values in figures.items()},
+        "low": low,
+        "high": high,
+    }
+    library = record_of(fit).problem.library or next(filter(find_spec, LIBRARIES))
+    import_module(library)
+    return table_in(library, columns)
 
 
 def about_fit(fit: Fit) -> Iterator[str]:
@@ -56,8 +83,9 @@ def about_fit(fit: Fit) -> Iterator[str]:
         line += (
             ", with absolute sigma" if weighting.is_sigma else ", with relative weights"
         )
-        if weighting.column.rstrip("_") != weighting.keyword:
-            line += f" from {weighting.column}"
+        if (text := weighting.amounts.text).rstrip("_") != weighting.keyword:
+            line += f" from {text}" if weighting.amounts.columns else f" of {text}"
+        line += " and sigma_x" * problem.has_sigma_x
     if fit.n_dropped:
         line += f"; {counted(fit.n_dropped, 'row')} dropped for missing values"
     yield line + "."
@@ -71,13 +99,16 @@ def about_fit(fit: Fit) -> Iterator[str]:
         yield f"Units: {listed(units, '', most=8)}."
 
 
-def _values(fit: Fit, level: float) -> dict[str, Any]:
+def _values(fit: Fit, level: float, method: str) -> dict[str, Any]:
     record, response = record_of(fit), fit.model.response
     rows, names = (
         record.problem.rows,
         STATISTICS + WITH_SIGMA * record.problem.has_sigma,
     )
     units = {n: rows.table.units.get(n) for n in fit.model.fields if isinstance(n, str)}
+    ends, method, why = intervals.of_parameters(record, level, method)
+    if method == "profile":
+        why = "The intervals are those of the profile likelihood."
     return {
         "model": fit.model.text,
         "equation": fitted_equation(fit, 6),
@@ -85,7 +116,10 @@ def _values(fit: Fit, level: float) -> dict[str, Any]:
         "stderr": dict(fit.stderr),
         "t_values": fit.t_values,
         "p_values": fit.p_values,
-        "conf_int": fit.conf_int(level),
+        "conf_int": dict(ends),
+        "conf_int_method": method,
+        "fixed": record.problem.constraints.fixed,
+        "bounds": {n: r for n, r in record.problem.constraints.ranges if r[0] < r[1]},
         "level": level,
         "covariance": record.covariance.name or "usual",
         "hc3": record.covariance.name == "HC3",
@@ -99,7 +133,7 @@ def _values(fit: Fit, level: float) -> dict[str, Any]:
         "units": {name: unit for name, unit in units.items() if unit},
         "origins": {name: date_text(day) for name, day in rows.origins.items()},
         "remarks": [remark._asdict() for remark in fit.remarks],
-        "notes": list(fit.notes),
+        "notes": [*fit.notes, *filter(None, [why])],
     }
 
 
@@ -111,6 +145,12 @@ def _parameters(fit: Fit, values: dict[str, Any]) -> Listing:
         ["parameter", "estimate", errors, test, "p", f"{level} low", f"{level} high"]
     ]
     for name, error in fit.stderr.items():
+        if name in values["fixed"] or fit.params[name] in values["bounds"].get(
+            name, ()
+        ):
+            state = "fixed" if name in values["fixed"] else "on bound"
+            rows.append([name, f"{fit.params[name]:.15g}", state, "", "", "", ""])
+            continue
         rows.append(
             [
                 name,

@@ -6,9 +6,15 @@ from typing import Any
 import numpy as np
 
 from leastwise.inference.naming import column_name, response_label
-from leastwise.inference.prediction import bands, extrapolation, weight_request
+from leastwise.inference.prediction import (
+    bands,
+    extrapolation,
+    weight_request,
+    weighted_like,
+)
 from leastwise.inference.result import Fit, record_of
 from leastwise.models.expression import Labels
+from leastwise.problem.new_rows import new_rows
 from leastwise.report.summary import Listing, Summary
 from leastwise.tables.labels import as_numbers
 from leastwise.tables.table import Column, Table
@@ -86,7 +92,12 @@ class Predictions:
             notes.append(
                 f"{which} {extrapolation(self.record, list(self.record.ranges))}"
             )
-        lacks = weighting and weighting.column not in self.table.names
+        lacks = (
+            weighting
+            and not weighted_like(
+                self.record, new_rows(self.record.problem, self.table)
+            ).weighting
+        )
         if (
             weighting
             and lacks
@@ -94,8 +105,8 @@ class Predictions:
             and (request := weight_request(self.record))
         ):
             notes.append(
-                f"{request} Give {weighting.column}=NUMBER, or a column of that name, "
-                "to have one."
+                f"{request} Give {weighting.amounts.columns[0]}=NUMBER, or a column of "
+                "that name, to have one."
             )
         return notes
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leastwise.solve import levenberg
 from leastwise.solve.jit import Array
 
 #: A term with less than this share of its size to itself adds nothing to the rest.
@@ -24,6 +25,33 @@ class Projection(NamedTuple):
     residuals: Array
     #: Orthonormal rows that span the terms.
     span: Array
+
+
+def project_within(terms: Array, target: Array, limits: Array) -> Projection | None:
+    """Regress with each coefficient within its limits; the span is of those inside."""
+    found, (low, high) = project(terms, target), limits
+    if (
+        found is None
+        or ((low <= found.coefficients) & (found.coefficients <= high)).all()
+    ):
+        return found
+    point = bounded_coefficients(terms, target, limits)
+    free = (low < point) & (point < high)
+    rest = project(terms[free], target - point[~free] @ terms[~free])
+    return rest and Projection(point, target - point @ terms, rest.span)
+
+
+def bounded_coefficients(terms: Array, target: Array, limits: Array) -> Array:
+    """Solve bounded least squares by Stark and Parker's method; a bound is exact."""
+    from scipy.optimize import lsq_linear
+
+    sizes = np.linalg.norm(terms, axis=1) + 1e-300
+    unit = float(np.linalg.norm(target)) or 1.0
+    scaled = tuple(limits * sizes / unit)
+    found = lsq_linear((terms / sizes[:, None]).T, target / unit, scaled, "bvls", 1e-15)
+    inside = np.clip(found.x * unit / sizes, *limits)
+    sides = found.active_mask.astype(int) + 1
+    return np.asarray(np.choose(sides, [limits[0], inside, limits[1]]))
 
 
 def project(terms: Array, target: Array) -> Projection | None:
@@ -60,8 +88,9 @@ def minimise(
     derivatives: Callable[[Array, Array], Array],
     start: Array,
     most_trials: int,
+    limits: Array | None = None,
 ) -> tuple[Array, Projection, bool] | None:
-    """Run MINPACK's Levenberg-Marquardt; None if the start itself is undefined.
+    """Run Levenberg-Marquardt, MINPACK's if unbounded; None if the start is undefined.
 
     `derivatives` gives the curve's derivatives from the point and the coefficients.
     Returns the point, its projection, and whether it stopped of its own accord.
@@ -80,10 +109,14 @@ def minimise(
     latest: dict[bytes, Projection | None] = {origin.tobytes(): first}
     wall = np.full(len(first.residuals), 1e3 * np.abs(first.residuals).max())
 
+    def place(move: Array) -> Array:
+        theta: Array = start + move * units
+        return theta if limits is None else np.clip(theta, *limits)
+
     def visit(move: Array) -> Projection | None:
         if (key := move.tobytes()) not in latest:
             latest.clear()
-            latest[key] = projected(start + move * units)
+            latest[key] = projected(place(move))
         return latest[key]
 
     def residuals(move: Array) -> Array:
@@ -91,7 +124,7 @@ def minimise(
 
     def jacobian(move: Array) -> Array:
         found = visit(move) or first
-        rates = derivatives(start + move * units, found.coefficients) * units[:, None]
+        rates = derivatives(place(move), found.coefficients) * units[:, None]
         sizes = np.vecdot(rates, rates)
         rates = (rates @ found.span.T) @ found.span - rates
         # What the linear parameters can undo leaves only rounding, which would be
@@ -99,6 +132,16 @@ def minimise(
         rates[np.vecdot(rates, rates) < INDEPENDENT**2 * sizes] = 0.0
         return rates if np.isfinite(rates.sum()) else np.zeros_like(rates)
 
+    if limits is not None:
+        reach = (limits - start) / units
+        move, _, converged = levenberg.descend(
+            residuals, lambda move: -jacobian(move).T, origin, reach, most_trials
+        )
+        ended = np.select(
+            [move <= reach[0], move >= reach[1]], list(limits), place(move)
+        )
+        found = projected(ended)
+        return (ended, found, converged) if found else (start, first, False)
     move, *_, status = leastsq(
         residuals,
         origin,

@@ -14,6 +14,7 @@ from leastwise.tables.frames import read_column
 from leastwise.tables.grouping import stack
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch, Column, Excerpt, Kind, Table
+from leastwise.wording import quoted
 
 T = TypeVar("T")
 
@@ -174,6 +175,45 @@ class Selected(Table):
         for batch in self.table.batches(list(dict.fromkeys([*fields, *self.keys]))):
             rows = self.choose(batch)
             yield batch.pick(rows, fields), batch.start + rows
+
+
+class Stacked(Table):
+    """A table read once for each of some `replicates`, which answer to one `name`."""
+
+    def __init__(self, table: Table, replicates: Sequence[str], name: str) -> None:
+        units = {table.units.get(column) for column in replicates}
+        if len(units) > 1:
+            raise LeastwiseError(
+                f"The replicates {quoted(replicates, 'and')} are in different units. "
+                "Convert them to one."
+            )
+        self.views = [View(table, {name: column}) for column in replicates]
+        self.table, self.units, self._length = table, self.views[0].units, 0
+        self.names = [*(n for n in table.names if n not in replicates), name]
+        self.has_types = table.has_types
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return self.table.notes
+
+    @property
+    def positions(self) -> Mapping[int, str]:
+        return self.table.positions
+
+    def kind(self, name: str) -> Kind:
+        kinds = [view.kind(name) for view in self.views]
+        return "text" if "text" in kinds else kinds[0]
+
+    def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        start = 0
+        for view in self.views:
+            for batch in view.batches(fields):
+                yield batch._replace(start=start)
+                start += batch.length
+            self._length = self._length or start
+
+    def locate(self, row: int) -> str:
+        return self.table.locate(row % self._length if self._length else row)
 
 
 def gathered(table: Table, batch: Batch, places: Integers) -> MemoryTable:

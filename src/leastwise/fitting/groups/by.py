@@ -14,7 +14,13 @@ from leastwise.tables.view import unused_name, with_column
 
 
 def pose_groups(
-    x: Any, y: Any, model: Any, weights: Any, sigma: Any, by: Any
+    x: Any,
+    y: Any,
+    model: Any,
+    by: Any,
+    weights: Any = None,
+    sigma: Any = None,
+    sigma_x: Any = None,
 ) -> tuple[Problem, GroupedRows]:
     """Return the problem that all groups share, and its rows with their keys."""
     if isinstance(y, str | Model) and model is None:
@@ -22,7 +28,7 @@ def pose_groups(
     data = read_data(x, y)
     keys = _keys(by, data.table)
     named = [key for key in keys if isinstance(key, str)]
-    (problem,) = pose_each(data, [model], weights, sigma, named)
+    (problem,) = pose_each(data, [model], weights, sigma, named, sigma_x)
     table = problem.rows.table
     names: dict[str, str] = {}
     for number, key in enumerate(keys, 1):

@@ -102,7 +102,7 @@ def count_rows(rows: Rows, batch: Batch, codes: Integers, groups: int) -> Intege
     gaps = batch.gaps
     usable = ~gaps
     if rows.weighting and not rows.weighting.is_sigma:
-        usable &= batch.columns[rows.weighting.column].values != 0
+        usable &= rows.weighting.amounts.of(batch, {}) != 0
     return np.array([np.bincount(codes[m], minlength=groups) for m in (usable, gaps)])
 
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.huber import fit_huber
-from leastwise.fitting.linear import fit_linear
+from leastwise.fitting.constrained import on_bounds, within_bounds
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.candidates import (
     DECISIVE,
@@ -19,14 +19,14 @@ from leastwise.fitting.nonlinear.candidates import (
     without_spikes,
 )
 from leastwise.fitting.nonlinear.corners import cornered, golden_section, lacks_slope
-from leastwise.fitting.nonlinear.objective import Minimum, Objective
+from leastwise.fitting.nonlinear.objective import ROUNDING, Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed, prominence
 from leastwise.fitting.nonlinear.polish import polish
 from leastwise.fitting.nonlinear.search import is_simple
 from leastwise.fitting.nonlinear.separable import Separable, separable_of
 from leastwise.fitting.nonlinear.symmetry import conventional
 from leastwise.inference.record import Record, with_held
-from leastwise.inference.result import Fit, record_of
+from leastwise.inference.statistics import f_p_value
 from leastwise.problem.arguments import Problem, measured_columns
 from leastwise.problem.rows import too_few_rows
 from leastwise.problem.sample import Sampling
@@ -36,6 +36,8 @@ from leastwise.solve.jit import Array
 SAMPLE_ROWS = 2**11
 #: Multiples of the usual numbers of rows and guesses, for each attempt.
 EFFORTS = (1, 6)
+#: A curve that beats a constant no more than noise does this often is taken as flat.
+FLAT = 0.05
 UNCONFIRMED = (
     "The fit has many local minima. This is the lowest that was found, but a lower one "
     "may exist: compare it with a fit from start= values of your own."
@@ -43,9 +45,10 @@ UNCONFIRMED = (
 
 
 @np.errstate(all="ignore")
-def fit_nonlinear(problem: Problem, start: Mapping[str, float]) -> Fit:
+def fit_nonlinear(problem: Problem, start: Mapping[str, float]) -> Record:
     """Return the lowest minimum that can be found, or refuse if it is no true one."""
-    separable, robust = separable_of(problem.model), problem.loss.is_robust
+    separable = separable_of(problem.model, problem.constraints)
+    robust = problem.loss.is_robust
     notes = []
     if is_implicit(separable):
         name = measured_columns(problem.model)[0]
@@ -56,27 +59,57 @@ def fit_nonlinear(problem: Problem, start: Mapping[str, float]) -> Fit:
             f"start, and the errors are the equation's imbalance, not those of {name}."
         )
     for effort in EFFORTS:
-        sample = _sample(problem, separable, SAMPLE_ROWS * effort)
+        sample = _sample(problem, separable, SAMPLE_ROWS * effort, start)
         tamed = without_spikes(separable, sample, effort) if robust else sample
         objective = Objective(separable, tamed)
         found = candidates(objective, start, effort, huber=robust)
         last = effort == EFFORTS[-1] or (is_simple(separable) and bool(found.minima))
+        last |= bool(separable.model.function)
         if (found.doubtful or not found.clear) and not last:
             continue
         try:
             chosen, record = _best(problem, sample, objective, found, start)
-        except LeastwiseError:
-            if last:
-                raise
-        else:
-            break
+        except LeastwiseError as error:
+            if not last:
+                continue
+            if found.minima and _flatness(objective, found.minima[0]) > FLAT:
+                raise refusals.flat(error) from None
+            raise
+        break
+    chance = _flatness(objective, chosen)
+    if separable.model.height and chance > FLAT:
+        raise refusals.flat(None)
+    if chance > FLAT / 5:
+        notes.append(
+            "The response may be flat: noise alone would often fit this well "
+            f"(p = {chance:.2g}), and the curve's shape would then mean nothing."
+        )
     if found.own and chosen is not found.own:
         notes.append(_passed_over(separable, found.own))
     record.notes = (*notes, *[UNCONFIRMED] * found.doubtful, *record.notes)
-    return Fit(record.curve.params, record)
+    return record
 
 
-def _sample(problem: Problem, separable: Separable, size: int) -> Observed:
+def _flatness(objective: Objective, minimum: Minimum) -> float:
+    """Return the p value of the F test against a constant; 0 where there is none."""
+    spread, count = objective.spread_squares(), len(minimum.point) - 1
+    if not objective.separable.predictors or not objective.separable.nonlinear:
+        return 0.0
+    if spread < ROUNDING:
+        return float(bool(objective.separable.model.height))
+    if (
+        count < 1
+        or objective.dof < 3
+        or not spread / 20 < minimum.squares < 1.01 * spread
+    ):
+        return 0.0
+    f = max(spread / minimum.squares - 1, 0.0) * objective.dof / count
+    return 0.0 if f > 50 else f_p_value(f, count, objective.dof)
+
+
+def _sample(
+    problem: Problem, separable: Separable, size: int, start: Mapping[str, float]
+) -> Observed:
     rows, model, tails = problem.rows, problem.model, not problem.loss.is_robust
 
     def scores(numbers: Numbers) -> list[Array]:
@@ -89,6 +122,8 @@ def _sample(problem: Problem, separable: Separable, size: int) -> Observed:
     sample = rows.sample(Sampling(size, scores, tails))
     if sample.n_rows < len(model.parameters):
         raise too_few_rows(sample.n_rows, sample.numbers.n_dropped, model.parameters)
+    if model.function and not sample.complete:
+        refusals.check_row_by_row(separable, sample.numbers, start)
     problem.loss.check_rows(sample.n_rows, len(model.parameters))
     return Observed(sample, rows.compute(model.response, sample.numbers)[0])
 
@@ -117,7 +152,7 @@ def _best(
             else (objective, minimum)
         )
         try:
-            record = _settled(problem, near, conventional(near, moved, start))
+            record = _bounded(problem, near, conventional(near, moved, start))
         except LeastwiseError as failure:
             failures.append(failure)
             continue
@@ -134,6 +169,29 @@ def _best(
     if not polished:
         raise failures[0]
     return min(polished, key=lambda each: each[0])[1:]
+
+
+def _bounded(problem: Problem, objective: Objective, minimum: Minimum) -> Record:
+    """Polish a minimum, holding the parameters that end on a bound."""
+    if not problem.constraints.ranges:
+        return _settled(problem, objective, minimum)
+    values = dict(zip(objective.separable.names, minimum.point.tolist(), strict=True))
+    is_sure = objective.sample.rows.complete and not (
+        problem.loss.is_robust or problem.has_sigma_x
+    )
+    holding = partial(_holding, problem, objective, minimum)
+    return within_bounds(problem, holding, on_bounds(problem, values), is_sure=is_sure)
+
+
+def _holding(
+    problem: Problem, objective: Objective, minimum: Minimum, held: Mapping[str, float]
+) -> Record:
+    """Fit the other parameters, from where they are at this minimum."""
+    rest = problem.holding(held)
+    inner, names = separable_of(rest.model), objective.separable.names
+    point = minimum.point[[names.index(name) for name in inner.names]]
+    near = Objective(inner, objective.sample)
+    return _settled(rest, near, minimum._replace(point=point))
 
 
 def _settled(problem: Problem, objective: Objective, minimum: Minimum) -> Record:
@@ -161,16 +219,9 @@ def _at_corner(
     problem: Problem, objective: Objective, name: str, minimum: Minimum
 ) -> Record:
     separable = objective.separable
-    values = dict(zip(separable.names, minimum.point.tolist(), strict=True))
 
     def holding(value: float) -> Record:
-        rest = problem._replace(model=problem.model.holding({name: value}))
-        if rest.model.terms is not None:
-            return record_of((fit_huber if rest.loss.is_robust else fit_linear)(rest))
-        inner = separable_of(rest.model)
-        near = Objective(inner, objective.sample)
-        point = np.array([values[other] for other in inner.names])
-        return _settled(rest, near, minimum._replace(point=point))
+        return _holding(problem, objective, minimum, {name: value})
 
     def height(value: float) -> float:
         try:
@@ -178,7 +229,7 @@ def _at_corner(
         except LeastwiseError:
             return math.inf
 
-    value = values[name]
+    value = float(minimum.point[separable.names.index(name)])
     if not (objective.sample.rows.complete or problem.loss.is_robust):
         # The sample's corner is only near that of all the rows.
         ends = []

@@ -55,7 +55,7 @@ def candidates(
     )
     rough = objective if few is sample else Objective(separable, few)
     held = {name: start[name] for name in separable.nonlinear if name in start}
-    trials = 100 + 50 * count
+    trials = (100 + 50 * count) * (10 if separable.model.function else 1)
 
     def refined(minima: list[Minimum], rough: Objective = rough) -> list[Minimum]:
         best = distinct(rough, minima)[:MOST_CANDIDATES]
@@ -71,11 +71,11 @@ def candidates(
         own = next(iter(refined(search(rough, held, effort))), None) if held else None
     if own and separable.corners:
         own = best_nearby(objective, own)
-    if own and (
-        is_implicit(separable)
-        or (is_hasty(separable, effort) and objective.leaves_only_noise(own))
+    is_local = is_implicit(separable) or separable.model.function or not count
+    if is_local or (
+        own and is_hasty(separable, effort) and objective.leaves_only_noise(own)
     ):
-        return Candidates([own], own, True, False, False)
+        return Candidates([own] if own else [], own, True, False, False)
     known = own and (
         own if rough is objective else rough.descend(own.point[:count], 30)
     )

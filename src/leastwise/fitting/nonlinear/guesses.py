@@ -94,7 +94,15 @@ class Guesser:
             thetas = np.where(
                 usable, thetas, 10 ** self.random.uniform(-1, 1, thetas.shape)
             )
-        return thetas
+        limits = self.separable.theta_limits
+        return thetas if limits is None else self._within(thetas, *limits)
+
+    def _within(self, thetas: Array, low: Array, high: Array) -> Array:
+        """Redraw what is out of bounds: between two of them, or mirrored in one."""
+        nearest = np.clip(thetas, low, high)
+        anywhere = low + (high - low) * self.random.random(thetas.shape)
+        other = np.where(np.isfinite(anywhere), anywhere, 2 * nearest - thetas)
+        return np.where(nearest == thetas, thetas, other)
 
     def draw(self, node: Expression, goal: Goal) -> None:
         """Give values to the node's free parameters, to meet the goal if they can."""

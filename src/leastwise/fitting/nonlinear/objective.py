@@ -10,7 +10,13 @@ from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.models import expression as tree
 from leastwise.models.expression import Parameter
 from leastwise.solve.jit import Array
-from leastwise.solve.varpro import Projection, leftover_squares, minimise, project
+from leastwise.solve.varpro import (
+    Projection,
+    leftover_squares,
+    minimise,
+    project,
+    project_within,
+)
 
 CELLS_AT_ONCE = 2**14
 #: A sum of squares below this is rounding, in a response of size 1.
@@ -46,6 +52,9 @@ class Objective:
 
     def squares(self, thetas: Array) -> Array:
         """Return the least sum of squares that each of many thetas allows."""
+        if self.separable.linear_limits is not None:
+            each = map(self.projected, thetas)
+            return np.array([p.residuals @ p.residuals if p else np.inf for p in each])
         found = np.empty(len(thetas))
         step = max(CELLS_AT_ONCE // len(self.root_weight), 1)
         for first in range(0, len(thetas), step):
@@ -58,14 +67,20 @@ class Objective:
 
     def projected(self, theta: Array) -> Projection | None:
         """Solve for the linear parameters of one theta."""
+        own, linear = self.separable.theta_limits, self.separable.linear_limits
+        if own is not None and (np.clip(theta, *own) != theta).any():
+            return None
         *terms, offset = self.basis(list(theta))
-        return project(self._weighted(terms), self.target - self.root_weight * offset)
+        problem = self._weighted(terms), self.target - self.root_weight * offset
+        return project(*problem) if linear is None else project_within(*problem, linear)
 
     def descend(
         self, theta: Array, most_trials: int, held: Sequence[int] = ()
     ) -> Minimum | None:
         """Go downhill from a theta, but for its `held` places; None if undefined."""
         free = np.delete(np.arange(len(theta)), held) if held else slice(None)
+        if (limits := self.separable.theta_limits) is not None:
+            theta, limits = np.clip(theta, *limits), limits[:, free]
 
         def whole(part: Array) -> Array:
             if not held:
@@ -82,6 +97,7 @@ class Objective:
             derivatives,
             theta[free],
             most_trials,
+            limits,
         )
         if found is None:
             return None

@@ -11,6 +11,7 @@ from leastwise.fitting.gauss_newton import (
 )
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.objective import Objective
+from leastwise.fitting.nonlinear.orthogonal import nearest_points, with_effective_sigma
 from leastwise.fitting.nonlinear.separable import tangent_design
 from leastwise.inference.curve import Curve
 from leastwise.inference.record import Record, iterated_record
@@ -18,6 +19,7 @@ from leastwise.problem import passes
 from leastwise.problem.arguments import Problem
 from leastwise.problem.rows import Rows
 from leastwise.problem.usable_rows import Numbers
+from leastwise.problem.weighting import SIGMA_X
 from leastwise.solve.jit import Array
 from leastwise.solve.solution import Solution
 from leastwise.tables.numeric import DOUBLE_ROUNDING
@@ -38,8 +40,13 @@ class Curves:
         names, response = self.separable.jacobian_names, self.separable.model.response
 
         def linearised(numbers: Numbers) -> tuple[Numbers, Array]:
+            (high, low), rise = rows.compute(response, numbers), None
+            if SIGMA_X in numbers.values:
+                params = dict(zip(self.separable.names, point.tolist(), strict=True))
+                numbers, rise = nearest_points(
+                    self.separable.model, params, numbers, high
+                )
             *jacobian, fitted = program.bind(numbers.values)(list(point))
-            high, low = rows.compute(response, numbers)
             values = dict(numbers.values)
             for name, slope in zip(names, jacobian, strict=True):
                 values[name] = (
@@ -47,6 +54,7 @@ class Curves:
                     None,
                 )
             residuals = high - fitted if low is None else (high - fitted) + low
+            residuals = residuals if rise is None else residuals + rise
             return numbers._replace(values=values), residuals
 
         return linearised
@@ -93,11 +101,12 @@ def polish(
     )
     model, tangent = problem.model, made.of_response()
     design, params = (
-        tangent_design(model, at),
+        tangent_design(separable, at),
         {name: ended[name] for name in model.parameters},
     )
     curve = Curve(model, params, design, tangent.sums.scaling)
-    return iterated_record(problem, curve, design, tangent, made.norms, scale, notes)
+    record = iterated_record(problem, curve, design, tangent, made.norms, scale, notes)
+    return with_effective_sigma(record) if problem.has_sigma_x else record
 
 
 def _unsteady(objective: Objective, point: Array, last: Step) -> LeastwiseError | None:

@@ -7,6 +7,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.nonlinear.objective import Objective
 from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
@@ -47,9 +48,42 @@ def check_domain(
             )
 
 
+def check_row_by_row(
+    separable: Separable, numbers: Numbers, start: Mapping[str, float]
+) -> None:
+    """Refuse a function whose value at one row depends on the others."""
+    curve = tree.with_params(separable.model.prediction, start)
+    some = np.arange(numbers.length // 3, numbers.length, 2)
+    whole, part = (evaluate(curve, n.values)[0] for n in (numbers, numbers.take(some)))
+    if np.abs(whole[some] - part).max() > 1e-6 * np.abs(whole).max():
+        raise LeastwiseError(
+            f"The value of {separable.model.function} at one x depends on the other "
+            f"rows, but more than {numbers.length // 1000 * 1000:,} rows are fitted a "
+            "part at a time. Compute each row from its own x, or fit fewer rows."
+        )
+
+
+def flat(failure: LeastwiseError | None) -> LeastwiseError:
+    """Return the refusal of a shape that the data do not show."""
+    return LeastwiseError(
+        "The response is flat: the curve fits no better than a constant, but for "
+        "chance. "
+        + (
+            str(failure)
+            if failure
+            else "Report the mean, or add rows where it changes."
+        )
+    )
+
+
 def no_start(separable: Separable, start: Mapping[str, float]) -> LeastwiseError:
     """Return the refusal of a curve that was undefined wherever it was tried."""
     tried = "the start given, nor at any other" if start else "any start"
+    if function := separable.model.function:
+        return LeastwiseError(
+            f"{function} is not finite in every row at the start. Give start= values "
+            "at which it is."
+        )
     return LeastwiseError(
         f"The equation is not finite in every row at {tried} that was tried. Give "
         f"start= values for {', '.join(separable.nonlinear)} at which it is."

@@ -19,6 +19,7 @@ from leastwise.models.expression import (
 from leastwise.models.model import Model
 from leastwise.models.program import Program
 from leastwise.problem.design import Design, lay_out
+from leastwise.problem.parameters import FREE, Constraints
 from leastwise.solve.jit import Integers
 
 MAX_PARAMETERS = 60
@@ -33,7 +34,7 @@ class Separable:
     a value for each linear one, in the order of `names`.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, constraints: Constraints) -> None:
         _check_size(model)
         self.model, prediction = model, model.prediction
         #: The columns that the curve takes as numbers.
@@ -44,6 +45,11 @@ class Separable:
                 self.linear.append(name)
         self.nonlinear = [p for p in model.parameters if p not in self.linear]
         self.names = [*self.nonlinear, *self.linear]
+        #: The bounds of the nonlinear and of the linear parameters, if they have any.
+        self.theta_limits, self.linear_limits = (
+            limits if np.isfinite(limits := constraints.limits(names)).any() else None
+            for names in (self.nonlinear, self.linear)
+        )
         terms = linear_terms(prediction, self.linear) or {}
         #: What each linear parameter multiplies, and last the part with none.
         self.terms = [terms.get(name, tree.ZERO) for name in (*self.linear, None)]
@@ -92,14 +98,14 @@ class Separable:
 
 
 @lru_cache(maxsize=64)
-def separable_of(model: Model) -> Separable:
+def separable_of(model: Model, constraints: Constraints = FREE) -> Separable:
     """Return the curve of a nonlinear model."""
-    return Separable(model)
+    return Separable(model, constraints)
 
 
-def tangent_design(model: Model, params: Mapping[str, float]) -> Design:
+def tangent_design(separable: Separable, params: Mapping[str, float]) -> Design:
     """Return the design whose terms are the slopes of the curve at these values."""
-    design = separable_of(model).design
+    design = separable.design
     return replace(
         design,
         terms=tuple(tree.with_params(term, params) for term in design.terms),

@@ -8,7 +8,7 @@ put.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import combinations
+from itertools import chain, combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from leastwise.fitting.nonlinear.guesses import WAVES
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import Separable, components, like_terms
 from leastwise.models import expression as tree
+from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Expression, Operation, Parameter
 from leastwise.solve.jit import Array
 from leastwise.solve.varpro import leftover_squares
@@ -31,13 +32,39 @@ def conventional(
     zero, like terms are in rising order and a written difference is positive. So fits
     to like data, as of groups, all take the same branch.
     """
+    if objective.separable.model.function:
+        return minimum
     if (
         len(objective.separable.nonlinear) > 1
         or minimum.point[0] < 0
         or _phases(objective.separable)
     ):
         minimum = _usual(objective, minimum)
+    if objective.separable.model.height:
+        minimum = _upright(objective, minimum)
     return _nearest(objective, minimum, start) if start else minimum
+
+
+def _upright(objective: Objective, minimum: Minimum) -> Minimum:
+    """Return the equivalent point at which a named shape's height is positive."""
+    separable = objective.separable
+    theta, height = minimum.point[: len(separable.nonlinear)], separable.model.height
+    assert height is not None
+
+    def is_upright(found: Minimum | None) -> bool:
+        values = dict(zip(separable.names, found.point, strict=True)) if found else {}
+        known = values.keys() >= set(tree.names(Parameter, height))
+        return known and evaluate(tree.with_params(height, values), {})[0] > 0
+
+    signs = 1 - 2 * np.eye(len(theta))
+    flipped = (_equivalent(objective, minimum, theta * each) for each in signs)
+    return next(filter(is_upright, chain([minimum], flipped)), None) or minimum
+
+
+def ordered_pairs(separable: Separable) -> list[tuple[int, int]]:
+    """Return the places of parameters whose order tells one branch from another."""
+    keys = (places[:, key].tolist() for places, key in like_terms(separable))
+    return [*_swappable(separable), *(pair for each in keys for pair in pairwise(each))]
 
 
 def _usual(objective: Objective, minimum: Minimum) -> Minimum:
@@ -162,7 +189,7 @@ def _mirrored(
         minimum.squares, float(leftover_squares(terms, objective.target)), SAME
     ):
         return None
-    found = objective.descend(theta, 60, [first, second])
+    found = objective.projected(theta) and objective.descend(theta, 60, [first, second])
     return found if found and objective.same(found, minimum) else None
 
 

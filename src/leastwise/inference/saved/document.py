@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from leastwise.errors import LeastwiseError
+from leastwise.inference import intervals
 from leastwise.inference.covariance import Covariance
 from leastwise.inference.curve import Curve, LinearCurve
 from leastwise.inference.record import Record, Remark
@@ -21,6 +23,7 @@ from leastwise.inference.saved.values import (
 )
 from leastwise.inference.variation import variation_of
 from leastwise.models.model import Levels, Model
+from leastwise.problem.parameters import read_constraints
 from leastwise.solve.sums import Basis, Sums
 from leastwise.storage import PathLike, decoding, save_document, typed
 
@@ -36,6 +39,8 @@ SECTIONS = (
     "curve",
     "variation",
     "covariance",
+    "bounds",
+    "intervals",
 )
 
 
@@ -47,6 +52,12 @@ def save_fit(
 ) -> None:
     """Write the fit, with a checksum that shows any later change."""
     problem, sums, curve = record.problem, record.sums, record.curve
+    if function := problem.model.function:
+        raise LeastwiseError(
+            f"A fit of the Python function {function} cannot be saved, since a saved "
+            "file never holds code. Write the model as an equation, or keep to_dict()."
+        )
+    intervals.of_parameters(record, 0.95, "profile")
     variation, covariance, features = (
         record.variation,
         record.covariance,
@@ -91,6 +102,11 @@ def save_fit(
             else plain(covariance.sandwich),
             "name": covariance.name,
         },
+        "bounds": {name: plain(ends) for name, ends in problem.constraints.ranges},
+        "intervals": [
+            [level, plain([each[name] for name in params])]
+            for level, each in record.profiles.items()
+        ],
     }
     sealed = {**body, "checksum": values.checksum(body, SECTIONS)}
     save_document(path, KIND, VERSION, sealed)
@@ -122,7 +138,9 @@ def _read(document: Mapping[str, Any]) -> tuple[dict[str, float], Record]:
     )
     problem = values.decode_problem(data, model, document["loss"])
     params = values.decode_params(document["params"], model)
-    features = values.decode_features(saved, model)
+    constraints = read_constraints(document["bounds"], None, model.parameters)
+    problem = problem._replace(constraints=constraints)
+    features = values.decode_features(saved, model, params)
     size, count = features.size, len(features.degrees)
     free = size - 1 - (not features.has_intercept)
     scaling, roundings = (
@@ -134,7 +152,7 @@ def _read(document: Mapping[str, Any]) -> tuple[dict[str, float], Record]:
     counts = data["n_obs"], data["n_dropped"], number(data["log_weight"])
     values.check_sums(sums := Sums(basis, scaling, gram, *counts), free)
     curve = Curve(model, params, features, scaling)
-    if document["curve"] is not None or model.terms is not None:
+    if document["curve"] is not None or (model.terms and not problem.has_sigma_x):
         coefficients = array(document["curve"], 2, size - 1)
         curve = LinearCurve(model, params, features, scaling, coefficients)
     rss, explained, total = array(
@@ -154,6 +172,13 @@ def _read(document: Mapping[str, Any]) -> tuple[dict[str, float], Record]:
     record.ranges = {
         n: (low, high) for n, (low, high) in ends.items() if n in model.inputs
     }
+    for level, pairs in document["intervals"]:
+        found = array(pairs, len(params), 2, gaps=True)
+        # An end that is null is infinite, unless the parameter has no error at all.
+        is_open = np.isnan(found) & np.isfinite(covariance.standard_errors)[:, None]
+        lows, highs = np.where(is_open, [-np.inf, np.inf], found).T.tolist()
+        each = zip(lows, highs, strict=True)
+        record.profiles[number(level)] = dict(zip(params, each, strict=True))
     return params, record
 
 

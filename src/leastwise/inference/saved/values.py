@@ -17,6 +17,7 @@ from leastwise.models.evaluate import UFUNCS
 from leastwise.models.expression import (
     FUNCTIONS,
     Expression,
+    Indexed,
     Indicator,
     Number,
     Operation,
@@ -24,11 +25,12 @@ from leastwise.models.expression import (
     Variable,
 )
 from leastwise.models.model import Levels, Model
-from leastwise.models.parse import MAX_DEGREE, MAX_NESTING, MAX_TERMS
+from leastwise.models.parse import MAX_DEGREE, MAX_NESTING
 from leastwise.problem.arguments import Problem
 from leastwise.problem.design import Features
 from leastwise.problem.loss import loss_named
-from leastwise.problem.rows import Rows, Weighting
+from leastwise.problem.rows import Rows
+from leastwise.problem.weighting import Amounts, Weighting
 from leastwise.solve.features import HIGH, SCALE
 from leastwise.solve.jit import Array
 from leastwise.solve.sums import Sums
@@ -99,6 +101,8 @@ def encode_tree(node: Expression) -> Any:
         return [node.operator, *map(encode_tree, node.operands)]
     if isinstance(node, Indicator):
         return ["==", ["column", node.column], node.code]
+    if isinstance(node, Indexed):
+        return ["indexed", node.name, node.column]
     return ["column" if isinstance(node, Variable) else "parameter", node.name]
 
 
@@ -111,6 +115,9 @@ def decode_tree(saved: Any, levels: Mapping[str, Levels], depth: int = 0) -> Exp
     if operator in LEAVES:
         leaf: Expression = LEAVES[operator](*texts(operands))
         return leaf
+    if operator == "indexed":
+        name, column = texts(operands)
+        return Indexed(name, column, levels[column].labels)
     if operator == "==":
         (_, name), code = operands
         if typed(code, int) not in range(len(levels[name].labels)):
@@ -127,19 +134,21 @@ def decode_tree(saved: Any, levels: Mapping[str, Levels], depth: int = 0) -> Exp
     )
 
 
-def decode_features(saved: Mapping[str, Any], model: Model) -> Features:
+def decode_features(
+    saved: Mapping[str, Any], model: Model, params: Mapping[str, float]
+) -> Features:
     """Read features that a model's columns give, one for each of its parameters."""
     degrees = [typed(degree, int) for degree in saved["degrees"]]
     variables = tuple(decode_tree(part, model.levels) for part in saved["variables"])
+    known = {node: tree.with_params(node, params) for node in model.indexed}
+    variables = tuple(tree.substitute(part, dict(known.items())) for part in variables)
     has_intercept = typed(saved["intercept"], bool)
     offset = decode_tree(saved["offset"], model.levels)
     if not (
         len(degrees) == len(variables)
         and all(1 <= degree <= MAX_DEGREE for degree in degrees)
         and degrees[-1] == 1
-        and 0
-        < sum(degrees) - (not has_intercept)
-        <= min(len(model.parameters), MAX_TERMS)
+        and 0 < sum(degrees) - (not has_intercept) <= len(model.parameters)
         and tree.names(Variable, model.response)
         and not tree.names(Parameter, *variables, offset, model.response)
         and set(tree.fields(*variables)) <= set(model.fields)
@@ -175,10 +184,31 @@ def encode_data(problem: Problem) -> dict[str, Any]:
         "origins": {name: str(moment) for name, moment in rows.origins.items()},
         "labels": dict(problem.labels),
         "positions": None if problem.positions is None else list(problem.positions),
-        "weighting": weighting and [weighting.keyword, weighting.column],
-        "sigma_slope": weighting and weighting.slope and encode_tree(weighting.slope),
+        "weighting": weighting and _encode_weighting(weighting),
         "notes": list(rows.table.notes),
     }
+
+
+def _encode_weighting(weighting: Weighting) -> list[Any]:
+    _, (text, formula), slope, sigma_x, gradient = weighting
+    trees = (formula, slope, gradient, sigma_x and sigma_x.formula)
+    rest = [None if node is None else encode_tree(node) for node in trees]
+    return [weighting.keyword, text, sigma_x and sigma_x.text, *rest]
+
+
+def _decode_weighting(saved: Any, model: Model) -> Weighting:
+    keyword, text, across, *trees = [*typed(saved, list), *[None] * 5][:7]
+    if keyword not in ("weights", "sigma"):
+        raise ValueError(f"{keyword!r:.40} is no kind of weighting")
+    each = [None if part is None else decode_tree(part, model.levels) for part in trees]
+    formula, slope, gradient, own = each
+    if tree.names(Parameter, *filter(None, each)) or not (
+        set(tree.fields(*filter(None, [slope, gradient]))) <= set(model.fields)
+    ):
+        raise ValueError("its weights do not belong to its model")
+    sigma_x = None if across is None else Amounts(typed(across, str), own)
+    amounts = Amounts(typed(text, str), formula)
+    return Weighting(keyword == "sigma", amounts, slope, sigma_x, gradient)
 
 
 def decode_problem(saved: Mapping[str, Any], model: Model, loss: Any) -> Problem:
@@ -190,22 +220,10 @@ def decode_problem(saved: Mapping[str, Any], model: Model, loss: Any) -> Problem
     dates = {name: np.datetime64(text) for name, text in origins.items()}
     if any(map(np.isnat, dates.values())):
         raise ValueError("a date is missing")
-    weighting = None
-    if saved["weighting"] is not None:
-        keyword, column = texts(saved["weighting"])
-        if keyword not in ("weights", "sigma"):
-            raise ValueError(f"{keyword!r:.40} is no kind of weighting")
-        slope = saved.get("sigma_slope")
-        slope = None if slope is None else decode_tree(slope, {})
-        if slope is not None and (
-            tree.names(Parameter, slope)
-            or not set(tree.fields(slope)) <= set(model.fields)
-        ):
-            raise ValueError("its sigma does not belong to its model")
-        weighting = Weighting(keyword == "sigma", column, slope)
+    weighting = saved["weighting"] and _decode_weighting(saved["weighting"], model)
     length, notes = typed(saved["n_rows"], int, type(None)), texts(saved["notes"])
     table = AbsentTable(NO_ROWS, model.columns, length, units, notes)
-    rows = Rows(table, model.fields, weighting, dates, model.levels)
+    rows = Rows(table, model.fields, weighting or None, dates, model.levels)
     positions = None if saved["positions"] is None else texts(saved["positions"])
     return Problem(model, rows, labels, positions, loss_named(loss))
 

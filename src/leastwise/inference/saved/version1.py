@@ -63,7 +63,10 @@ def _model(saved: Mapping[str, Any]) -> Model:
 
 
 def _design(saved: Mapping[str, Any], model: Model) -> Design:
-    features, names = values.decode_features(saved, model), texts(saved["parameters"])
+    features, names = (
+        values.decode_features(saved, model, {}),
+        texts(saved["parameters"]),
+    )
     slots = [typed(slot, int) for slot in saved["slots"]]
     if not (
         sorted(names) == sorted(model.parameters)

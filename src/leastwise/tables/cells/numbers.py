@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from leastwise.units import CURRENCY, SECONDS, known_unit
+from leastwise.units import CURRENCY, SECONDS, known_unit, ratio
 
 #: Workbooks and JSON hold real numbers, to which no decimal mark applies.
 Cell = str | int | float
@@ -208,3 +208,22 @@ def _value(parts: re.Match[str], mark: str, sign: int) -> Number | None:
 
 def _narrow(value: Decimal, *, whole: bool) -> Number:
     return int(value) if whole and -(2**64) < value < 2**64 else float(value)
+
+
+def written_error(cell: str, value: float) -> float:
+    """Return the 3 of `13 ± 3`, in the unit in which that cell is `value`; else 0."""
+    before, *after = ERROR.split(cell.strip("() "), maxsplit=1)
+    own, error = (
+        read_quantity(t.strip("() "), any_unit=True) for t in [before, *after, ""][:2]
+    )
+    if own is None or error is None:
+        return 0.0
+    # The column's decimal mark is the one that gives the value.
+    marks = [m for m in ".," if own.value(m) is not None and error.value(m) is not None]
+    mark = min(marks, key=lambda m: abs((own.value(m) or 0) - value), default=".")
+    size, spread = abs(own.value(mark) or 0), abs(error.value(mark) or 0)
+    if error.unit == "%" and own.unit != "%":
+        return spread / 100 * abs(value)
+    if own.unit and error.unit:
+        spread *= float(ratio(error.unit, own.unit) or 0)
+    return spread * abs(value) / size if size else spread

@@ -64,8 +64,8 @@ class Rule:
         if self.kind == "number":
             if ERROR.search(" ".join(cell for cell in cells if isinstance(cell, str))):
                 self.note(
-                    "the uncertainties after ± were not used. To weight the rows by "
-                    "them, give them a column of their own, and name it as sigma."
+                    "the uncertainties after ± weight the rows only under "
+                    "sigma='±' (--sigma ±)."
                 )
             return _numbers([self._number(cell) for cell in cells])
         if self.kind == "date":
