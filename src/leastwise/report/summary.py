@@ -36,6 +36,13 @@ class Figures(NamedTuple):
     lines: Sequence[Sequence[tuple[str, str]]]
 
 
+class Text(str):
+    """Text that a notebook shows line by line, not as a quoted string."""
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
 @dataclass(frozen=True)
 class Summary:
     """The parts of a summary, in the order that they are read."""
@@ -73,7 +80,7 @@ class Summary:
                 parts.append(list(_lines(block)))
         parts.append([wrapped(note, "- ", "  ") for note in self.notes])
         parts.append(printable_lines(self.code).splitlines())
-        return "\n\n".join("\n".join(lines) for lines in parts if lines)
+        return Text("\n\n".join("\n".join(lines) for lines in parts if lines))
 
     def html(self) -> str:
         """Return a fragment for a notebook."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from leastwise.sizes import whole_size
 from leastwise.tables.cells.dates import read_moments
 from leastwise.tables.cells.numbers import SIZE_WORD, Cell, is_missing, read_quantity
 
@@ -74,6 +75,8 @@ def is_words(cell: Cell) -> bool:
 
 def read_size(cell: Cell) -> int | None:
     """Read a cell that must be a count, which settles what `10,000` means."""
+    if isinstance(cell, str) and (size := whole_size(cell)) and size.byte:
+        return int(size.value(1024))
     quantity = read_quantity(cell, any_unit=True)
     if quantity is None or quantity.unit == "%":
         return None
