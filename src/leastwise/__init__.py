@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 # worker start without NumPy.
 _HOMES = {
     "fit": "fitting.fit",
+    "fit_groups": "fitting.fit",
     "Fit": "inference.result",
     "Estimate": "inference.questions",
     "select": "fitting.selection",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from leastwise.fitting.descent import GradientDescent as GradientDescent
     from leastwise.fitting.descent import descend as descend
     from leastwise.fitting.fit import fit as fit
+    from leastwise.fitting.fit import fit_groups as fit_groups
     from leastwise.fitting.selection import Selection as Selection
     from leastwise.fitting.selection import select as select
     from leastwise.formats.read import read_measurements as read_measurements

@@ -207,3 +207,14 @@ def test_a_saved_fit_answers_questions(run):
     done = CliRunner().invoke(main, ["predict", "fit.json", "--inverse", "4"])
     assert "size where cost = 4" in done.stdout
     assert "2.5" in done.stdout
+
+
+def test_a_page_holds_what_was_printed_and_names_what_a_reader_lacks(run):
+    text = "x,kind,y\n1,a,2\n2,a,3.1\n3,a,4\n1,b,4\n2,b,5.2\n3,b,6\n"
+    asked = ["--predict", "x=2", "--predict", "kind=b", "--derive", "100*x"]
+    run(text, "y ~ x + kind", *asked, "--report", "one.html")
+    page = Path("one.html").read_text("utf-8")
+    for words in ("5.06667", "100*x", "from data.csv", "from kind = a"):
+        assert words in page
+    run(text, "--by", "kind", "--report", "groups.html")
+    assert "kind = b" in Path("groups.html").read_text("utf-8")

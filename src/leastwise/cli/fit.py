@@ -137,7 +137,6 @@ def command(
     save: str | None,
     plot: str | None,
     report: str | None,
-    errors: str | None,
     landscape: str | None,
     pair: tuple[str, str] | None,
     animate: str | None,
@@ -175,21 +174,25 @@ def command(
         raise click.UsageError(
             "Choose one of --hc3, --hac and --clustered; --lags goes with --hac."
         )
+    look = {name: options.pop(name) for name in ("errors", "xscale", "yscale", "to")}
     protect(data.file, save, plot, report)
     with single_job():
         if by or as_csv:
-            show_groups(data, model, by, as_json, as_csv, solver=descent, **options)
+            groups = show_groups(
+                data, model, by, as_json, as_csv, solver=descent, **options
+            )
+            write_pictures(groups, plot, report, **look)
             return
         clusters = data.columns((clustered,) if clustered else ())
         table, written, weighting = data.open(model, clusters)
         result = fit(table, written, solver=descent, **weighting, **options)
         result = result.hc3() if hc3 else result.hac(lags) if hac else result
         result = result.clustered(*clusters) if clusters else result
-        _show(result, data, level, predict, questions, as_json)
+        asked = _show(result, data, level, predict, questions, as_json)
         if save:
             result.save(save)
             note(f"Wrote {save}")
-        write_pictures(result, plot, report, level=level, errors=errors)
+        write_pictures(result, plot, report, also=asked, level=level, **look)
         write_fit_pictures(result, landscape, pair, animate, sweep, frames)
 
 
@@ -200,7 +203,8 @@ def _show(
     predict: tuple[str, ...],
     questions: Questions,
     as_json: bool,
-) -> None:
+) -> list[Any]:
+    """Print the fit and the answers to what was asked; return those answers."""
     from leastwise.inference.result import record_of
     from leastwise.problem.typed_rows import typed_table
     from leastwise.report.fit_sketch import fit_sketch
@@ -216,6 +220,7 @@ def _show(
         summaries.append(Predictions(result, new, level).summary())
     if as_json:
         print_summaries(summaries)
-        return
-    first, *others = (summary.text() for summary in summaries)
-    show("\n\n".join(filter(None, [first, fit_sketch(result), *others])))
+    else:
+        first, *others = (summary.text() for summary in summaries)
+        show("\n\n".join(filter(None, [first, fit_sketch(result), *others])))
+    return summaries

@@ -12,7 +12,7 @@ from leastwise.errors import LeastwiseError
 
 #: Options that need a single fit.
 SINGLE = (
-    "level hc3 hac lags predict save plot report errors landscape pair animate sweep "
+    "level hc3 hac lags predict save landscape pair animate sweep "
     "frames clustered derive inverse replicates at between test method"
 )
 
@@ -38,16 +38,15 @@ def show_groups(
     as_json: bool,
     as_csv: bool,
     **options: Any,
-) -> None:
-    """Fit and print every group; that none could be fitted is an error."""
-    from leastwise.fitting.fit import fit_each
-    from leastwise.fitting.groups.by import pose_groups
+) -> Any:
+    """Fit, print and return the groups; that none could be fitted is an error."""
+    from leastwise.fitting.fit import fit_groups
     from leastwise.report.group_summary import groups_csv, groups_summary
 
     _check_options(by, as_json, as_csv)
     keys = data.columns(by)
     table, written, weighting = data.open(model, keys)
-    groups = fit_each(*pose_groups(table, None, written, keys, **weighting), **options)
+    groups = fit_groups(table, written, by=keys, **weighting, **options)
     if as_csv:
         show(groups_csv(groups), end="")
     elif as_json:
@@ -61,6 +60,7 @@ def show_groups(
             "No group could be fitted. Mend what the reasons name, or group by a "
             "column whose values repeat."
         )
+    return groups
 
 
 def _check_options(by: tuple[str, ...], as_json: bool, as_csv: bool) -> None:

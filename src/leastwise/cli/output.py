@@ -47,7 +47,7 @@ def file_option(name: str, what: str, text: str) -> Callable[[F], F]:
 
 
 def write_pictures(
-    result: Any, plot: str | None, report: str | None, hc3: bool = False, **options: Any
+    result: Any, plot: str | None, report: str | None, also: Any = (), **options: Any
 ) -> None:
     """Write the figure and the page of any result, or of a list of verdicts."""
     if plot:
@@ -58,7 +58,7 @@ def write_pictures(
     if report:
         from leastwise.report.export import write_report
 
-        write_report(result, report, hc3=hc3, **options)
+        write_report(result, report, also=also, **options)
         note(f"Wrote {report}")
 
 

@@ -23,14 +23,14 @@ _frames_option = click.option(
 
 
 def fit_picture_options(command: F) -> F:
-    """Add --errors, and the options that `write_fit_pictures` carries out."""
+    """Add a plot's options, and those that `write_fit_pictures` carries out."""
     errors = click.option(
         "--errors",
         type=click.Choice(["lines", "squares"]),
         help="In --plot and --report, draw each error as a line or as a square.",
     )
     landscape = file_option(
-        "--landscape", "picture", "Draw the error over the parameters of a linear fit."
+        "--landscape", "picture", "Draw the error over the parameters."
     )
     animate = file_option(
         "--animate", "animation", "Show what each parameter does to curve and error."
@@ -38,6 +38,15 @@ def fit_picture_options(command: F) -> F:
     sweep = click.option(
         "--sweep", metavar="NAME", help="Move only this parameter in --animate."
     )
+    for axis in "yx":
+        command = click.option(
+            f"--{axis}scale",
+            type=click.Choice(["linear", "log"]),
+            help=f"The scale of {axis} in --plot and --report.",
+        )(command)
+    command = click.option(
+        "--to", metavar="X", help="Carry the curve in --plot and --report out to here."
+    )(command)
     return errors(landscape(_pair_option(animate(sweep(_frames_option(command))))))
 
 

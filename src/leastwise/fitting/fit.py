@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, overload
 
 from leastwise.errors import LeastwiseError, LeastwiseWarning
@@ -17,11 +18,11 @@ from leastwise.problem.arguments import Problem, pose, with_function
 from leastwise.problem.loss import loss_named
 from leastwise.problem.parameters import Constraints, read_constraints, values_by_name
 from leastwise.solve.jit import compiler
+from leastwise.tables.returning import library_of
 from leastwise.wording import listed
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.each import Groups
-    from leastwise.fitting.groups.grouped_rows import GroupedRows
 
 
 @overload
@@ -114,40 +115,49 @@ def fit(
         and (small := fit_small(x, y, model))
     ):
         return small
-    caller = x
-    if model is None and callable(y):
-        y, model = None, y
-    if callable(model):
-        x, y, model, start = with_function(
-            x, y, model, start, (weights, sigma, sigma_x, by)
-        )
     options = {"start": start, "bounds": bounds, "fixed": fixed, "loss": loss}
+    weighting = {"weights": weights, "sigma": sigma, "sigma_x": sigma_x}
     if by is None:
-        problem = pose(x, y, model, weights, sigma, sigma_x)
+        x, y, model, options["start"] = with_function(
+            x, y, model, start, weighting.values()
+        )
+        problem = pose(x, y, model, **weighting)
         return fit_problem(*_with_options(problem, solver, **options), solver)
-    from leastwise.fitting.groups.by import pose_groups
-
-    posed = pose_groups(x, y, model, by, weights, sigma, sigma_x)
-    groups = fit_each(*posed, solver=solver, **options)
+    groups = fit_groups(x, y, model, by=by, solver=solver, **weighting, **options)
     for note in groups.notes:
         warnings.warn(note, LeastwiseWarning, stacklevel=2)
-    return groups.table_like(caller)
+    return groups.table
 
 
-def fit_each(
-    problem: Problem,
-    source: "GroupedRows",
+def fit_groups(
+    x: Any,
+    y: Any = None,
+    model: Any = None,
     *,
+    by: Any,
+    weights: Any = None,
+    sigma: Any = None,
+    sigma_x: Any = None,
     solver: GradientDescent | None = None,
-    **options: Any,
+    start: Any = None,
+    bounds: Any = None,
+    fixed: Any = None,
+    loss: str = "squares",
 ) -> "Groups":
-    """Fit each group of a problem that has been posed."""
-    from leastwise.fitting.groups.each import fit_groups
+    """Fit each group as `fit` does, but return the table with a summary and a plot."""
+    from leastwise.fitting.groups.by import pose_groups
+    from leastwise.fitting.groups.each import fit_each
 
+    library, weighting = library_of(x), (weights, sigma, sigma_x)
+    keys = by if isinstance(by, list | tuple) else [by]
+    x, y, model, start = with_function(x, y, model, start, chain(weighting, keys))
+    problem, source = pose_groups(x, y, model, by, *weighting)
     # A mistaken option is the caller's to hear of, not every group's reason.
-    problem, start = _with_options(problem, solver, **options)
+    problem, start = _with_options(problem, solver, start, bounds, fixed, loss)
     fit_one = partial(fit_problem, solver=solver)
-    return fit_groups(problem, source, fit_one, start, solver is None)
+    return fit_each(
+        problem._replace(library=library), source, fit_one, start, solver is None
+    )
 
 
 def fit_problem(

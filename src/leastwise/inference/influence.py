@@ -10,11 +10,13 @@ import numpy as np
 from leastwise.inference import statistics
 from leastwise.inference.fingerprint import fitted_rows
 from leastwise.inference.record import Record
+from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Field
 from leastwise.problem.indicators import blocked
 from leastwise.problem.rows import Rows
 from leastwise.problem.sample import Sampling
 from leastwise.problem.usable_rows import Numbers, joined
+from leastwise.problem.weighting import SIGMA_X
 from leastwise.solve.jit import Array, compiler
 from leastwise.tables.sampling import Places
 
@@ -40,6 +42,9 @@ class Points(NamedTuple):
     standardised: Array
     #: The weighted terms, one to a row, in a basis orthonormal over all the data.
     basis: Array
+    #: The standard deviations that were given, of the response and of the predictor.
+    sigma: Array | None = None
+    sigma_x: Array | None = None
 
 
 def each_row(record: Record, data: Any, compute: PerRow) -> Array:
@@ -165,7 +170,21 @@ def _points(record: Record, rows: Rows, numbers: Numbers) -> Points:
         numbers.places,
         _standardised(record, rows, numbers),
         basis,
+        *_sigmas(rows, numbers),
     )
+
+
+def _sigmas(rows: Rows, numbers: Numbers) -> tuple[Array | None, Array | None]:
+    weighting, roots = rows.weighting, numbers.root_weight
+    if roots is None or not (weighting and weighting.is_sigma):
+        return None, None
+    if weighting.gradient is None:
+        return 1 / roots, None
+    across = numbers.values[SIGMA_X][0]
+    carried = across * np.nan_to_num(
+        evaluate(weighting.gradient, numbers.values)[0], posinf=0, neginf=0
+    )
+    return np.sqrt(np.maximum(roots**-2 - carried**2, 0)), across
 
 
 @np.errstate(all="ignore")

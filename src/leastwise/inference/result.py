@@ -303,18 +303,21 @@ class Fit:
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the points, curve, bands and residuals; return the figure.
 
-        Options: `errors="lines"` or `"squares"`, the bands' `level`, and `data`.
+        Options: `errors="lines"` or `"squares"`, the bands' `level`, `data`,
+        `xscale` and `yscale` ("linear" or "log"), and `to`, an x to carry the curve to.
         """
         from leastwise.report.export import figure
 
         return figure(self, ax=ax, **options)
 
-    def plot_landscape(self, ax: Any = None, *, pair: Any = None) -> Any:
+    def plot_landscape(
+        self, ax: Any = None, *, pair: Any = None, data: Any = None
+    ) -> Any:
         """Draw the error along each parameter, and over a `pair` of their names."""
         from leastwise.report.export import figure
         from leastwise.report.pictures.landscape import landscape_picture
 
-        return figure(landscape_picture(self, pair), ax=ax)
+        return figure(landscape_picture(self, pair, data), ax=ax)
 
     def animate(self, path: "PathLike | None" = None, **options: Any) -> Any:
         """Return a GIF that sweeps a `parameter`, by default each in turn."""

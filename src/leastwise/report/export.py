@@ -4,6 +4,8 @@ Matplotlib is imported only when something is drawn.
 """
 
 import inspect
+from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from leastwise.report.pictures.picture import Picture
+    from leastwise.report.summary import Summary
 
 ENDINGS = {
     "picture": (".png", ".svg", ".pdf"),
@@ -25,6 +28,7 @@ ENDINGS = {
 #: For each kind of result, the functions in `pictures` and `pages` that show it.
 _MAKERS = {
     "fit": ("fit:fit_picture", "fitting:fit_page"),
+    "groups": ("groups:groups_picture", "fitting:groups_page"),
     "selection": ("selection:selection_picture", "fitting:selection_page"),
     "descent": ("descent:descent_picture", "fitting:descent_page"),
     "descents": ("descent:rates_picture", "fitting:rates_page"),
@@ -40,8 +44,12 @@ def figure(result: Any, ax: Any = None, **options: Any) -> "Figure":
 
     One `ax` gets the main panel, and a list of them gets one panel each.
     """
+    import numpy as np
+
     from leastwise.report.pictures.picture import render, render_on
 
+    if type(result).__name__ == "Fit" and ax is not None:
+        options = _scales_of(np.ravel(np.array(ax, object))[:1]) | options
     picture = _picture(result, options)
     return render(picture) if ax is None else render_on(picture, ax)
 
@@ -55,19 +63,36 @@ def write_figure(result: Any, path: PathLike, **options: Any) -> None:
 
 
 def write_report(
-    result: Any, path: PathLike, *, hc3: bool = False, **options: Any
+    result: Any,
+    path: PathLike,
+    *,
+    hc3: bool = False,
+    also: "Sequence[Summary]" = (),
+    **options: Any,
 ) -> None:
     """Write a result as one self-contained HTML page.
 
     The options are those of its picture; a fit's table also follows `level` and `hc3`.
+    `also` holds the summaries that a command printed, none of which is left out.
     """
-    from leastwise.report.pages.page import html_of
+    from leastwise.report.pages.page import html_of, with_summary
 
     checked_ending(path, "report")
     kind, result = _kind(result)
     build = resolve_name(f"leastwise.report.pages.{_MAKERS[kind][1]}")
     table = (options.get("level", 0.95), hc3) if kind == "fit" else ()
-    write_atomically(path, html_of(build(result, _picture(result, options), *table)))
+    page = build(result, _picture(result, options), *table)
+    write_atomically(path, html_of(reduce(with_summary, also, page)))
+
+
+def _scales_of(axes: Any) -> dict[str, str]:
+    """Return the scales that the caller's axes already have."""
+    found = {}
+    for ax in (ax for ax in axes if hasattr(ax, "get_xscale")):
+        for name, scale in (("xscale", ax.get_xscale()), ("yscale", ax.get_yscale())):
+            if scale != "linear" or ax.has_data():
+                found[name] = "linear" if scale == "linear" else "log"
+    return found
 
 
 def checked_ending(path: PathLike, what: str) -> str:

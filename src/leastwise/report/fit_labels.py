@@ -20,6 +20,13 @@ def fitted_equation(fit: Fit, digits: int = 4) -> str:
     return f"{spelled(problem, fit.model.response)} = {right}"
 
 
+def named_equation(fit: Fit) -> str:
+    """Return the equation with its parameters' names."""
+    problem = record_of(fit).problem
+    sides = fit.model.response, fit.model.prediction
+    return " = ".join(spelled(problem, side) for side in sides)
+
+
 def digits_needed(fit: Fit) -> int:
     """Return the digits at which rounding moves the curve by under 1% of its range."""
     record = record_of(fit)

@@ -1,6 +1,7 @@
 """What a fit says, for a terminal, a notebook, a page and JSON."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ from leastwise.inference import intervals
 from leastwise.inference.naming import column_label, column_name, date_text, unit_of
 from leastwise.inference.result import Fit, record_of
 from leastwise.inference.whole_fit import model_dof
-from leastwise.models.expression import Variable
+from leastwise.models.expression import Indicator, Variable, walk
 from leastwise.models.spelling import spell
 from leastwise.report.fit_labels import digits_needed, fitted_equation
 from leastwise.report.plain_text import WIDTH
@@ -89,6 +90,8 @@ def about_fit(fit: Fit) -> Iterator[str]:
     if fit.n_dropped:
         line += f"; {counted(fit.n_dropped, 'row')} dropped for missing values"
     yield line + "."
+    if baselines := _baselines(fit):
+        yield f"Levels marked T. are measured from {listed(baselines, most=6)}."
     units = [
         f"{column_name(problem, name)} in {unit_of(problem, name)}"
         for name in fit.model.columns
@@ -97,6 +100,20 @@ def about_fit(fit: Fit) -> Iterator[str]:
     ]
     if units:
         yield f"Units: {listed(units, '', most=8)}."
+
+
+def _baselines(fit: Fit) -> list[str]:
+    """Return the level of each category that has no parameter of its own."""
+    contrasts = defaultdict[str, set[str]](set)
+    for name, term in (fit.model.terms or {}).items():
+        for node in walk(term):
+            if isinstance(node, Indicator) and f"[T.{node.level}]" in str(name):
+                contrasts[node.column].add(node.level)
+    return [
+        f"{column} = {next(n for n in fit.model.levels[column].labels if n not in own)}"
+        for column, own in contrasts.items()
+        if len(own) < len(fit.model.levels[column].labels)
+    ]
 
 
 def _values(fit: Fit, level: float, method: str) -> dict[str, Any]:

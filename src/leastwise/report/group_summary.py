@@ -63,6 +63,15 @@ def groups_summary(groups: "Groups") -> Summary:
     )
 
 
+def group_names(groups: "Groups") -> list[str]:
+    """Return the likes of "city = Oslo" for each group."""
+    cells, by = _cells(groups), groups.source.headings
+    return [
+        ", ".join(f"{name} = {shown(key)}" for name, key in zip(by, keys, strict=True))
+        for keys in zip(*(cells[name] for name in by), strict=True)
+    ]
+
+
 def _cells(groups: "Groups") -> dict[str, list[Any]]:
     return {
         name: cells_of(column if isinstance(column, Column) else Column(column))

@@ -67,7 +67,7 @@ class Predictions:
         notes = self.notes()
         values = {"predictions": found, "interval": kind, "level": self.level}
         title = f"Predictions, with the interval for {self.subject}:"
-        return Summary(title, (), [Listing("Predictions", rows, left=0)], notes, values)
+        return Summary(title, (), [Listing(title[:-1], rows, left=0)], notes, values)
 
     def csv(self) -> Iterator[str]:
         """Yield the header, then the lines of each batch, with every digit."""

@@ -11,7 +11,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from leastwise.report.plain_text import Cells, aligned, wrapped
-from leastwise.wording import printable, printable_lines
+from leastwise.wording import RIGHT_TO_LEFT, printable, printable_lines
 
 _INDENT = 14
 
@@ -84,7 +84,7 @@ class Summary:
 
     def html(self) -> str:
         """Return a fragment for a notebook."""
-        heading = [_each("strong", [self.title]), *map(_inert, self.about)]
+        heading = [_each("strong", [self.title]), *map(inert, self.about)]
         tables = "".join(map(_html_table, self.tables))
         notes = f"<ul>{_each('li', self.notes)}</ul>" if self.notes else ""
         code = f"<pre>{escape(printable_lines(self.code))}</pre>" * bool(self.code)
@@ -133,8 +133,9 @@ def _html_table(table: Listing) -> str:
 
 
 def _each(tag: str, texts: Sequence[str]) -> str:
-    return "".join(f"<{tag}>{_inert(text)}</{tag}>" for text in texts)
+    return "".join(f"<{tag}>{inert(text)}</{tag}>" for text in texts)
 
 
-def _inert(text: str) -> str:
-    return escape(printable(text))
+def inert(text: str) -> str:
+    """Return text as HTML, in which no right-to-left name can reorder an equation."""
+    return RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(printable(text)))

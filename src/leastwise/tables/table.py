@@ -106,6 +106,8 @@ class Table(ABC):
     """Named columns that can be read in batches, any number of times."""
 
     names: Sequence[str]
+    #: The name of its file, if it has one, as messages give it.
+    label: str = ""
     #: The unit of each column that states one, such as "ms" or "$".
     units: Mapping[str, str] = MappingProxyType({})
     #: Sentences for the user on anything skipped or assumed; complete after a pass.

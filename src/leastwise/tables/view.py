@@ -79,7 +79,7 @@ class View(Table):
         self.table, self.aliases, self.added = table, aliases or {}, added or {}
         self.names = tuple(dict.fromkeys([*table.names, *self.aliases]))
         self.length, self.remote = table.length, table.remote
-        self.has_types = table.has_types
+        self.has_types, self.label = table.has_types, table.label
         stated = {k: u for k, n in self.aliases.items() if (u := table.units.get(n))}
         self.units = ChainMap(stated, table.units)  # type: ignore[arg-type]
 
@@ -190,7 +190,7 @@ class Stacked(Table):
         self.views = [View(table, {name: column}) for column in replicates]
         self.table, self.units, self._length = table, self.views[0].units, 0
         self.names = [*(n for n in table.names if n not in replicates), name]
-        self.has_types = table.has_types
+        self.has_types, self.label = table.has_types, table.label
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]

@@ -160,3 +160,53 @@ def test_names_stay_text_and_the_page_fits_a_phone_in_the_dark(visit, make):
     )
     assert max(map(int, re.findall(r"\d+", paper))) < 50
     assert min(map(int, re.findall(r"\d+", " ".join(inks)))) > 150
+
+
+def test_boxes_read_numbers_as_people_write_them(visit):
+    page = visit(lw.fit(X, 1e-4 * Y))
+    box = page.locator("[type=number]").first
+    start = float(box.input_value())
+    box.press("ArrowUp")
+    assert 0 < float(box.input_value()) - start < 0.1 * abs(start)
+    box.fill("")
+    box.press_sequentially("9,5")
+    assert box.input_value() == "9.5"
+    paste = """(box, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text", text);
+        box.dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable:
+        true}));
+    }"""
+    pasted = {"−343.3": -343.3, "1.234,5": 1234.5, "2.5×10⁻⁷": 2.5e-7, "1,234": 2.5e-7}
+    for text, value in pasted.items():
+        box.evaluate(paste, text)
+        assert float(box.input_value()) == value
+
+
+def test_a_phone_keeps_the_chart_in_view_and_every_number_whole(visit):
+    page = visit(lw.fit(X, Y, "poly8"))
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.locator("[type=range]").last.focus()
+    boxes = [
+        page.locator(s).last.bounding_box()
+        for s in (".live svg", "#error", "[type=range]")
+    ]
+    assert all(0 <= box["y"] <= 640 - box["height"] for box in boxes)
+    assert boxes[1]["y"] + boxes[1]["height"] <= boxes[2]["y"]
+    cells = [cell.bounding_box() for cell in page.locator("td").all()]
+    assert max(cell["x"] + cell["width"] for cell in cells) <= 360
+
+
+def test_right_to_left_names_keep_the_equation_in_order(visit):
+    page = visit(lw.fit({"גובה": X, "משקל": Y}))
+    weight, height = (name.bounding_box()["x"] for name in page.locator("h1 bdi").all())
+    assert weight < height
+
+
+def test_sliders_move_a_curve_for_each_level(visit):
+    table = {"x": X + 1, "y": Y, "g": np.arange(len(X)) % 2}
+    page = visit(lw.fit(table, "y = a[g]*x^k"))
+    page.locator("[type=number]").nth(1).fill("7")
+    first, second, k = params(page)
+    fitted = np.where(table["g"], second, first) * table["x"] ** k
+    assert error(page) == pytest.approx(np.mean((Y - fitted) ** 2), rel=1e-3)

@@ -1,7 +1,11 @@
+import io
+import re
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from matplotlib import dates
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 import leastwise as lw
@@ -118,3 +122,76 @@ def test_a_selection_shows_each_bic_and_the_best_curve():
 def test_wrong_options_are_refused(options, message):
     with pytest.raises(lw.LeastwiseError, match=message):
         line().plot(**options)
+
+
+DOSES = np.repeat([0, *np.geomspace(1e-3, 100, 6)], 2)
+RESPONSES = 100 / (1 + DOSES) + np.resize([1, -1], 14)
+
+
+def shares(ax, x, y):
+    """Where points stand in the axes, from 0 to 1."""
+    ax.figure.savefig(io.BytesIO(), format="png")
+    return (ax.transData - ax.transAxes).transform(np.column_stack([x, y]))
+
+
+def test_doses_get_a_log_axis_with_zero_apart():
+    ax = lw.fit(DOSES, RESPONSES, "dose-response", sigma=1).plot().axes[0]
+    zero, *steps = np.diff(shares(ax, DOSES[::2], RESPONSES[::2])[:, 0])
+    assert steps == pytest.approx([steps[0]] * 5)
+    assert min(zero, steps[0]) > 0.08
+    assert "//" in [text.get_text() for text in ax.texts]
+    bars = next(c for c in ax.collections if isinstance(c, LineCollection))
+    assert np.ptp(bars.get_segments(), axis=1) == pytest.approx(
+        np.tile([0, 2], (14, 1))
+    )
+    assert re.search(r"ec50 = \d\.\d+ ± 0\.\d+", ax.figure.get_suptitle())
+
+
+def test_the_axes_take_a_log_scale_and_a_line_afterwards():
+    x = np.linspace(0, 10, 41)
+    ax = lw.fit(x, 3 * x + np.sin(x)).plot().axes[0]
+    assert ax.get_xscale() == "linear"
+    ax.set_xscale("log")
+    assert np.ptp(shares(ax, x[1:], x[1:])[:, 0]) > 0.8
+    assert all(label.get_parse_math() for label in ax.figure.axes[1].get_xticklabels())
+    ax.plot([1, 50], [200, 200])
+    assert (shares(ax, [50], [200]) < 1).all()
+
+
+def test_log_axes_of_the_caller_hold_the_data():
+    ax, x = Figure().subplots(), np.arange(1.0, 9)
+    ax.set(xscale="log", yscale="log")
+    lw.fit(x, x**2 + np.sin(x), "power").plot(ax=ax)
+    places = shares(ax, x, x**2)
+    assert ((places > 0) & (places < 1)).all()
+    assert (np.ptp(places, axis=0) > 0.6).all()
+
+
+def test_the_curve_goes_on_to_where_it_is_asked():
+    fit = lw.fit([3, 4, 5, 6], [9, 17, 24, 37], "power")
+    ax = fit.plot(to=0).axes[0]
+    assert tuple(ax.lines[0].get_xydata()[0]) == (0, 0)
+    assert (shares(ax, [0], [0]) > 0).all()
+    with pytest.raises(lw.LeastwiseError, match="Give a number"):
+        fit.plot(to="far")
+
+
+@pytest.mark.parametrize("model", ["y ~ x * g", "y = a[g]*x^k"])
+def test_each_level_gets_its_curve(model):
+    x = np.tile(np.arange(1.0, 6), 2)
+    table = {"x": x, "g": np.repeat(["p", "q"], 5), "y": x * np.repeat([1, 3], 5)}
+    lines = lw.fit(table, model).plot().axes[0].lines
+    assert [np.nanmax(line.get_ydata()) for line in lines] == pytest.approx([5, 15])
+    titles = [
+        ax.get_title("left")
+        for ax in lw.fit_groups(table, "y = m*x", by="g").plot().axes
+    ]
+    assert titles == ["g = p\nm = 1", "g = q\nm = 3"]
+
+
+def test_a_sum_of_peaks_shows_each():
+    x = np.linspace(0, 10, 100)
+    y = 3 * np.exp(-((x - 4) ** 2)) + np.exp(-((x - 6) ** 2)) + 1
+    fit = lw.fit(x, y, "y = a*exp(-(x - m)^2) + b*exp(-(x - n)^2) + c")
+    _, *parts = fit.plot().axes[0].lines
+    assert [line.get_ydata().max() for line in parts] == pytest.approx([4, 2], abs=0.01)

@@ -66,3 +66,13 @@ def test_the_chosen_pair_is_drawn_with_its_minimum():
 def test_what_has_no_landscape_is_refused(make, pair, message):
     with pytest.raises(lw.LeastwiseError, match=message):
         make().plot_landscape(pair=pair)
+
+
+def test_a_nonlinear_landscape_is_the_error_itself():
+    x = np.linspace(0, 5, 30)
+    y = 3 * np.exp(-x) + np.sin(7 * x) / 10
+    fit = lw.fit(x, y, "y = a*exp(-k*x)")
+    rates, errors = fit.plot_landscape().axes[1].lines[0].get_data()
+    wanted = np.mean((y - fit.params["a"] * np.exp(-np.outer(rates, x))) ** 2, axis=1)
+    assert np.isfinite(errors).sum() > 60
+    assert errors[np.isfinite(errors)] == pytest.approx(wanted[np.isfinite(errors)])

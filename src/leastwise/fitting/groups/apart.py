@@ -29,12 +29,10 @@ def fit_apart(
     groups: Integers,
 ) -> None:
     """Fit each of these groups alone, and enter it in `outcomes`."""
-    dates = list(source.rows.origins)
-    for group, table in _tables(source, groups):
-        origins = earliest_dates(table, dates) if dates else {}
-        rows = source.rows._replace(table=table, origins=origins)
+    for group, own in problems_of(problem, source, groups):
+        rows, table = own.rows, own.rows.table
         try:
-            fit = fit_one(problem._replace(rows=rows))
+            fit = fit_one(own)
             outcomes.record(group, fit, problem.model.parameters)
         except LeastwiseError as error:
             for array in (outcomes.params, outcomes.stderr, outcomes.statistics):
@@ -44,6 +42,19 @@ def fit_apart(
                 for batch in table.batches(rows.needed)
             )
             outcomes.reasons[group] = str(error)
+
+
+def problems_of(
+    problem: Problem, source: GroupedRows, groups: Integers
+) -> Iterator[tuple[int, Problem]]:
+    """Yield each of these groups with the problem of its own rows."""
+    dates = list(source.rows.origins)
+    for group, table in _tables(source, groups):
+        origins = earliest_dates(table, dates) if dates else {}
+        yield (
+            group,
+            problem._replace(rows=source.rows._replace(table=table, origins=origins)),
+        )
 
 
 def _tables(source: GroupedRows, groups: Integers) -> Iterator[tuple[int, Table]]:

@@ -1,13 +1,14 @@
 """Fits every group, and lays the outcomes out as a table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.groups.apart import fit_apart
+from leastwise.fitting.groups.apart import fit_apart, problems_of
 from leastwise.fitting.groups.grouped_rows import GroupedRows
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
 from leastwise.fitting.groups.together import fit_together
@@ -23,12 +24,14 @@ from leastwise.tables.table import Column
 from leastwise.wording import printable
 
 
-class Groups(NamedTuple):
-    """The fits of all groups."""
+@dataclass(frozen=True, repr=False)
+class Groups:
+    """The fits of all groups: as a `table`, a `summary()` or a `plot()`."""
 
     problem: Problem
     source: GroupedRows
     outcomes: Outcomes
+    fit_one: Callable[[Problem], Fit]
 
     @property
     def notes(self) -> list[str]:
@@ -41,10 +44,31 @@ class Groups(NamedTuple):
                 notes += lookalikes(heading, [labels[code] for code in used])
         return list(map(printable, notes))
 
-    def table_like(self, data: Any) -> Any:
-        """Return a row for each group, in the library of the caller's data."""
-        library = returning.library_of(data)
+    @property
+    def table(self) -> Any:
+        """A row for each group, in the library of the caller's data."""
+        library = self.problem.library
         return returning.table_in(library, self.columns(library))
+
+    def fits(self, groups: Iterable[int]) -> dict[int, Fit]:
+        """Return the whole fit of each of these groups, by its row in the table."""
+        each = problems_of(self.problem, self.source, np.unique(list(groups)))
+        return {group: self.fit_one(own) for group, own in each}
+
+    def summary(self) -> str:
+        """Return a line for each group as text."""
+        from leastwise.report.group_summary import groups_summary
+
+        return groups_summary(self).text()
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the first groups, each as `Fit.plot` would; return the figure."""
+        from leastwise.report.export import figure
+
+        return figure(self, ax=ax, **options)
+
+    def __repr__(self) -> str:
+        return self.summary()
 
     def columns(self, library: str | None) -> dict[str, Any]:
         """Return the table's arrays and `Column`s; keys may be a library's series."""
@@ -82,7 +106,7 @@ class Groups(NamedTuple):
         return column
 
 
-def fit_groups(
+def fit_each(
     problem: Problem,
     source: GroupedRows,
     fit_one: Callable[..., Fit],
@@ -97,9 +121,10 @@ def fit_groups(
         keys = source.whole.keys if source.whole else source.census.keys
         outcomes = Outcomes.blank(keys, len(model.parameters))
         left = np.arange(keys.length)
+    fit_one = partial(fit_one, start=start)
     if len(left):
-        fit_apart(problem, source, partial(fit_one, start=start), outcomes, left)
-    return Groups(problem, source, outcomes)
+        fit_apart(problem, source, fit_one, outcomes, left)
+    return Groups(problem, source, outcomes, fit_one)
 
 
 def _reasons(outcomes: Outcomes) -> Column:

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from leastwise.errors import LeastwiseError
 from leastwise.inference.result import Fit, record_of
+from leastwise.problem.arguments import Problem
 from leastwise.report.descent_summary import descent_advice, descent_headline
-from leastwise.report.fit_labels import fitted_equation
+from leastwise.report.fit_labels import fitted_equation, named_equation
 from leastwise.report.fit_summary import about_fit, fit_summary
+from leastwise.report.group_summary import groups_summary
 from leastwise.report.pages.page import Page
 from leastwise.report.pages.sliders import MOST_SLIDERS, sliders_for
 from leastwise.report.pictures.bowl import bowl_of
@@ -18,12 +21,14 @@ from leastwise.report.pictures.fit import r_squared_text
 from leastwise.report.pictures.lettering import number, shortened, typeset
 from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.scene import response_name
+from leastwise.report.pictures.values import values_with_errors
 from leastwise.report.selection_summary import selection_summary
 from leastwise.report.summary import Listing
 from leastwise.wording import counted
 
 if TYPE_CHECKING:
     from leastwise.fitting.descent import Descent
+    from leastwise.fitting.groups.each import Groups
     from leastwise.fitting.selection import Selection
 
 LONGEST_EQUATION = 160
@@ -34,17 +39,23 @@ def fit_page(
 ) -> Page:
     """Return the report of a fit, with sliders for its parameters."""
     summary = fit_summary(fit.hc3() if hc3 else fit, level)
-    answer, lead = f"The best fit is {_equation(fit)}.", [_explained(fit)]
+    answer = f"The best fit is {_equation(fit)}."
+    lead = [_explained(fit), _source(record_of(fit).problem)]
     page = Page(
         answer, lead, picture.panels, summary.tables, summary.notes, summary.about
     )
     if picture.scene is None:
         return page
-    if max(len(fit.params), len(fit.model.predictors)) > MOST_SLIDERS:
+    if fit.model.function:
+        reason = "A page cannot run a Python function."
+    elif max(len(fit.params), len(fit.model.predictors)) > MOST_SLIDERS:
         reason = f"The model has more than {MOST_SLIDERS} parameters or predictors."
     else:
         try:
-            return replace(page, sliders=sliders_for(picture.scene, bowl_of(fit)))
+            return replace(
+                page,
+                sliders=sliders_for(picture.scene, bowl_of(fit, picture.scene.points)),
+            )
         except LeastwiseError as error:
             reason = str(error)
     return replace(page, notes=[*page.notes, f"There are no sliders. {reason}"])
@@ -52,10 +63,28 @@ def fit_page(
 
 def _equation(fit: Fit) -> str:
     equation = typeset(fitted_equation(fit))
+    if (
+        fit.model.terms is None
+        and len(named := typeset(named_equation(fit))) < LONGEST_EQUATION
+    ):
+        return f"{named}, with {values_with_errors(fit)}"
     if len(equation) <= LONGEST_EQUATION:
         return equation
     name = shortened(response_name(fit), 60)
     return f"a model of {name} with the {len(fit.params):,} parameters below"
+
+
+def _source(problem: Problem) -> str:
+    """Name the data's file, without the folders that are no business of a reader's."""
+    label = problem.rows.table.label
+    return label and f"The data are from {PurePath(label).name}."
+
+
+def groups_page(groups: "Groups", picture: Picture) -> Page:
+    """Return the report of a fit to each group."""
+    summary = groups_summary(groups)
+    lead = [picture.subtitle, _source(groups.problem), *summary.about]
+    return Page(picture.title, lead, picture.panels, summary.tables, summary.notes, [])
 
 
 def _explained(fit: Fit) -> str:
@@ -89,7 +118,7 @@ def selection_page(selection: "Selection", picture: Picture) -> Page:
 def descent_page(run: "Descent", picture: Picture) -> Page:
     """Return the report of one run of gradient descent."""
     table = _endings([run], ["descent"])
-    lead = [descent_advice(run)]
+    lead = [descent_advice(run), _source(record_of(run.exact).problem)]
     return Page(descent_headline(run), lead, picture.panels, [table], *_about(run))
 
 

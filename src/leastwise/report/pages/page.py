@@ -1,17 +1,18 @@
 """What a report holds, and its HTML."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
 from leastwise import __version__
 from leastwise.report.pages.svg import card_figure, svg_element, svg_text
 from leastwise.report.pictures.lettering import shortened
 from leastwise.report.pictures.picture import Panel
-from leastwise.report.summary import Listing
+from leastwise.report.summary import Listing, Summary, inert
 from leastwise.wording import printable
 
 MOST_BYTES = 990_000
@@ -42,6 +43,13 @@ class Page:
     method: Sequence[str]
     sliders: Sliders | None = None
     method_title: str = "How it was fitted"
+
+
+def with_summary(page: Page, summary: Summary) -> Page:
+    """Return the page with a summary's tables, in place of any of the same title."""
+    tables = {table.title: table for table in (*page.tables, *summary.tables)}
+    notes = dict.fromkeys([*page.notes, *summary.notes])
+    return replace(page, tables=list(tables.values()), notes=list(notes))
 
 
 def html_of(page: Page) -> str:
@@ -76,9 +84,10 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["brief"] = _brief
+    environment.filters["plain"] = _plain
+    environment.filters["brief"] = lambda *given: Markup(inert(_plain(*given)))
     return environment.get_template("page.html")
 
 
-def _brief(text: str, most: int = 800) -> str:
+def _plain(text: str, most: int = 800) -> str:
     return printable(text if len(text) <= most else f"{text[: most - 1]}…")

@@ -1,6 +1,7 @@
 """The numbers with which a page moves a fit's curve and recomputes its error."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from xml.etree.ElementTree import SubElement
@@ -12,6 +13,7 @@ from leastwise.inference.result import Fit, record_of
 from leastwise.models.expression import (
     Expression,
     Field,
+    Indexed,
     Indicator,
     Labels,
     Number,
@@ -23,6 +25,7 @@ from leastwise.report.pages.svg import card_figure, svg_element, svg_text
 from leastwise.report.pictures.bowl import Bowl
 from leastwise.report.pictures.lettering import digits_to_tell, typeset
 from leastwise.report.pictures.picture import Panel, heading
+from leastwise.report.pictures.ruler import ruler_for
 from leastwise.report.pictures.scene import Scene, pivot
 from leastwise.report.pictures.style import MUTED
 from leastwise.solve.jit import Array
@@ -36,6 +39,12 @@ _POINTS_PER_INCH = 72
 def sliders_for(scene: Scene, bowl: Bowl) -> Sliders:
     """Return a drawing of a fit, and what a page needs to move it."""
     fit, spans = scene.fit, 1.5 * bowl.spans
+    if scene.y.least:
+        # The page moves the curve by adding to it.
+        y = ruler_for(scene.y.label, scene.points.response, scene.best)
+        scene = replace(
+            scene, y=y, x=replace(y, label=scene.x.label) if scene.several else scene.x
+        )
     svg, drawing = _drawing(scene)
     digits = map(digits_to_tell, bowl.best, spans / 1000)
     numbers = {
@@ -72,6 +81,9 @@ def _plain_tree(node: Expression, fit: Fit) -> Any:
             ["column", fit.model.inputs.index(Labels(node.column))],
             node.code,
         ]
+    if isinstance(node, Indexed):
+        column = fit.model.inputs.index(Labels(node.column))
+        return ["indexed", list(fit.params).index(node.names[0]), column]
     if isinstance(node, Parameter):
         return ["parameter", list(fit.params).index(node.name)]
     return ["column", fit.model.inputs.index(node.name)]
@@ -109,7 +121,7 @@ def _sample(scene: Scene) -> dict[str, Any]:
 def _draw_backdrop(scene: Scene, ax: Axes) -> None:
     still, best = scene.draw_still(ax), scene.draw_moving(ax)
     best.set(color=MUTED, lw=1, alpha=0.5, ls="" if scene.several else "--")
-    heading(ax, key=[still, (best, "best fit")])
+    heading(ax, key=[*still[:8], (best, "best fit")])
 
 
 def _drawing(scene: Scene) -> tuple[str, dict[str, Any]]:
@@ -124,9 +136,10 @@ def _drawing(scene: Scene) -> tuple[str, dict[str, Any]]:
     inner = SubElement(root, "svg", {k: f"{value:.2f}" for k, value in frame.items()})
     width = "4" if scene.several else "2"
     SubElement(inner, "path", {"id": "moving", "stroke-width": width})
-    (left, right), (bottom, top) = scene.x.limits, scene.y.limits
-    scales = size / [right - left, bottom - top]
-    places = (np.column_stack(scene.vertices(scene.best)) - [left, top]) * scales
+    (left, right), (bottom, top), ax = scene.x.limits, scene.y.limits, figure.axes[0]
+    scales, vertices = size / [right - left, bottom - top], scene.vertices(scene.best)
+    shares = (ax.transScale + ax.transLimits).transform(np.column_stack(vertices))
+    places = (shares * [1, -1] + [0, 1]) * size
     gain = (
         [scales[0] / scene.x.unit, 0]
         if scene.several

@@ -110,7 +110,8 @@ def animate_sweep(
 ) -> Animation:
     """Swing one parameter to either side of its best; by default, each in turn."""
     _check(path, frames)
-    bowl, scene = bowl_of(fit), scene_of(fit, data)
+    scene = scene_of(fit, data)
+    bowl = bowl_of(fit, scene.points)
     names = bowl.names[:MOST_SWEPT] if parameter is None else [parameter]
     places = list(map(bowl.place, names))
     images = (i for at in places for i in _sweep(scene, bowl, at, frames, data))

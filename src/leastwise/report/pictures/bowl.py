@@ -1,19 +1,25 @@
-"""The mean squared error of a linear fit as a bowl, and a readable plane through it."""
+"""The mean squared error of a fit as a bowl, and a readable plane through it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError, did_you_mean
+from leastwise.inference.influence import Points
 from leastwise.inference.result import Fit, record_of
 from leastwise.inference.surface import mse_root, response_spread
+from leastwise.problem.misfit import Misfit
+from leastwise.problem.usable_rows import Numbers
 from leastwise.report.pictures.lettering import digits_to_tell, number, shortened
 from leastwise.solve.jit import Array
+from leastwise.tables.sampling import spread
 
 #: A valley this many times longer than wide is too thin to read until straightened.
 NARROW = 12
+MOST_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,16 @@ class Bowl:
     root: Array
     #: The |root d| of a step that is plain to see: about the spread of the response.
     radius: float
+    #: Where the error is no quadratic, its rise at each row of an array of steps.
+    curved: Callable[[Array], Array] | None = None
+
+    def rise(self, steps: Array) -> Array:
+        """Return how much the error rises, for steps along the last axis."""
+        if self.curved:
+            return self.curved(steps.reshape(-1, len(self.best))).reshape(
+                steps.shape[:-1]
+            )
+        return np.asarray(np.square(steps @ self.root.T).sum(axis=-1))
 
     @property
     def steepness(self) -> Array:
@@ -47,14 +63,18 @@ class Bowl:
         return self.names.index(name)
 
 
-def bowl_of(fit: Fit) -> Bowl:
-    """Return the bowl of a linear fit; for any other, the bowl that is nearest."""
+def bowl_of(fit: Fit, points: Points | None = None) -> Bowl:
+    """Return a fit's bowl, for which any but linear least squares needs `points`."""
     best, least = np.array(list(fit.params.values())), fit.mse
     with np.errstate(all="ignore"):
-        root = mse_root(record_of(fit))
+        root, curved = (
+            _on_points(fit, points)
+            if points and not record_of(fit).problem.is_quadratic
+            else (mse_root(record_of(fit)), None)
+        )
         size = float(np.abs(root * best).max())
         radius = response_spread(record_of(fit)) or size or 1.0
-        bowl = Bowl(tuple(fit.params), best, least, root, radius)
+        bowl = Bowl(tuple(fit.params), best, least, root, radius, curved)
         usable = np.isfinite(bowl.spans).all() and bowl.spans.all()
     if not (usable and math.isfinite(least) and 1e-140 < radius < 1e140):
         raise LeastwiseError(
@@ -62,6 +82,31 @@ def bowl_of(fit: Fit) -> Bowl:
             "Rescale the data to units nearer to 1."
         )
     return bowl
+
+
+def _on_points(fit: Fit, points: Points) -> tuple[Array, Callable[[Array], Array]]:
+    """Return the root of the error's curvature, and its rise, from some of the rows."""
+    some = spread(len(points.rows), MOST_ROWS, 0)
+    weights = np.ones(len(some)) if points.weights is None else points.weights[some]
+    values: Any = {field: (own[some], None) for field, own in points.predictors.items()}
+    numbers = Numbers(values, np.sqrt(weights / weights.sum()), len(some))
+    # Only a part of the rows would have a minimum of its own, unless it has no noise.
+    response = points.response if len(some) == fit.n_obs else points.fitted
+    misfit, best = (
+        Misfit(fit.model, numbers, response[some]),
+        np.array([*fit.params.values()]),
+    )
+    slopes = misfit.jacobian(best)
+    slopes = slopes if isinstance(slopes, np.ndarray) else slopes.toarray()
+
+    @np.errstate(all="ignore")
+    def rise(steps: Array) -> Array:
+        errors = [
+            np.square(misfit.residuals(best + step)).sum() for step in (0, *steps)
+        ]
+        return np.asarray(np.subtract(errors[1:], errors[0]))
+
+    return np.linalg.qr(np.nan_to_num(slopes, posinf=0, neginf=0)).R, rise
 
 
 @dataclass(frozen=True)
@@ -98,11 +143,22 @@ class Plane:
 
     def radii(self, du: Array, dv: Array) -> Array:
         """Return the root of the error's excess, at steps from the minimum."""
+        if self.bowl.curved:
+            rises = self.rises(du, dv)
+            return np.sqrt(np.fmax(np.fmin(rises, 9 * self.bowl.radius**2), 0))
         (a, b), (_, d) = self.triangle
         return np.asarray(np.hypot(a * dv + b * du, d * du))
 
+    def rises(self, dp: Array, dq: Array) -> Array:
+        """Return the error's excess at steps in the two parameters themselves."""
+        steps = np.zeros((*dp.shape, len(self.bowl.best)))
+        steps[..., self.across], steps[..., self.up] = dp, dq
+        return self.bowl.rise(steps)
+
     def reach(self, radius: float) -> Array:
         """Return how far the contour at a radius reaches along each axis."""
+        if self.bowl.curved:
+            return np.asarray(1.4 * self.bowl.spans[[self.across, self.up]])
         (a, b), (_, d) = self.triangle
         return np.array([radius / abs(d), radius * math.hypot(b / d, 1) / abs(a)])
 
@@ -141,7 +197,7 @@ def plane_of(bowl: Bowl, pair: Sequence[str] | None) -> Plane | None:
     triangle[1, 1] = sine
     triangle *= sizes
     narrowness, shear = (1 + cosine) / sine, 0.0
-    if narrowness > NARROW:
+    if narrowness > NARROW and not bowl.curved:
         # Any shear near the floor's slope will do, so take one that is short to write.
         slope = triangle[0, 1] / triangle[0, 0]
         shear = float(f"{slope:.{min(digits_to_tell(slope, slope * sine), 15)}g}")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from leastwise.report.pictures.marks import MOST_DOTS, draw_rows
 from leastwise.report.pictures.picture import Panel, heading
-from leastwise.report.pictures.ruler import rule, ruler_for
+from leastwise.report.pictures.ruler import open_to_additions, rule, ruler_for
 from leastwise.report.pictures.scene import Scene
 from leastwise.report.pictures.style import MUTED, RED
 from leastwise.solve.jit import Array
@@ -48,9 +48,11 @@ def _draw_residuals(scene: Scene, ax: Axes) -> None:
         label = "weighted residual"
     largest = np.abs(residuals).max()
     y = ruler_for(label, [-largest, largest], margin=0.08)
-    rule(ax, scene.x, y)
-    ax.axhline(0, color=RED, lw=1.2, zorder=3)
-    draw_rows(ax, scene.x(scene.along), y(residuals))
+    rows = np.column_stack([scene.x(scene.along), y(residuals)])
+    with open_to_additions(ax, scene.x, y, rows):
+        rule(ax, scene.x, y)
+        ax.axhline(0, color=MUTED if scene.levels[1:] else RED, lw=1.2, zorder=3)
+        scene.draw_rows(ax, rows[:, 1])
     heading(ax, "Residuals against fitted" if scene.several else "")
 
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import FixedFormatter
 
 from leastwise.errors import LeastwiseError
 from leastwise.inference.result import Fit, record_of
-from leastwise.report.pictures.bowl import Bowl, Plane, bowl_of, plane_of
+from leastwise.report.pictures.bowl import MOST_ROWS, Bowl, Plane, bowl_of, plane_of
 from leastwise.report.pictures.lettering import (
     digits_to_tell,
     number,
@@ -37,19 +37,18 @@ _STAR: dict[str, Any] = {
 }
 
 
-def landscape_picture(fit: Fit, pair: Sequence[str] | None = None) -> Picture:
-    """Return the landscape of a linear fit, with contours and a surface for a pair."""
-    if not record_of(fit).problem.is_quadratic:
-        reason = (
-            "is a Huber fit"
-            if record_of(fit).problem.loss.is_robust
-            else "is not linear in them"
-        )
+def landscape_picture(
+    fit: Fit, pair: Sequence[str] | None = None, data: Any = None
+) -> Picture:
+    """Return the landscape of a fit, with contours and a surface for a pair."""
+    problem = record_of(fit).problem
+    if problem.loss.is_robust or problem.has_sigma_x:
+        kind = "a Huber fit" if problem.loss.is_robust else "a fit with sigma_x"
         raise LeastwiseError(
-            "The landscape over the parameters is drawn for linear least squares, and "
-            f"this {reason}. Animate it instead, to see the error along each parameter."
+            f"The landscape is that of the squared error, which {kind} does not "
+            "minimise. Animate it instead, to see the error along each parameter."
         )
-    bowl = bowl_of(fit)
+    bowl = bowl_of(fit, None if problem.is_quadratic else fit.points(data, MOST_ROWS))
     plane = plane_of(bowl, pair)
     if (fine := bowl.spans < 1e-12 * np.abs(bowl.best)).any():
         # Such steps would vanish in rounding if they were added to the best value.
@@ -102,7 +101,9 @@ def draw_slice(
 def _draw_bowl_slice(bowl: Bowl, place: int, ax: Axes) -> None:
     shares, best = np.linspace(-1.5, 1.5, 121), bowl.best[place]
     values = best + shares * bowl.spans[place]
-    errors = bowl.least + (shares * bowl.radius) ** 2
+    steps = np.outer(shares, bowl.spans * (np.arange(len(bowl.best)) == place))
+    rises = bowl.rise(steps)
+    errors = bowl.least + np.where(rises < 9 * bowl.radius**2, rises, np.nan)
     draw_slice(ax, bowl.names[place], values, errors, (best, bowl.least))
     digits = max(digits_to_tell(best, bowl.spans[place] / 10), 4)
     heading(ax, f"Least at {shortened(bowl.names[place], 24)} = {number(best, digits)}")
@@ -112,7 +113,7 @@ def draw_contours(
     ax: Axes, plane: Plane, radius: float, path: Array | None = None
 ) -> tuple[Ruler, Ruler, Any]:
     """Draw contours out to a radius and over a path; return the rulers and the mark."""
-    x, y, du, dv = _window(plane, radius, path, 101)
+    x, y, du, dv = _window(plane, radius, path, 61 if plane.bowl.curved else 101)
     rule(ax, x, y)
     ax.grid(False)
     radii = plane.radii(du, dv)
@@ -155,14 +156,17 @@ def _draw_plane(plane: Plane, ax: Axes) -> None:
 
 def _draw_surface(plane: Plane, ax: Any) -> None:
     bowl = plane.bowl
-    x, y, _, _ = _window(plane, bowl.radius, None, 2)
-    # A mesh along the contours gives a bowl with a level rim, however it is stretched.
-    radii, angles = np.meshgrid(np.linspace(0, 1, 13), np.linspace(0, 2 * np.pi, 49))
-    circle = bowl.radius * radii * np.array([np.cos(angles), np.sin(angles)])
-    (a, b), (_, d) = plane.triangle
-    du = circle[1] / d
-    across, up = x(plane.centre[0] + du), y(plane.centre[1] + (circle[0] - b * du) / a)
-    errors = bowl.least + (bowl.radius * radii) ** 2
+    # Over steps that would each be plain to see alone, a narrow valley is a trough.
+    places, shares = [plane.across, plane.up], np.linspace(-1, 1, 33)
+    steps = np.meshgrid(*(shares * bowl.spans[place] for place in places))
+    values = [
+        bowl.best[place] + step for place, step in zip(places, steps, strict=True)
+    ]
+    x, y = (
+        ruler_for(bowl.names[p], own) for p, own in zip(places, values, strict=True)
+    )
+    across, up = x(values[0]), y(values[1])
+    errors = bowl.least + np.fmin(plane.rises(*steps), 4 * bowl.radius**2)
     z = ruler_for("", errors)
     ax.computed_zorder = False
     ax.plot_surface(
@@ -177,7 +181,7 @@ def _draw_surface(plane: Plane, ax: Any) -> None:
         lw=0.3,
         rasterized=True,
     )
-    lowest = x(plane.centre[:1]), y(plane.centre[1:]), z([bowl.least])
+    lowest = x(bowl.best[places[:1]]), y(bowl.best[places[1:]]), z([bowl.least])
     (star,) = ax.plot(*lowest, ls="", zorder=10, **_STAR)
     ax.set(xlim=x.limits, ylim=y.limits, zlim=z.limits)
     for axis, ruler in zip((ax.xaxis, ax.yaxis, ax.zaxis), (x, y, z), strict=True):
@@ -187,7 +191,8 @@ def _draw_surface(plane: Plane, ax: Any) -> None:
         axis.set_label_text(shortened(ruler.label, 30), size=SMALL, parse_math=False)
     ax.tick_params(labelsize=SMALL - 1, pad=1)
     ax.zaxis.set_tick_params(pad=5)
-    # Look across the valley, since from its end it would seem a spike.
-    ax.view_init(elev=26, azim=-125 if a * b > 0 else -55)
+    # Look nearly along the valley, to show both its steep sides and its level floor.
+    is_falling = bowl.root[:, places[0]] @ bowl.root[:, places[1]] > 0
+    ax.view_init(elev=28, azim=-62 if is_falling else -118)
     ax.set_box_aspect((4, 4, 3), zoom=0.95)
     heading(ax, f"The {ERROR} as height", [(star, "minimum")])

@@ -5,11 +5,12 @@ import re
 import textwrap
 import unicodedata
 
-from leastwise.wording import printable
+from leastwise.wording import RIGHT_TO_LEFT, printable
 
 _RAISED = str.maketrans("0123456789-n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ")
 #: The width of an average letter, as a share of the font's size.
 _LETTER = 0.6
+_LEFT_TO_RIGHT = "\N{LEFT-TO-RIGHT MARK}"
 
 
 def breadth(text: str) -> float:
@@ -48,7 +49,10 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
     if len(rows) > lines:
         count = math.ceil(len(text) / lines)
         rows = [text[start : start + count] for start in range(0, len(text), count)]
-    return "\n".join(shortened(row, width + 3) for row in rows)
+    text = "\n".join(shortened(row, width + 3) for row in rows)
+    return RIGHT_TO_LEFT.sub(
+        lambda name: f"{_LEFT_TO_RIGHT}{name[0]}{_LEFT_TO_RIGHT}", text
+    )
 
 
 def raised(text: str) -> str:

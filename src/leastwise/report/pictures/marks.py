@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, to_rgba, to_rgba_array
 from matplotlib.patches import Patch
 
-from leastwise.report.pictures.style import BLUE, GREEN, MUTED
+from leastwise.report.pictures.style import COLOURS, GREEN, MARKERS, MUTED
 from leastwise.solve.jit import Array
 
 #: More marks than this are embedded as an image, to keep SVG and PDF files small.
@@ -17,38 +17,73 @@ MOST_DOTS = 5_000
 _CELLS = 200, 130
 
 
-def draw_rows(ax: Axes, x: Array, y: Array) -> tuple[Any, str]:
+def draw_rows(ax: Axes, x: Array, y: Array, level: int = 0) -> tuple[Any, str]:
     """Mark rows on axes whose limits are set; return the entry for the key."""
+    colour, marker = look_of(level)
     if len(x) > MOST_DOTS:
-        _draw_density(ax, x, y)
-        return Patch(color=BLUE, alpha=0.6, lw=0), "density of rows"
+        _draw_density(ax, x, y, colour)
+        return Patch(color=colour, alpha=0.6, lw=0), "density of rows"
     size, alpha = (
         (5, 0.85) if len(x) <= 100 else (3.5, 0.6) if len(x) < 999 else (2, 0.5)
     )
     many = len(x) > MOST_VECTOR_MARKS
-    dots = ax.scatter(x, y, size**2, BLUE, alpha=alpha, lw=0, rasterized=many, zorder=2)
+    dots = ax.scatter(
+        x,
+        y,
+        size**2,
+        colour,
+        marker=marker,
+        alpha=alpha,
+        lw=0,
+        rasterized=many,
+        zorder=2,
+    )
     return dots, "data"
 
 
-def _draw_density(ax: Axes, x: Array, y: Array) -> None:
+def look_of(level: int) -> tuple[str, Any]:
+    """Return the colour and the marker of a level; they pair up anew as they repeat."""
+    count = len(COLOURS)
+    return COLOURS[level % count], MARKERS[(level + level // count) % len(MARKERS)]
+
+
+def draw_error_bars(ax: Axes, lows: Array, highs: Array, level: int) -> None:
+    """Join each pair of points, given as rows of x and y."""
+    ends, colour = list(np.stack([lows, highs], axis=1)), look_of(level)[0]
+    many = len(ends) > MOST_VECTOR_MARKS
+    bars = LineCollection(
+        ends, colors=colour, lw=1, alpha=0.7, zorder=1.9, rasterized=many
+    )
+    ax.add_collection(bars, autolim=False)
+
+
+def _draw_density(ax: Axes, x: Array, y: Array, colour: str) -> None:
     """Shade each cell by the logarithm of its count, so that a lone row still shows."""
-    limits = ax.get_xlim(), ax.get_ylim()
+    scales = ax.xaxis.get_transform(), ax.yaxis.get_transform()
+    limits = [
+        s.transform(np.array(ends))
+        for s, ends in zip(scales, (ax.get_xlim(), ax.get_ylim()), strict=True)
+    ]
     across, up = (
-        np.floor((values - low) * (cells / (high - low)))
-        for values, (low, high), cells in zip((x, y), limits, _CELLS, strict=True)
+        np.floor((scale.transform(values) - low) * (cells / (high - low)))
+        for scale, values, (low, high), cells in zip(
+            scales, (x, y), limits, _CELLS, strict=True
+        )
     )
     inside = (across >= 0) & (across < _CELLS[0]) & (up >= 0) & (up < _CELLS[1])
     cells = (up * _CELLS[0] + across)[inside].astype(np.intp)
     counts = np.bincount(cells, minlength=np.prod(_CELLS)).reshape(_CELLS[::-1])
-    ax.imshow(
+    edges = (
+        scale.inverted().transform(np.linspace(low, high, count + 1))
+        for scale, (low, high), count in zip(scales, limits, _CELLS, strict=True)
+    )
+    ax.pcolormesh(
+        *edges,
         np.log(np.where(counts, counts, np.nan)),
-        cmap=ListedColormap(to_rgba_array(BLUE, np.linspace(0.25, 1, 16))),
+        cmap=ListedColormap(to_rgba_array(colour, np.linspace(0.25, 1, 16))),
         vmin=0,
         vmax=np.log(max(counts.max(), 2)),
-        extent=(*limits[0], *limits[1]),
-        origin="lower",
-        aspect="auto",
-        interpolation="none",
+        rasterized=True,
         zorder=1,
     )
 

@@ -25,7 +25,6 @@ from leastwise.report.pictures.style import (
     StyledFigure,
     styled,
 )
-from leastwise.wording import printable
 
 if TYPE_CHECKING:
     from leastwise.report.pictures.scene import Scene
@@ -93,13 +92,15 @@ def titled_figure(
     title: str, subtitle: str, width: float, height: float
 ) -> StyledFigure:
     """Return an empty figure with `height` inches free beneath its titles."""
-    title = wrapped(title, letters_in(width - 0.3, LARGE * 1.12))
+    room = letters_in(width - 0.3, LARGE * 1.12)
+    title = "\n".join(wrapped(line, room) for line in title.split("\n", 8))
     subtitle = wrapped(subtitle, letters_in(width - 0.3, NORMAL), 3)
     above = 0.15 + len(title.splitlines()) * LARGE * _LINE if title else 0
     header = above + len(subtitle.splitlines()) * NORMAL * _LINE
     whole = height + header
-    room = (0, 0, 1, height / whole)
-    layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1, rect=room)
+    layout = ConstrainedLayoutEngine(
+        h_pad=0.08, w_pad=0.1, rect=(0, 0, 1, height / whole)
+    )
     figure = StyledFigure(figsize=(width, whole), layout=layout)
     place: dict[str, Any] = {"x": 0.12 / width, "ha": "left", "va": "top"}
     if title:
@@ -128,7 +129,7 @@ def render_on(picture: Picture, ax: Any) -> Figure:
                 )
             panel.draw(one)
         if not every[0].get_title("left"):
-            _set_title(every[0], printable(picture.title))
+            _set_title(every[0], picture.title)
     figure: Figure = every[0].figure.figure
     return figure
 
@@ -141,9 +142,9 @@ def inches(ax: Axes) -> tuple[float, float]:
 def name_axes(ax: Axes, x: str, y: str) -> None:
     """Label both axes, in no more room than they have."""
     width, height = inches(ax)
-    ax.set_xlabel(wrapped(x, letters_in(width * 0.9, NORMAL)), parse_math=False)
+    ax.set_xlabel(wrapped(x, letters_in(width * 0.9, NORMAL)), parse_math="$" not in x)
     ax.set_ylabel(
-        wrapped(y, max(letters_in(height * 0.9, NORMAL), 13)), parse_math=False
+        wrapped(y, max(letters_in(height * 0.9, NORMAL), 13)), parse_math="$" not in y
     )
 
 
@@ -184,5 +185,5 @@ def _set_title(ax: Axes, title: str) -> None:
     legend: Any = ax.get_legend()
     key = legend.get_window_extent().height * 72 / ax.figure.dpi + 3 if legend else 0
     room = letters_in(inches(ax)[0], NORMAL * 1.08)
-    text = "\n".join(wrapped(line, room) for line in title.split("\n", 1))
+    text = "\n".join(wrapped(line, room) for line in title.split("\n", 8))
     ax.set_title(text, loc="left", y=1, pad=6 + key, weight="bold", parse_math=False)

@@ -43,7 +43,7 @@ def selection_picture(selection: "Selection", *, data: Any = None) -> Picture:
 
 
 def _draw_curves(selection: "Selection", scene: Scene, ax: Axes) -> None:
-    key = [scene.draw_still(ax)]
+    key = scene.draw_still(ax)
     for place, candidate in enumerate(selection.candidates[: len(_COLOURS)]):
         if not set(candidate.fit.model.inputs) <= scene.columns.keys():
             continue

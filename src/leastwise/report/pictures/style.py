@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.ticker import LogFormatter
 
 PAPER, GRID, FAINT, MUTED, INK = "#ffffff", "#e6e9ed", "#aab2bb", "#59636e", "#1f2933"
 #: From the palette of Okabe and Ito, which stays distinct in colour blindness.
@@ -93,6 +94,11 @@ class StyledFigure(Figure):
 
     def draw(self, renderer: Any) -> None:
         with styled():
+            # A log scale that the user has set writes its ticks as mathematics.
+            for axis in (axis for ax in self.axes for axis in (ax.xaxis, ax.yaxis)):
+                if isinstance(axis.get_major_formatter(), LogFormatter):
+                    for tick in (*axis.get_major_ticks(20), *axis.get_minor_ticks(20)):
+                        tick.label1.set_parse_math(True)
             super().draw(renderer)
 
     def savefig(self, *args: Any, **options: Any) -> None:

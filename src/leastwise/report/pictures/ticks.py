@@ -98,7 +98,8 @@ class _Places(Locator):
         scale = axis.get_scale()
         if scale == "symlog":
             least = axis.get_transform().linthresh
-            return [0, *_decades(least, max(high, least), count - 1)]
+            decades = _decades(least, max(high, least), count - 1)
+            return [0, *(tick for tick in decades if tick >= 0.99 * least)]
         if scale == "log" and high > 5 * low:
             return _decades(low, high, count)
         even = MaxNLocator(count, steps=[1, 2, 5, 10], integer=self.whole)

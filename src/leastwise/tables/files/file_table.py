@@ -31,7 +31,6 @@ class FileTable(Table):
     has_types = False
 
     def __init__(self, label: str, missing: Missing) -> None:
-        #: The file's name, as messages give it.
         self.label, self.missing = label, missing
         self._excerpts: dict[frozenset[Field], Excerpt | None] = {}
 

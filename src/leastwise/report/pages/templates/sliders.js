@@ -30,6 +30,7 @@ function compute(node, params, row) {
   if (typeof node === "number") return node;
   const [kind, ...operands] = node;
   if (kind === "parameter") return params[operands[0]];
+  if (kind === "indexed") return params[operands[0] + row[operands[1]]];
   if (kind === "column") return row[operands[0]];
   const values = operands.map((operand) => compute(operand, params, row));
   return (OPERATORS[kind] ?? Math[kind])(...values);
@@ -102,12 +103,46 @@ function show(source) {
   document.getElementById("moving").setAttribute("d", outline());
 }
 
+/** Read a number as people write it; NaN where a comma could mean either thing. */
+function read(text) {
+  const bare = text.replace(/[−–‒]/g, "-").replace(/[\s']/g, "");
+  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(bare)) return NaN;
+  const commaIsMark = /^[^,]*,[^,.]*$/.test(bare);
+  const plain = commaIsMark ? bare.replaceAll(".", "").replace(",", ".") : bare.replaceAll(",", "");
+  const powers = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+  const digits = [...plain.replace("×10", "e").replace("⁻", "-")].map((letter) =>
+    powers.includes(letter) ? powers.indexOf(letter) : letter,
+  );
+  return Number(digits.join("") || NaN);
+}
+
+/** A number box drops a typographic minus or a decimal comma, so put in what they mean. */
+function translate(box, event, text) {
+  if (!/[^\d.eE+-]/.test(text ?? "")) return;
+  event.preventDefault();
+  const meant = { ",": ".", "−": "-" }[text];
+  if (meant) document.execCommand("insertText", false, meant);
+  else if (Number.isFinite(read(text))) {
+    box.value = read(text);
+    box.dispatchEvent(new Event("input"));
+  } else {
+    document.getElementById("excess").textContent = "Write that number like -1234.5.";
+  }
+}
+
 sliders.forEach((slider, place) => {
+  const box = boxes[place];
+  box.step = `1e${Math.floor(Math.log10(fit.spans[place] / 50))}`;
+  box.addEventListener("paste", (event) => translate(box, event, event.clipboardData.getData("text")));
+  box.addEventListener("beforeinput", (event) => translate(box, event, event.data));
+  box.addEventListener("keydown", (event) => {
+    if (event.key === "," || event.key === "−") translate(box, event, event.key);
+  });
   slider.addEventListener("input", () => {
     steps[place] = (slider.value / slider.max) * fit.spans[place];
     show(slider);
   });
-  boxes[place].addEventListener("input", ({ target }) => {
+  box.addEventListener("input", ({ target }) => {
     if (!Number.isFinite(target.valueAsNumber)) return;
     steps[place] = target.valueAsNumber - fit.best[place];
     show(target);
