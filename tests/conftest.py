@@ -18,6 +18,14 @@ def public_data():
     return folder
 
 
+@pytest.fixture(autouse=True, scope="session")
+def compiling_in_place():
+    """Keep tests repeatable: none runs half of its kernels while the rest compile."""
+    from leastwise.solve.jit import compiler
+
+    compiler.waits = True
+
+
 @pytest.fixture(params=["numpy", "compiled"])
 def each_engine(request, monkeypatch):
     """Run the test with the kernels as NumPy, and again as machine code."""

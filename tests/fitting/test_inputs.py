@@ -192,7 +192,7 @@ def test_a_bad_row_far_into_a_large_input_is_named():
         (([[1, 2], [3]], [1, 2]), {}, "differ in length"),
         (([0, *X[1:]], Y, "log"), {}, r"log\(x\) is undefined at row 1, where x = 0"),
         ((X, Y, "y = a*exp(x^2)"), {}, "overflows at row 2"),
-        ((X, Y, np.sin), {}, "must be text"),
+        ((X, Y, np.sin), {}, "needs a start"),
         ((X, Y), {"weights": [1, 2]}, "9 rows but 2 values"),
         ((X, Y), {"weights": [0] * 9}, "weight above 0"),
         ((X, Y), {"sigma": [1] * 8 + [0]}, "sigma is zero or negative at row 9"),

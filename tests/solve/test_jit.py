@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -15,8 +16,16 @@ def compiler(monkeypatch):
 def test_many_small_fits_earn_compilation(compiler):
     compiler.expect(1e-3, 200)
     assert not compiler.on
-    for _ in range(300):
+    for _ in range(1_000):
         compiler.expect(1e-3, 200)
+    assert compiler.on
+
+
+def test_a_large_fit_earns_it_for_the_next_one(compiler):
+    compiler.begin()
+    compiler.expect(0.05, 1e7)
+    assert not compiler.on
+    compiler.begin()
     assert compiler.on
 
 
@@ -38,3 +47,36 @@ def test_a_small_table_loads_nothing_heavy(monkeypatch):
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert output == "set()\n"
+
+
+COLD = """
+import time, numpy as np, leastwise as lw
+from leastwise.solve import one_call
+from leastwise.solve.jit import compiler
+from leastwise.solve.jit.background import background
+
+compiler.on = True
+x = np.arange(50.0)
+groups = lw.fit(x, 2 * x, by=x // 10)
+assert np.allclose(groups["m"], 2)
+lw.fit(x, x % 7)
+assert not one_call._solve_rows.machine_code.signatures, "the caller compiled it"
+background.stop()
+
+from leastwise.solve.grouped import keys
+while not keys._extremes.machine_code.signatures:
+    keys.number_values(np.arange(5))
+    time.sleep(0.05)
+assert sum(keys._extremes.machine_code.stats.cache_hits.values()) == 1
+print(background.child.pid)
+"""
+
+
+def test_an_empty_cache_is_filled_by_a_child_that_does_not_outlive_us(
+    tmp_path, monkeypatch
+):
+    monkeypatch.delenv("LEASTWISE_COMPILE", raising=False)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    child = subprocess.check_output([sys.executable, "-c", COLD], timeout=300)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(child), 0)

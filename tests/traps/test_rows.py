@@ -112,3 +112,16 @@ def test_label_that_only_sounds_like_a_total_is_data(label, count):
     rows = map("{},{},{}".format, names, units, money)
     path = write("t.csv", ["name,units,sales", *rows])
     assert lw.fit(path, "sales = m*units + b").n_obs == count
+
+
+def test_odd_lines_deep_in_a_large_file_are_read_as_in_a_small_one():
+    units, money = sales(150_000, 2)
+    lines = list(map("{},{},k".format, units, money))
+    lines[9_000], lines[70_000], lines[140_001] = "# paused", "55", "7,oops,k"
+    with pytest.raises(lw.LeastwiseError, match="line 140003"):
+        lw.fit(write("t.csv", ["x,y,kind", *lines]))
+    del lines[140_001]
+    fit = lw.fit(write("t.csv", ["x,y,kind", *lines]))
+    kept = np.delete([units, money], [9_000, 70_000, 140_001], axis=1)
+    assert list(fit.params.values()) == pytest.approx(np.polyfit(*kept, 1))
+    assert fit.n_dropped == 1

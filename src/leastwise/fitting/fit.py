@@ -17,7 +17,6 @@ from leastwise.models.expression import Variable
 from leastwise.problem.arguments import Problem, pose, with_function
 from leastwise.problem.loss import loss_named
 from leastwise.problem.parameters import Constraints, read_constraints, values_by_name
-from leastwise.solve.jit import compiler
 from leastwise.tables.returning import library_of
 from leastwise.wording import listed
 
@@ -108,12 +107,7 @@ def fit(
     plain = (
         weights is sigma is sigma_x is solver is start is bounds is fixed is by is None
     )
-    if (
-        plain
-        and loss == "squares"
-        and compiler.on
-        and (small := fit_small(x, y, model))
-    ):
+    if plain and loss == "squares" and (small := fit_small(x, y, model)):
         return small
     options = {"start": start, "bounds": bounds, "fixed": fixed, "loss": loss}
     weighting = {"weights": weights, "sigma": sigma, "sigma_x": sigma_x}

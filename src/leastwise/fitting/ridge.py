@@ -20,7 +20,7 @@ from leastwise.problem.rows import Rows
 from leastwise.problem.weighting import Amounts, Weighting
 from leastwise.solve import double_double
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
-from leastwise.solve.jit import Array
+from leastwise.solve.jit import Array, compiler
 from leastwise.solve.precision import DEPENDENT, DOUBLE_DOUBLE, SOLVED, SURVEYED
 from leastwise.solve.solution import Solution, solve
 from leastwise.solve.sums import Sums, binary_exponents
@@ -40,6 +40,7 @@ def sum_and_solve(
     columns: list[Any], weights: Array | None, alphas: Array, has_intercept: bool
 ) -> tuple[Sums, list[Solution]]:
     """Reduce the columns, of which the last are one target for each of `alphas`."""
+    compiler.begin()
     design = _design(len(columns) - len(alphas), len(alphas), has_intercept)
     names = tree.columns(*design.variables)
     sources = dict(zip(names, columns, strict=True))

@@ -14,6 +14,7 @@ from leastwise.models.expression import Field, Variable
 from leastwise.problem.arguments import Problem, pose
 from leastwise.problem.design import Design, design_of
 from leastwise.problem.rows import Rows
+from leastwise.solve.jit import compiler
 from leastwise.solve.one_call import ONE_CALL_ROWS, solve_in_one_call
 from leastwise.solve.sums import Basis
 from leastwise.tables import numeric
@@ -64,6 +65,10 @@ def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
         return None
     (fitted, rows, labels, positions, *_), design, basis = plan
     xs, ys = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
+    if not compiler.on:
+        if count >= ONE_CALL_ROWS:
+            return None
+        compiler.expect(2.5e-5 * design.size**2 + 3e-7 * count, 2 * count)
     solution = solve_in_one_call([None, xs, None, ys, None], count, basis)
     if solution is None:
         return None

@@ -64,12 +64,12 @@ def in_place(record: Record, data: Any, compute: PerRow, aligned: bool) -> Any:
 
     _expect(record)
     values, labelled = rows.per_row(write), getattr(rows.table, "labelled", {})
-    if labelled:
+    is_whole = len(values) == record.sums.n_obs
+    if labelled and not is_whole:
         values = sys.modules["pandas"].Series(
             values, next(iter(labelled.values())).index
         )
-    is_whole = aligned or len(values) == record.sums.n_obs
-    return values if is_whole else values[~np.isnan(values)]
+    return values if is_whole or aligned else values[~np.isnan(values)]
 
 
 def each_piece(

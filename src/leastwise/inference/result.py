@@ -243,8 +243,9 @@ class Fit:
     # The rows that were fitted: one value for each of the `n_obs`.
 
     def fitted(self, data: Any = None, *, aligned: bool = False) -> Any:
-        """Return the model's value at each row, on their index if they are pandas'.
+        """Return the model's value at each fitted row.
 
+        If rows of pandas data were left out, it is a Series on the others' index.
         With `aligned`, every row of the table has a value: nan if it was not fitted.
         """
         return influence.in_place(self._record, data, influence.fitted_values, aligned)

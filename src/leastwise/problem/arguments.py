@@ -26,6 +26,7 @@ from leastwise.problem.loss import SQUARES, Loss
 from leastwise.problem.parameters import FREE, Constraints
 from leastwise.problem.rows import Rows
 from leastwise.problem.weighting import PLUS_MINUS, read_weighting
+from leastwise.solve.jit import compiler
 from leastwise.tables.numeric import earliest_dates
 from leastwise.tables.recognise import named_table, paired_table
 from leastwise.tables.returning import library_of
@@ -136,6 +137,7 @@ def pose_each(
 
     Columns of weights, and the `keys` of groups, are not chosen unless they are named.
     """
+    compiler.begin()
     aside = [*(n for n in (weights, sigma, sigma_x) if isinstance(n, str)), *keys]
     read = [m if isinstance(m, Model) else _read_model(data, m, aside) for m in models]
     indexes = {

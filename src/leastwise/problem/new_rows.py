@@ -10,6 +10,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.problem.arguments import Problem
 from leastwise.problem.rows import Rows
+from leastwise.solve.jit import compiler
 from leastwise.tables.frames import labelled_row
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.recognise import array_columns, named_table
@@ -21,6 +22,7 @@ KIND_WORDS = {"number": "numbers", "date": "dates", "text": "text"}
 
 def new_rows(problem: Problem, new: Any) -> Rows:
     """Return the predictors in `new`, read as those of the problem were."""
+    compiler.begin()
     names, old = problem.model.predictors, problem.rows
     spelled = len(names) == 1 and (names[0] in old.origins or names[0] in old.levels)
     is_value = spelled and isinstance(new, str) and not os.path.exists(new)

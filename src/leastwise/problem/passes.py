@@ -17,7 +17,7 @@ from leastwise.problem.sample import Sampling
 from leastwise.problem.usable_rows import Numbers
 from leastwise.solve import features, gram
 from leastwise.solve.features import HIGH, SHIFT
-from leastwise.solve.jit import Array, compiler
+from leastwise.solve.jit import Array, NotCompiled, compiler
 from leastwise.solve.precision import (
     DOUBLE_DOUBLE,
     PLAIN,
@@ -107,9 +107,11 @@ def sums_of(
     """Return the sums of some rows."""
     if rows.table.length is None:
         expect(design, numbers.length, precise)
+    found = None
     if compiler.on and (blocks := _blocks_in(design, scaling)):
-        found = blocks.gram(rows, numbers, scaling)
-    else:
+        with suppress(NotCompiled):
+            found = blocks.gram(rows, numbers, scaling)
+    if found is None:
         kernel = gram.double_double_gram if precise else gram.plain_gram
         columns = kernel_columns(rows, design.variables, numbers, precise)
         found = kernel(columns, numbers.length, design.degrees, scaling)

@@ -14,10 +14,10 @@ from leastwise.solve.features import (
     fill_double_double,
 )
 from leastwise.solve.gram import deposit
-from leastwise.solve.jit import Array, Columns, Integers, Kernel
+from leastwise.solve.jit import Array, Columns, Integers, MachineKernel
 
 
-@Kernel
+@MachineKernel
 def add_sparse_products(
     columns: Columns,
     degrees: Integers,

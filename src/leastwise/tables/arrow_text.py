@@ -1,13 +1,14 @@
 """Arrow text as a column: a code for each row, and the label of each code."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from leastwise.solve.grouped.keys import number_values
-from leastwise.solve.jit import compiler
+from leastwise.solve.jit import NotCompiled, compiler
 from leastwise.tables.table import Column
 
 #: From this many rows on, numbering text in place on all cores repays its set-up.
@@ -52,7 +53,8 @@ def text_column(text: Any) -> Column:
     layout = str(text.type)
     compiler.expect(0.0, len(text))
     if compiler.on and len(text) >= HASHED_FROM and layout in LAYOUTS:
-        return _hashed(text, LAYOUTS.index(layout))
+        with suppress(NotCompiled):
+            return _hashed(text, LAYOUTS.index(layout))
     if layout == "string_view":
         text = text.cast("large_string")
     encoded = text.dictionary_encode().combine_chunks()

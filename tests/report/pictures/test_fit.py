@@ -66,7 +66,7 @@ def test_many_rows_become_a_density_in_which_one_outlier_shows():
     y = x.copy()
     y[7] = 100
     ax = lw.fit(x, y).plot().axes[0]
-    shades = ax.images[0].get_array()
+    shades = ax.collections[0].get_array()
     assert np.exp(shades).sum() == pytest.approx(20_000)
     assert shades[len(shades) // 2 :].count() == 1
 

@@ -58,7 +58,7 @@ def test_the_chosen_pair_is_drawn_with_its_minimum():
         (line, ("m", "q"), "'q' is not a parameter"),
         (line, ("m", "m"), "two different"),
         (line, "mb", "two different"),
-        (lambda: lw.fit(X, Y, "exponential"), None, "not linear"),
+        (lambda: lw.fit(X, Y, sigma=1, sigma_x=1), None, "sigma_x"),
         (lambda: lw.fit(X, Y, loss="huber"), None, "Huber"),
         (lambda: lw.fit(X, Y * 1e200), None, "Rescale"),
     ],

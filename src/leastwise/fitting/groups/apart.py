@@ -1,6 +1,6 @@
-"""Fits groups one at a time, for models that sums alone cannot fit."""
+"""Fits groups from their own rows, for models that sums alone cannot fit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from leastwise.fitting.groups.outcomes import Outcomes
 from leastwise.fitting.groups.runs import count_rows
 from leastwise.inference.result import Fit
 from leastwise.problem.arguments import Problem
+from leastwise.problem.rows import Rows
 from leastwise.solve.jit import Integers
 from leastwise.tables.grouping import find_keys
 from leastwise.tables.numeric import earliest_dates
@@ -29,38 +30,56 @@ def fit_apart(
     groups: Integers,
 ) -> None:
     """Fit each of these groups alone, and enter it in `outcomes`."""
-    for group, own in problems_of(problem, source, groups):
-        rows, table = own.rows, own.rows.table
-        try:
-            fit = fit_one(own)
-            outcomes.record(group, fit, problem.model.parameters)
-        except LeastwiseError as error:
-            for array in (outcomes.params, outcomes.stderr, outcomes.statistics):
-                array[:, group] = np.nan
-            outcomes.counts[:, [group]] = sum(
-                count_rows(rows, batch, np.zeros(batch.length, np.int64), 1)
-                for batch in table.batches(rows.needed)
-            )
-            outcomes.reasons[group] = str(error)
+
+    def fit_alone(problems: Iterable[tuple[int, Problem]]) -> None:
+        for group, own in problems:
+            try:
+                outcomes.record(group, fit_one(own), problem.model.parameters)
+            except LeastwiseError as error:
+                _record_failure(outcomes, group, own.rows, str(error))
+
+    for table, chunk, some in _chunks(source, groups):
+        places = np.arange(len(some))
+        if chunk and problem.model.terms is None:
+            from leastwise.fitting.groups import curves
+
+            if len(some) >= curves.FEWEST_GROUPS and curves.suits(problem):
+                lend = partial(_split, problem, table, chunk, some)
+                places = curves.fit_in_step(
+                    problem,
+                    chunk,
+                    some,
+                    outcomes,
+                    lambda own, lend=lend: fit_alone(lend(own)),  # type: ignore[misc]
+                )
+        fit_alone(_split(problem, table, chunk, some, places))
+
+
+def _record_failure(outcomes: Outcomes, group: int, rows: Rows, reason: str) -> None:
+    for array in (outcomes.params, outcomes.stderr, outcomes.statistics):
+        array[:, group] = np.nan
+    outcomes.counts[:, [group]] = sum(
+        count_rows(rows, batch, np.zeros(batch.length, np.int64), 1)
+        for batch in rows.table.batches(rows.needed)
+    )
+    outcomes.reasons[group] = reason
 
 
 def problems_of(
     problem: Problem, source: GroupedRows, groups: Integers
 ) -> Iterator[tuple[int, Problem]]:
     """Yield each of these groups with the problem of its own rows."""
-    dates = list(source.rows.origins)
-    for group, table in _tables(source, groups):
-        origins = earliest_dates(table, dates) if dates else {}
-        yield (
-            group,
-            problem._replace(rows=source.rows._replace(table=table, origins=origins)),
-        )
+    for table, chunk, some in _chunks(source, groups):
+        yield from _split(problem, table, chunk, some, np.arange(len(some)))
 
 
-def _tables(source: GroupedRows, groups: Integers) -> Iterator[tuple[int, Table]]:
+def _chunks(
+    source: GroupedRows, groups: Integers
+) -> Iterator[tuple[Table, Keyed | None, Integers]]:
+    """Yield groups with their rows in memory, or one large one with its own table."""
     table = source.rows.table
     if source.whole:
-        yield from _split(table, source.whole.only(groups), groups)
+        yield table, source.whole.only(groups), groups
         return
     keys, sizes, _ = source.census
     most = GATHERED_CELLS // len(source.fields)
@@ -70,18 +89,30 @@ def _tables(source: GroupedRows, groups: Integers) -> Iterator[tuple[int, Table]
         if len(some):
             chosen = Selected(table, source.by, partial(_members, keys, some))
             held = chosen.gathered(source.fields)
-            chunk = keyed(held.whole(source.fields), source.by)
-            yield from _split(held, chunk, some)
-    for group in large.tolist():
-        members = partial(_members, keys, np.array([group]))
-        yield group, Selected(table, source.by, members)
+            yield held, keyed(held.whole(source.fields), source.by), some
+    for some in large[:, None]:
+        yield Selected(table, source.by, partial(_members, keys, some)), None, some
 
 
-def _split(table: Table, chunk: Keyed, groups: Integers) -> Iterator[tuple[int, Table]]:
-    order, bounds = chunk.grouping.sorted_rows()
-    for place, group in enumerate(groups.tolist()):
-        rows = order[bounds[place] : bounds[place + 1]]
-        yield group, gathered(table, chunk.batch.pick(rows), rows)
+def _split(
+    problem: Problem,
+    table: Table,
+    chunk: Keyed | None,
+    groups: Integers,
+    places: Integers,
+) -> Iterator[tuple[int, Problem]]:
+    dates = list(problem.rows.origins)
+    tables: Iterable[Table] = [table]
+    if chunk and len(places):
+        order, bounds = chunk.grouping.only(places).sorted_rows()
+        each = np.split(order, bounds[1:-1])
+        tables = (gathered(table, chunk.batch.pick(rows), rows) for rows in each)
+    for group, own in zip(groups[places].tolist(), tables, strict=False):
+        origins = earliest_dates(own, dates) if dates else {}
+        yield (
+            group,
+            problem._replace(rows=problem.rows._replace(table=own, origins=origins)),
+        )
 
 
 def _members(keys: Batch, groups: Integers, batch: Batch) -> Integers:

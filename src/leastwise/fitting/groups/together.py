@@ -23,7 +23,7 @@ from leastwise.problem.rows import Rows, no_rows
 from leastwise.solve.features import HIGH, SCALE
 from leastwise.solve.grouped import stacked
 from leastwise.solve.grouped.stacked import Solutions
-from leastwise.solve.jit import Array, Integers, compiler
+from leastwise.solve.jit import Array, Integers, NotCompiled, compiler
 from leastwise.solve.precision import OUT_OF_RANGE, SOLVED, needs_residuals
 from leastwise.solve.solution import solve
 from leastwise.solve.sums import Sums
@@ -64,7 +64,7 @@ def fit_together(
     origins = partial(origins_of, source.census if rows.origins else None)
     is_line = design.size == 3 and compiler.on
     if is_line and whole and whole.batch.length > SORTED_UP_TO:
-        with suppress(LeastwiseError):
+        with suppress(LeastwiseError, NotCompiled):
             from leastwise.fitting.groups.unsorted import solve_lines
 
             solutions, counts = solve_lines(rows, design, whole, origins(whole))

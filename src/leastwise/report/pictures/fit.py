@@ -68,7 +68,7 @@ def fit_picture(
     title = abridged(fitted_equation(fit), LONGEST_TITLE)
     if fit.model.terms is None:
         title = abridged(named_equation(fit), LONGEST_TITLE)
-        title += f"\n{values_with_errors(fit, 60)}"
+        title += f"\n{values_with_errors(fit, 54)}"
     return Picture(title, _summary(scene), panels, not scene.several, scene=scene)
 
 

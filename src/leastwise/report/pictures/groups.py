@@ -39,7 +39,7 @@ def groups_picture(
             fit, errors=errors, level=level, xscale=xscale, yscale=yscale, to=to
         )
         draw = partial(
-            _draw, main.panels[0], f"{names[group]}\n{values_with_errors(fit, 36)}"
+            _draw, main.panels[0], f"{names[group]}\n{values_with_errors(fit, 33)}"
         )
         panels.append(Panel(draw, f"{names[group]}: {values_with_errors(fit)}."))
     title = (

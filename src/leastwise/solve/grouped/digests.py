@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import extending, int64
 from numpy.typing import NDArray
 
-from leastwise.solve.jit import Integers, Kernel, inlined
+from leastwise.solve.jit import Integers, MachineKernel, inlined
 
 #: Arrow's three layouts of text, then plain integers, then keys.
 VIEWS, OFFSETS, LARGE_OFFSETS, WORDS, KEYS = range(5)
@@ -100,7 +100,7 @@ def stage(layout: int, piece: Integers, start: int, staged: Integers) -> None:
             staged[i, 0], staged[i, 1] = _digest(address, length)
 
 
-@Kernel
+@MachineKernel
 def spell(keys: Integers) -> tuple[Integers, NDArray[np.uint8], Integers]:
     """Return the strings that these keys stand for, as Arrow's offsets and bytes.
 

@@ -20,7 +20,7 @@ from leastwise.solve.grouped.digests import (
     same_bytes,
     stage,
 )
-from leastwise.solve.jit import Integers, Kernel, inlined
+from leastwise.solve.jit import Integers, MachineKernel, inlined
 from leastwise.solve.threads import in_parallel
 
 Codes = NDArray[np.int32]
@@ -104,7 +104,7 @@ def _settle(
     return found
 
 
-@Kernel
+@MachineKernel
 def _number(pieces: Integers, layout: int, codes: Codes) -> Integers:
     """Write the code of each row, in order of first appearance; return the keys."""
     keys, found = np.empty((2**12, 3), np.int64), 0
@@ -127,7 +127,7 @@ def _number(pieces: Integers, layout: int, codes: Codes) -> Integers:
     return keys[:found]
 
 
-@Kernel
+@MachineKernel
 def _renumber(codes: Codes, numbers: Codes) -> None:
     for row in range(len(codes)):
         codes[row] = numbers[np.uint64(codes[row])]

@@ -1,11 +1,12 @@
 """Numbers the distinct values among integers, and sorts rows by those numbers."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leastwise.solve.jit import Integers, Kernel, compiler
+from leastwise.solve.jit import Integers, MachineKernel, NotCompiled, compiler
 
 #: Integers that span at most this many values per row index a table directly.
 SPAN_PER_ROW = 2
@@ -34,19 +35,24 @@ class Grouping(NamedTuple):
     def sorted_rows(self) -> tuple[Integers, Integers]:
         """Return the rows group after group, and where each group's begin and end."""
         count = len(self.firsts)
-        if compiler.on:
+        with suppress(NotCompiled):
             return _counting_sort(self.values, self.low, self.lookup, count)
         codes = self.codes()
-        order = np.argsort(codes, kind="stable")
-        bounds = np.searchsorted(codes[order], np.arange(count + 1))
-        return order[bounds[0] :], bounds - bounds[0]
+        rows = np.flatnonzero(codes >= 0)
+        order = rows[np.argsort(codes[rows], kind="stable")]
+        return order, np.searchsorted(codes[order], np.arange(count + 1))
 
 
 def number_values(values: NDArray[Any], span: int | None = None) -> Grouping:
     """Group equal values, in ascending order. `span` promises 0 <= value < span."""
-    if not (compiler.on and len(values) and values.itemsize <= 8):
-        _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
-        return Grouping(codes, 0, np.arange(len(firsts)), firsts)
+    if compiler.on and len(values) and values.itemsize <= 8:
+        with suppress(NotCompiled):
+            return _by_lookup(values, span)
+    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
+    return Grouping(codes, 0, np.arange(len(firsts)), firsts)
+
+
+def _by_lookup(values: NDArray[Any], span: int | None) -> Grouping:
     words, low = _as_integers(values), 0
     if span is None:
         low, high = _extremes(words)
@@ -80,7 +86,7 @@ def frozen(values: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-@Kernel
+@MachineKernel
 def _extremes(values: NDArray[Any]) -> tuple[int, int]:
     low = high = values[0]
     for row in range(len(values)):
@@ -88,7 +94,7 @@ def _extremes(values: NDArray[Any]) -> tuple[int, int]:
     return low, high
 
 
-@Kernel
+@MachineKernel
 def _first_rows(values: NDArray[Any], low: int, span: int) -> tuple[Integers, Integers]:
     lookup, firsts, found = np.full(span, -1), np.empty(span, np.int64), 0
     for row in range(len(values)):
@@ -101,7 +107,7 @@ def _first_rows(values: NDArray[Any], low: int, span: int) -> tuple[Integers, In
     return lookup, firsts[:found]
 
 
-@Kernel
+@MachineKernel
 def _counting_sort(
     values: NDArray[Any], low: int, lookup: Integers, count: int
 ) -> tuple[Integers, Integers]:

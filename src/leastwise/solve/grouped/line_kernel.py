@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from leastwise.solve.double_double import two_sum
 from leastwise.solve.features import HIGH, LOW
 from leastwise.solve.grouped.stacked import Solutions
-from leastwise.solve.jit import Array, Columns, Integers, Kernel, inlined
+from leastwise.solve.jit import Array, Columns, Integers, MachineKernel, inlined
 from leastwise.solve.jit.primitives import at, cursor, present, product_minus
 from leastwise.solve.precision import CLIMB, SOLVED, plain_rss_suffices
 
@@ -61,7 +61,7 @@ def _add_row(runs: Array, run: Any, root_weight: float, x: float, r: float) -> f
     return weight
 
 
-@Kernel
+@MachineKernel
 def scatter_lines(
     columns: Columns, keys: NDArray[Any], low: int, lookup: Integers, lines: Array
 ) -> tuple[Array, Integers]:
@@ -125,7 +125,7 @@ def scatter_lines(
     return runs[:ended], counts
 
 
-@Kernel
+@MachineKernel
 def deposit_runs(runs: Array, sums: Array) -> None:
     """Add runs to the double-double sums of their keys."""
     for run in range(len(runs)):
@@ -135,7 +135,7 @@ def deposit_runs(runs: Array, sums: Array) -> None:
             sums[key, LOW, k] += error
 
 
-@Kernel
+@MachineKernel
 def correct_lines(
     sums: Array,
     lookup: Integers,

@@ -2,12 +2,14 @@
 
 A kernel is a plain function whose inner loops run over `lanes`. Uncompiled, that
 yields one slice, so the loop body is a few whole-array operations. Compiled, it
-yields each index, and the body becomes a SIMD loop.
+yields each index, and the body becomes a SIMD loop. Machine code that is not in the
+cache is made by another process, while this one carries on as NumPy.
 """
 
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -23,24 +25,35 @@ Integers = NDArray[np.int64]
 #: Float64 arrays, or None for absent ones; their addresses in compiled code.
 Columns = Sequence[Array | None]
 
-# A program that fits much will probably fit more, so each cell is charged well above
-# its cost. A single job pays for Numba only if it would run for seconds without.
-PATIENCE, CELL_PREMIUM = 0.25, 1.2e-7
-SINGLE_JOB_PATIENCE = 4.0
+#: Uncompiled seconds that repay loading Numba; for a job that is a process's only one.
+PATIENCE, SINGLE_JOB_PATIENCE = 0.8, 2.0
+#: A program that has fitted this many cells, and fits again, will probably go on.
+PROMISING_CELLS = 2e6
+#: How often a kernel that is being compiled elsewhere is looked for, in seconds.
+POLL = 0.2
 
 INLINED: list[Callable[..., Any]] = []
 _lock = threading.RLock()
 _single_job: ContextVar[list[float] | None] = ContextVar("single_job", default=None)
 
 
+class NotCompiled(Exception):
+    """A kernel's machine code is not there yet, for this signature."""
+
+
 class Compiler:
-    """Whether kernels run compiled, which once true stays true."""
+    """Whether kernels run compiled where they can, which once true stays true."""
 
     def __init__(self) -> None:
         choice = os.environ.get("LEASTWISE_COMPILE", "auto")
-        self.on = choice == "always"
+        #: Whether a call waits for its kernel to be compiled.
+        self.waits = self.on = choice == "always"
         self.allowed = choice != "never"
-        self.spent = 0.0
+        self.seconds = self.cells = 0.0
+
+    def begin(self) -> None:
+        """Announce a new fit. Earlier ones are a sign of more to come."""
+        self.on |= self.allowed and self.cells > PROMISING_CELLS
 
     def expect(self, seconds: float, cells: float) -> None:
         """Announce work by its uncompiled cost, and compile if the time has come."""
@@ -48,10 +61,9 @@ class Compiler:
             job.append(seconds)
             due = sum(job) > SINGLE_JOB_PATIENCE
         else:
-            self.spent += seconds + cells * CELL_PREMIUM
-            due = self.spent > PATIENCE
-        if due and self.allowed:
-            self.on = True
+            self.seconds, self.cells = self.seconds + seconds, self.cells + cells
+            due = self.seconds > PATIENCE
+        self.on |= self.allowed and due
 
 
 compiler = Compiler()
@@ -80,14 +92,25 @@ class Kernel(Generic[R]):
         self.function = function
         self.machine_code: Callable[..., R] | None = None
         self.addresses: Callable[[Columns], Integers]
+        #: When to look in the cache again, after a miss.
+        self.due = 0.0
 
     def __call__(self, first: Any, *rest: Any) -> R:
-        if not compiler.on:
-            with np.errstate(all="ignore"):
-                return self.function(first, *rest)
-        run = self.machine_code or self.compile()
-        # `first` keeps the arrays alive while their addresses are in use.
-        return run(self.addresses(first) if type(first) is list else first, *rest)
+        if compiler.on and not (self.due and time.monotonic() < self.due):
+            run = self.machine_code or self.compile()
+            try:
+                # `first` keeps the arrays alive while their addresses are in use.
+                return run(
+                    self.addresses(first) if type(first) is list else first, *rest
+                )
+            except NotCompiled:
+                self.due = time.monotonic() + POLL
+        return self.uncompiled(first, *rest)
+
+    def uncompiled(self, *arguments: Any) -> R:
+        """Run as NumPy."""
+        with np.errstate(all="ignore"):
+            return self.function(*arguments)
 
     def compile(self) -> Callable[..., R]:
         """Return the compiled function, which loads or builds itself when called."""
@@ -98,6 +121,13 @@ class Kernel(Generic[R]):
                 self.addresses = machine.addresses
                 self.machine_code = machine.compile_kernel(self.function, INLINED)
             return self.machine_code
+
+
+class MachineKernel(Kernel[R]):
+    """A kernel that is of no use as NumPy. Its caller has another way for that."""
+
+    def uncompiled(self, *arguments: Any) -> R:
+        raise NotCompiled
 
 
 _held_over_fork = ExitStack()

@@ -14,17 +14,24 @@ import numba
 from numba.core import caching, serialize
 
 from leastwise.errors import LeastwiseError
+from leastwise.solve.jit import NotCompiled, compiler
+from leastwise.solve.jit.background import background
 from leastwise.storage import write_atomically
 
 _numba_caching: Any = caching
 _numba_serialize: Any = serialize
+#: The entries that could not be saved.
+unwritten: list[Path] = []
 
 
-def keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
-    """Give a Numba function a cache, unless there is no folder to write one in."""
+def keep_on_disk(compiled: Any, function: Callable[..., Any], waits: bool) -> None:
+    """Give a Numba function a cache, unless there is no folder to write one in.
+
+    Unless it `waits`, a miss leaves the compiling to the background.
+    """
     with suppress(RuntimeError):
         store = _numba_caching.FunctionCache(function)
-        store._cache_file = _SealedFiles(Path(store.cache_path), function.__name__)
+        store._cache_file = _SealedFiles(Path(store.cache_path), function, waits)
         compiled._cache = store
 
 
@@ -35,26 +42,32 @@ class _SealedFiles:
     source. So damage shows, as does a change to a function that a kernel calls.
     """
 
-    def __init__(self, folder: Path, name: str) -> None:
-        self.folder, self.name = folder, name
+    def __init__(self, folder: Path, function: Callable[..., Any], waits: bool) -> None:
+        self.folder, self.function, self.waits = folder, function, waits
 
     def load(self, key: Any) -> Any:
         with suppress(OSError):
             seal, _, content = self._path(key).read_bytes().partition(b"\n")
             if seal == _seal(content):
                 return pickle.loads(content)
+        if not (self.waits or compiler.waits) and background.takes(
+            self.function, key[0]
+        ):
+            raise NotCompiled
         return None
 
     def save(self, key: Any, data: Any) -> None:
         content = _numba_serialize.dumps(data)
-        with suppress(LeastwiseError):
+        try:
             write_atomically(self._path(key), _seal(content) + b"\n" + content)
+        except LeastwiseError:
+            unwritten.append(self._path(key))
 
     def _path(self, key: Any) -> Path:
         signature, machine, _ = key
         about = repr((signature, machine, sys.implementation.cache_tag))
         digest = hashlib.sha256(about.encode()).hexdigest()[:16]
-        return self.folder / f"{self.name}-{digest}.nbc"
+        return self.folder / f"{self.function.__name__}-{digest}.nbc"
 
 
 def _seal(content: bytes) -> bytes:

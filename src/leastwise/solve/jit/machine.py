@@ -26,14 +26,14 @@ _registered: set[Callable[..., Any]] = set()
 
 
 def compile_kernel(
-    function: Callable[..., R], inlined: list[Callable[..., Any]]
+    function: Callable[..., R], inlined: list[Callable[..., Any]], waits: bool = False
 ) -> Callable[..., R]:
     """Wrap a kernel so that it compiles on first use and releases the GIL."""
     for callee in set(inlined) - _registered:
         extend.register_jitable(error_model="numpy")(callee)
         _registered.add(callee)
     compiled = nb.njit(nogil=True, error_model="numpy")(function)
-    keep_on_disk(compiled, function)
+    keep_on_disk(compiled, function, waits)
     return cast(Callable[..., R], compiled)
 
 
@@ -54,7 +54,7 @@ def _address_of(column: Any) -> Any:
     return column.ctypes.data
 
 
-_address: Any = compile_kernel(_address_of, [])
+_address: Any = compile_kernel(_address_of, [], waits=True)
 _address.compile((nb.types.Array(nb.float64, 1, "A", readonly=True),))
 _address.disable_compile()
 

@@ -24,9 +24,11 @@ from leastwise.tables.files.options import Reading
 from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.source import Source
 from leastwise.tables.files.totals import Totals, any_suspect, may_hold_totals
+from leastwise.tables.grouping import stack
 from leastwise.tables.table import Batch, Kind
 
 _FOOTER_LINES = 60
+_PIECES, _SMALLEST_PIECE = 16, 2**13
 
 
 class StreamedTable(LoadedTable):
@@ -171,6 +173,18 @@ class StreamedTable(LoadedTable):
 
     def _with_care(self, chunk: Chunk, fields: Sequence[Field]) -> Batch:
         """Read a chunk that was not plain, or that needs a convention settled."""
+        if (
+            len(chunk.data) > _SMALLEST_PIECE
+            and self._bulk.distinct_cells(chunk.data, []) is None
+        ):
+            # A few odd lines should not slow the thousands around them.
+            pieces = list(_pieces(chunk, self.layout.origin))
+            parsed = [self._in_bulk(fields, piece) for piece in pieces]
+            if 2 * sum(batch is None for batch in parsed) < len(pieces):
+                each = zip(parsed, pieces, strict=True)
+                return stack(
+                    [batch or self._with_care(piece, fields) for batch, piece in each]
+                )
         if unsettled := [field for field in fields if self._is_open(field)]:
             names = list(map(column_of, unsettled))
             self._weigh(chunk, self._bulk.distinct_cells(chunk.data, names), names)
@@ -248,6 +262,15 @@ class StreamedTable(LoadedTable):
             cells = distinct[name] if distinct else [row.cells[place] for row in rows]
             self.evidence(name).add(self._uncoded(cells))
         self._file_evidence = None
+
+
+def _pieces(chunk: Chunk, origin: Origin) -> Iterator[Chunk]:
+    """Cut a chunk into smaller ones, between rows."""
+    data, line, size = chunk.data, chunk.line, len(chunk.data) // _PIECES
+    while len(data) > 1.5 * size and (end := row_boundary(data, origin, size)):
+        yield chunk._replace(data=data[:end], line=line, may_end_in_totals=False)
+        data, line = data[end:], line + count_lines(data[:end])
+    yield chunk._replace(data=data, line=line)
 
 
 def _without_lines(chunk: Chunk, lines: set[int]) -> bytes:

@@ -1,0 +1,401 @@
+"""Fits a nonlinear model to many groups in step, from starts that they lend each other.
+
+A few groups are fitted alone, with the whole search. The rest descend together from
+those shapes and from guesses, and a group that shows any doubt is left to be fitted
+alone too.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.errors import LeastwiseError
+from leastwise.fitting.groups.grouped_rows import Keyed
+from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
+from leastwise.fitting.nonlinear.candidates import DECISIVE, is_implicit
+from leastwise.fitting.nonlinear.guesses import Guesser
+from leastwise.fitting.nonlinear.objective import SAME
+from leastwise.fitting.nonlinear.observed import Observed
+from leastwise.fitting.nonlinear.search import has_waves
+from leastwise.fitting.nonlinear.separable import Separable, separable_of
+from leastwise.fitting.nonlinear.symmetry import ordered_pairs
+from leastwise.inference.variation import Variation
+from leastwise.models.program import Program
+from leastwise.problem.arguments import Problem
+from leastwise.problem.parameters import FREE
+from leastwise.problem.sample import Sample
+from leastwise.solve.jit import Array, Integers
+from leastwise.solve.many_curves import Endings, descend_all, products, solve_each
+from leastwise.solve.threads import in_parallel
+from leastwise.tables.sampling import spread
+
+FEWEST_GROUPS, MOST_ROWS = 8, 2**11
+#: The rows of one block of groups, which keeps its arrays in the cache.
+BLOCK_CELLS = 2**16
+LENDERS, GUESSES, MOST_LENT, MOST_ROUNDS = 2, 48, 48, 12
+#: With fewer degrees of freedom, residuals cannot show that a lower minimum exists.
+FEWEST_TO_JUDGE = 20
+TRIALS = 60
+
+
+def suits(problem: Problem) -> bool:
+    """Whether the model is smooth, and nothing but its groups' rows varies."""
+    model = problem.model
+    if (
+        model.terms is not None
+        or model.indexed
+        or model.function
+        or problem.rows.origins
+    ):
+        return False
+    if problem.loss.is_robust or problem.has_sigma_x or problem.constraints != FREE:
+        return False
+    separable = separable_of(model)
+    return not (separable.corners or has_waves(separable) or is_implicit(separable))
+
+
+@np.errstate(all="ignore")
+def fit_in_step(
+    problem: Problem,
+    chunk: Keyed,
+    groups: Integers,
+    outcomes: Outcomes,
+    fit_alone: Callable[[Integers], None],
+) -> Integers:
+    """Enter a chunk's groups in `outcomes`; return the places of any still to do."""
+    left = np.arange(len(groups))
+    try:
+        curves = Curves(problem, chunk)
+    except LeastwiseError:
+        return left
+    names = curves.separable.names
+    order = np.array([problem.model.parameters.index(name) for name in names])
+    is_apt = (curves.counts > len(names)) & (curves.counts <= MOST_ROWS)
+    left, unfit, failures = left[is_apt], left[~is_apt], 0
+    solved = np.zeros(0, np.intp)
+    for round_ in range(MOST_ROUNDS):
+        if len(left) < FEWEST_GROUPS or failures > 2:
+            break
+        if not round_ % 2 or not len(solved):
+            fit_alone(alone := left[spread(len(left), LENDERS, round_)])
+            left, lent = (
+                np.setdiff1d(left, alone),
+                outcomes.params[order][:, groups[alone]],
+            )
+            solved = np.append(solved, alone[np.isfinite(lent).all(axis=0)])
+            curves.branches |= set(
+                curves.branch(lent[:, np.isfinite(lent).all(axis=0)]).tolist()
+            )
+        if not len(solved):
+            failures += 1
+            continue
+        lenders = solved[spread(len(solved), MOST_LENT, round_)]
+        thetas = curves.starts(
+            outcomes.params[order][:, groups[lenders]], lenders, round_
+        )
+        r_squared, sd, *_ = outcomes.statistics[:, groups[solved]]
+        curves.usual, before = (
+            np.quantile([sd**2, 1 - r_squared], 0.9, axis=1),
+            len(left),
+        )
+        for found in in_parallel(partial(curves.settled, thetas), curves.blocks(left)):
+            places, variation = groups[found.places], found.variation
+            outcomes.params[np.ix_(order, places)] = found.points
+            outcomes.stderr[np.ix_(order, places)] = (
+                np.sqrt(found.variances) * variation.error_scale
+            )
+            outcomes.statistics[:, places] = [
+                getattr(variation, name) for name in STATISTICS
+            ]
+            outcomes.counts[:, places] = variation.n_obs, curves.dropped[found.places]
+            solved = np.append(solved, found.places)
+        left = np.setdiff1d(left, solved)
+        failures = failures + 1 if len(left) > 0.97 * before else 0
+    return np.union1d(left, unfit)
+
+
+class Settled(NamedTuple):
+    """The groups of a block whose minimum is beyond doubt."""
+
+    places: Integers
+    points: Array
+    variances: Array
+    variation: Variation
+
+
+class Block(NamedTuple):
+    """Groups of like size. An array has a column for each, or one if all are alike."""
+
+    values: dict[Any, Any]
+    response: Array
+    #: The roots of the weights, and 0 past a group's last row; None if all are 1.
+    roots: Array | None
+
+    def only(self, which: Integers) -> "Block":
+        """Return some of the groups."""
+        if len(which) == self.response.shape[1]:
+            return self
+
+        def own(array: Any) -> Any:
+            return (
+                array if array is None or array.shape[1] == 1 else array.take(which, 1)
+            )
+
+        values = {field: (own(high), None) for field, (high, _) in self.values.items()}
+        return Block(values, self.response.take(which, 1), own(self.roots))
+
+    def weighted(self, column: Any) -> Array:
+        """Return a number or an array, weighted, with an axis of rows and of groups."""
+        column = column if self.roots is None else column * self.roots
+        return np.asarray(
+            column if np.ndim(column) > 1 else np.full((len(self.response), 1), column)
+        )
+
+
+class Curves:
+    """The rows of many groups, sorted, and the lowest minimum found for each so far."""
+
+    def __init__(self, problem: Problem, chunk: Keyed) -> None:
+        rows, self.problem = problem.rows, problem
+        self.separable: Separable = separable_of(problem.model)
+        places, bounds = chunk.grouping.sorted_rows()
+        batch = chunk.batch.pick(places, rows.needed)
+        self.numbers = numbers = rows.read(batch)
+        self.response = rows.compute(problem.model.response, numbers)[0]
+        if any(low is not None and low.any() for _, low in numbers.values.values()):
+            raise LeastwiseError("These integers need more than float64.")
+        gaps = np.flatnonzero(batch.gaps) if numbers.n_dropped else np.zeros(0)
+        self.dropped = np.diff(np.searchsorted(gaps, bounds))
+        self.bounds = (
+            bounds if numbers.kept is None else np.searchsorted(numbers.kept, bounds)
+        )
+        self.counts = np.diff(self.bounds)
+        #: A residual variance and a 1 - R² that few of the fitted groups exceed.
+        self.usual = np.zeros(2)
+        self.lowest, self.branches = np.full(len(self.counts), np.inf), set[int]()
+        slopes = [
+            self.separable.design.terms[problem.model.parameters.index(n)]
+            for n in self.separable.names
+        ]
+        self.program = Program(
+            [*slopes, problem.model.prediction], self.separable.names
+        )
+
+    def branch(self, points: Array) -> Integers:
+        """Number each point by the signs and orders that tell mirror images apart."""
+        separable = self.separable
+        signed = [n not in separable.positions for n in separable.nonlinear]
+        marks = [
+            *(points[: len(signed)][signed] > 0),
+            *(points[a] > points[b] for a, b in ordered_pairs(separable)),
+        ]
+        if (height := separable.model.height) and len(points) > len(signed):
+            marks.append(
+                Program([height], separable.names).bind({})(list(points))[0] > 0
+            )
+        return np.asarray(
+            sum(
+                (mark << k for k, mark in enumerate(marks)),
+                np.zeros(points.shape[1], np.int64),
+            )
+        )
+
+    def starts(self, lent: Array, lenders: Integers, seed: int) -> Array:
+        """Return thetas to try, one to a column: those lent, and guesses like them."""
+        random, count = np.random.default_rng(seed), len(self.separable.nonlinear)
+        rows = np.concatenate(
+            [np.arange(*self.bounds[[g, g + 1]]) for g in lenders[:8]]
+        )
+        sample = Observed(
+            Sample(self.numbers.take(rows), np.ones(len(rows))), self.response[rows]
+        )
+        number = GUESSES * min(count, 4)
+        guesses = (
+            Guesser(self.separable, sample, number, {}, random, sample.response)
+            .thetas()
+            .T
+        )
+        thetas = lent[:count]
+        # A guess may be right in one parameter only, so the others are borrowed.
+        borrowed = thetas[:, random.integers(thetas.shape[1], size=number)]
+        is_signed = np.array(
+            [[n not in self.separable.positions] for n in self.separable.nonlinear]
+        )
+        guesses = np.where(
+            is_signed & (np.ptp(np.sign(thetas), axis=1) == 0)[:, None],
+            np.copysign(guesses, borrowed),
+            guesses,
+        )
+        guesses = np.where(
+            random.random(guesses.shape) < 0.4 * (count > 1), borrowed, guesses
+        )
+        guesses = guesses[:, np.isin(self.branch(guesses), self.branch(thetas))]
+        # A second descent confirms the first only if it sets out from somewhere else.
+        return guesses if seed % 2 and guesses.size else np.hstack([thetas, guesses])
+
+    def blocks(self, places: Integers) -> Iterator[Integers]:
+        """Cut groups into blocks, in none of which one has half the rows of another."""
+        places = places[np.argsort(-self.counts[places], kind="stable")]
+        while len(places):
+            most = self.counts[places[0]]
+            size = np.count_nonzero(
+                2 * self.counts[places[: BLOCK_CELLS // most]] > most
+            )
+            yield places[:size]
+            places = places[size:]
+
+    @np.errstate(all="ignore")
+    def settled(self, thetas: Array, places: Integers) -> Settled:
+        """Descend from each group's best start; keep those that end convincingly."""
+        block, width = self._block(places), len(self.separable.names)
+        target, ones = block.weighted(block.response), block.weighted(1.0)
+        weight = np.broadcast_to(np.square(ones).sum(axis=0), len(places))
+        sizes = np.einsum("ig,ig->g", target, target)
+        centred = target - ones * (np.einsum("ig,ig->g", target, ones) / weight)
+        total = np.einsum("ig,ig->g", centred, centred)
+
+        points, squares, variances = self._descended(block, self._best(block, thetas))
+        for mirrored in self._mirrors():
+            astray = np.flatnonzero(~self._is_usual(points) & np.isfinite(squares))
+            if len(astray):
+                other = self._descended(block.only(astray), mirrored(points[:, astray]))
+                is_same = self._is_usual(other.points) & (
+                    other.squares <= squares[astray] * (1 + 1e-9)
+                )
+                points[:, astray[is_same]] = other.points[:, is_same]
+                variances[:, astray[is_same]] = other.variances[:, is_same]
+        dof, lowest = self.counts[places] - width, self.lowest[places]
+        margin = squares / dof + 1e-26 * sizes
+        is_lowest = np.isfinite(variances).all(axis=0) & (
+            squares < lowest + SAME * margin
+        )
+        # Two descents may end in one false minimum, but that fits unusually badly.
+        is_typical = (squares / dof < 3 * self.usual[0]) | (
+            squares / total < 1.5 * self.usual[1]
+        )
+        is_confirmed = (squares > lowest - SAME * margin) & is_typical
+        if len(self.separable.predictors) == 1:
+            errors = block.weighted(
+                block.response - self.program.bind(block.values)(list(points))[-1]
+            )
+            drift = np.einsum("ig,ig->g", errors[1:], errors[:-1])
+            is_noise = (drift < 2.5 * squares / np.sqrt(dof)) & (
+                np.square(errors).max(axis=0) < 16 * squares / dof
+            )
+            is_confirmed |= is_noise & (dof >= FEWEST_TO_JUDGE) & (squares < total / 4)
+        self.lowest[places] = np.fmin(lowest, squares)
+        is_clear = total - squares > DECISIVE * (2 + len(thetas) / 2) * margin
+        kept = is_lowest & is_confirmed & is_clear & self._is_usual(points)
+        rss, total = squares[kept], total[kept]
+        variation = Variation(
+            rss,
+            total - rss,
+            total,
+            True,
+            self.counts[places[kept]],
+            width,
+            weight[kept],
+            0,
+            0,
+            self.problem.has_sigma,
+        )
+        return Settled(places[kept], points[:, kept], variances[:, kept], variation)
+
+    def _block(self, places: Integers) -> Block:
+        counts, numbers, predictors = (
+            self.counts[places],
+            self.numbers,
+            self.separable.predictors,
+        )
+        steps = np.arange(counts.max())[:, None]
+        rows, is_row = (
+            self.bounds[places] + np.minimum(steps, counts - 1),
+            steps < counts,
+        )
+        if len(predictors) == 1:
+            along = np.where(is_row, numbers.values[predictors[0]][0][rows], np.inf)
+            if (along[1:] < along[:-1]).any():
+                rows = np.take_along_axis(rows, np.argsort(along, 0, "stable"), 0)
+
+        def compact(array: Array) -> Array:
+            return array[:, :1].copy() if (array == array[:, :1]).all() else array
+
+        values = {
+            f: (compact(numbers.values[f][0][rows]), None)
+            for f in self.problem.model.inputs
+        }
+        roots: Any = None if is_row.all() else is_row * 1.0
+        if numbers.root_weight is not None:
+            roots = compact(numbers.root_weight[rows] * is_row)
+        return Block(values, self.response[rows], roots)
+
+    def _is_usual(self, points: Array) -> Any:
+        """Whether each point is on a branch that a fit of one group has taken."""
+        return np.isin(self.branch(points), list(self.branches))
+
+    def _mirrors(self) -> Iterator[Callable[[Array], Array]]:
+        """Yield the changes of theta that may leave a curve as it is."""
+        same = np.eye(count := len(self.separable.nonlinear), len(self.separable.names))
+        for place in range(count):
+            yield partial(np.matmul, same - 2 * same * same[place])
+        for pair in map(list, ordered_pairs(self.separable)):
+            swapped = same.copy()
+            swapped[pair] = same[pair[::-1]]
+            yield partial(np.matmul, swapped)
+
+    def _descended(self, block: Block, thetas: Array) -> Endings:
+        """Descend from a theta for each group, and its best linear parameters."""
+
+        def linearised(points: Array, which: Integers) -> list[Array]:
+            own = block.only(which)
+            *slopes, fitted = self.program.bind(own.values)(list(points))
+            return [own.weighted(column) for column in (*slopes, own.response - fitted)]
+
+        basis = self.separable.basis.bind(block.values)(list(thetas))
+        target, (*terms, offset) = (
+            block.weighted(block.response),
+            map(block.weighted, basis),
+        )
+        points = np.vstack([thetas, solve_each(products([*terms, target - offset]))])
+        return descend_all(
+            linearised, points, np.einsum("ig,ig->g", target, target), TRIALS
+        )
+
+    def _best(self, block: Block, thetas: Array) -> Array:
+        """Return the theta that suits each group best."""
+        target = block.weighted(block.response)
+        basis = self.separable.basis.bind(block.values)
+        arrays = [block.weighted(1.0), *(high for high, _ in block.values.values())]
+        step = max(4 * BLOCK_CELLS // max(array.size for array in arrays), 1)
+        parts = np.split(thetas, range(step, thetas.shape[1], step), axis=1)
+        left = [
+            _leftover(block, basis(list(part[..., None, None])), target)
+            for part in parts
+        ]
+        return thetas[
+            :, np.argmin(np.nan_to_num(np.concatenate(left), nan=np.inf), axis=0)
+        ]
+
+
+def _leftover(block: Block, basis: list[Any], target: Array) -> Array:
+    """Return how much each theta adds to each group's squares, by Gram-Schmidt."""
+    *terms, offset = (
+        np.array(block.weighted(each), copy=None, ndmin=3) for each in basis
+    )
+
+    def dot(left: Array, right: Array) -> Array:
+        if left.shape[-1] == 1 and right.ndim == 2:
+            return (left[..., 0] @ right)[:, None]
+        return np.asarray(np.einsum("...ig,...ig->...g", left, right))[:, None]
+
+    found, span = dot(offset, offset) - 2 * dot(offset, target), list[Array]()
+    for term in sorted(terms, key=np.size):
+        size = dot(term, term)
+        for unit in span:
+            term = term - unit * dot(unit, term)
+        norm = dot(term, term)
+        span.append(term / np.sqrt(np.where(norm > 1e-14 * size, norm, np.inf)))
+        found = found - np.square(dot(span[-1], target) - dot(span[-1], offset))
+    return np.asarray(found[:, 0])

@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import leastwise as lw
+from leastwise.fitting.nonlinear import attempts
+
+#: The curve, and the range of each parameter.
+SHAPES = {
+    "gaussian": (
+        lambda x, a, mu, sigma, c: a * np.exp(-((x - mu) ** 2) / (2 * sigma**2)) + c,
+        [(2, 5), (1, 9), (0.5, 1.5), (0, 1)],
+    ),
+    "logistic": (
+        lambda x, a, k, x0, c: (
+            a / (1 + np.exp(-np.where(c > 0.5, k, -k) * (x - x0))) + c
+        ),
+        [(3, 5), (1, 2), (3, 7), (0, 1)],
+    ),
+    "y = a*(exp(-p*x) - exp(-q*x))/(q - p)": (
+        lambda x, a, p, q: a * (np.exp(-p * x) - np.exp(-q * x)) / (q - p),
+        [(8, 12), (0.1, 0.3), (1, 2)],
+    ),
+}
+
+
+@pytest.mark.parametrize("is_ragged", [False, True])
+@pytest.mark.parametrize("model", SHAPES)
+def test_groups_in_step_get_what_each_gets_alone(model, is_ragged, monkeypatch):
+    (curve, ranges), rng = SHAPES[model], np.random.default_rng(is_ragged)
+    table = pd.DataFrame(
+        {"x": np.tile(np.linspace(0, 10, 50), 60), "g": np.repeat(range(60), 50)}
+    )
+    truth = [rng.uniform(*ends, 60)[table.g] for ends in ranges]
+    table["w"] = rng.uniform(0.5, 2, len(table)) if is_ragged else 1.0
+    table["y"] = rng.normal(curve(table.x, *truth), 0.05 / np.sqrt(table.w))
+    if is_ragged:
+        table = table.sample(frac=0.8, random_state=0)
+        table.loc[table.index[:40], "y"] = np.nan
+        table.loc[table.g == 7, "y"] = 1.0
+    alone, fit_nonlinear = [], attempts.fit_nonlinear
+    monkeypatch.setattr(
+        attempts, "fit_nonlinear", lambda *a: alone.append(a) or fit_nonlinear(*a)
+    )
+    found = lw.fit(table, model, weights="w", by="g").set_index("g")
+    assert len(alone) < 20
+    assert list(found.reason.dropna().index) == [7] * is_ragged
+    for key, row in found[found.reason.isna()].iterrows():
+        fit = lw.fit(table[table.g == key].drop(columns="g"), model, weights="w")
+        wanted = {
+            **fit.params,
+            **{f"{n}_stderr": error for n, error in fit.stderr.items()},
+        }
+        wanted |= {
+            n: getattr(fit, n) for n in ("n_obs", "n_dropped", "r_squared", "mse")
+        }
+        assert_allclose(
+            row[list(wanted)].astype(float), list(wanted.values()), 1e-7, 1e-9
+        )
