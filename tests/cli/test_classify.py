@@ -94,3 +94,15 @@ def test_what_is_saved_reads_back_the_same(tmp_path):
     saved = tmp_path / "saved.json"
     first = classify(results(A=square, B=short), "--json", "--save", str(saved))
     assert classify(saved.read_text(), "--json").stdout == first.stdout
+
+
+def test_the_page_holds_the_bound_the_predictions_the_crossover_and_the_source(
+    tmp_path,
+):
+    page = tmp_path / "page.html"
+    options = ("--at-most", "n", "--predict", "1M", "--report", str(page))
+    assert classify(results(A=square, B=lambda n: 900 * n), *options).exit_code == 1
+    html = page.read_text("utf-8")
+    assert "<h1>The bound O(n) is exceeded for 1 of 2 series." in html
+    for part in ("at n = 1,000,000", "A costs more than BenchmarkB", "standard input"):
+        assert part in html

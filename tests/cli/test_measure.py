@@ -121,3 +121,16 @@ def test_a_batch_goes_on_past_a_broken_file_and_says_which_passed():
     assert "absent_package" in done.stdout
     assert done.exit_code == 1
     assert run(f"measure broken.py:f code.py:line --input n {EXACT}").exit_code == 2
+
+
+def test_the_page_names_the_input_and_the_guilty_line(tmp_path):
+    (tmp_path / "pairs.py").write_text(
+        "def f(v):\n    return [a for a in v for _ in v]"
+    )
+    options = "--metric steps --sizes 8,16,32,64,128,256 --budget 600 --at-most n"
+    assert (
+        run(f"measure pairs.py:f --input few {options} --report a.html").exit_code == 1
+    )
+    html = (tmp_path / "a.html").read_text("utf-8")
+    assert "return [a for a in v for _ in v]" in html
+    assert "was made by: few" in html

@@ -140,3 +140,14 @@ def test_a_rising_ratio_is_noted_even_where_the_class_holds():
     (change,) = lw.compare(old, series(lambda n: 3 * linear(n), seed=1)).series
     assert change.status != "worse"
     assert "pulls away" in change.notes[0]
+
+
+def test_a_slowdown_within_a_class_is_in_the_headline_with_the_two_files(tmp_path):
+    for name, step in [("a.json", 1e-8), ("b.json", 5e-7)]:
+        sizes = [4**k for k in range(2, 10)]
+        lw.classify(sizes, [step * n for n in sizes]).measurements.save(tmp_path / name)
+    comparison = lw.compare(tmp_path / "a.json", tmp_path / "b.json")
+    text = " ".join(comparison.summary().split())
+    assert not comparison.worsened
+    assert "but the new run costs 50 times as much at n = 262,144" in text
+    assert f"Old: {tmp_path / 'a.json'} New: " in text

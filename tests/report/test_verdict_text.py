@@ -44,3 +44,8 @@ def test_names_stay_text_in_a_terminal_and_in_a_notebook():
     verdict = linear(name="\x1b[2J<script>")
     assert "\x1b" not in str(verdict) + verdicts_text([verdict] * 2, [], [], [])[0]
     assert "<script>" not in verdict._repr_html_()
+
+
+def test_an_undecided_verdict_says_what_is_ruled_out():
+    text = str(lw.classify([10, 1000, 100_000], [1e-6, 1e-2, 1e2]))
+    assert "ruled out   n and below; 2^n and above" in text

@@ -74,4 +74,8 @@ def command(
     if save:
         save_series(apart(series), save)
         note(f"Wrote {save}")
-    sys.exit(show_verdicts(series, **output))
+    sys.exit(
+        show_verdicts(
+            series, source="standard input" if file == "-" else file, **output
+        )
+    )

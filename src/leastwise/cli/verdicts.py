@@ -87,6 +87,7 @@ def show_verdicts(
     plot: str | None = None,
     report: str | None = None,
     judgements: Sequence["Judgement"] | None = None,
+    source: str = "",
 ) -> int:
     """Print a verdict on each result, and return the status that a bound calls for.
 
@@ -96,7 +97,12 @@ def show_verdicts(
     from leastwise.growth.classify import try_classify
     from leastwise.growth.joint.joint_verdict import JointVerdict
     from leastwise.growth.verdict import Unjudged, Verdict
-    from leastwise.report.verdict_list import verdicts_document, verdicts_text
+    from leastwise.report.summary import Summary
+    from leastwise.report.verdict_list import (
+        asked_summary,
+        verdicts_document,
+        verdicts_text,
+    )
 
     every = [r if isinstance(r, Unjudged) else try_classify(r) for r in results]
     joint = [one for one in every if isinstance(one, JointVerdict)]
@@ -125,7 +131,10 @@ def show_verdicts(
             if joint
             else "No series could be judged, so there is nothing to draw."
         )
-    write_pictures(joint or every, plot, report)
+    asked = [asked_summary(every, sizes, crossovers, bounds, points)] if report else []
+    if source:
+        asked.append(Summary("", notes=[f"The measurements were read from {source}."]))
+    write_pictures(joint or every, plot, report, also=asked)
     outcomes = {bound.outcome for bound in bounds}
     return EXCEEDED if "exceeded" in outcomes else UNDECIDED * ("undecided" in outcomes)
 

@@ -26,6 +26,8 @@ class Comparison:
     """The change in each series, in the order of the new run; removed ones last."""
 
     series: tuple[Change, ...]
+    #: The path of the old run and of the new, where they were given as one file.
+    sources: tuple[str, str] = ("", "")
 
     @property
     def worsened(self) -> bool:
@@ -94,7 +96,10 @@ def compare(
         for place, series in enumerate(before)
         if place not in kept
     ]
-    return Comparison(tuple(changes))
+    was, now = (
+        os.fspath(s) if isinstance(s, str | os.PathLike) else "" for s in (old, new)
+    )
+    return Comparison(tuple(changes), (was, now))
 
 
 def _series(source: object, reading: dict[str, Any]) -> list[Side]:

@@ -11,6 +11,8 @@ from leastwise.report.verdict_list import shared_notes
 from leastwise.wording import format_number, format_size, printable
 
 HEADER = ("series", "old", "new", "class", "new / old (95%)", "at n", "crossover")
+#: A rise in cost of this factor belongs in the headline.
+SLOWDOWN = 2
 WORDS = {"worse": "WORSE", "unclear": "cannot tell"}
 
 
@@ -19,9 +21,15 @@ def comparison_summary(comparison: Comparison) -> Summary:
     rows = comparison_cells(comparison)
     return Summary(
         conclusion(comparison),
+        about=_sides(comparison),
         blocks=[Listing("Old against new", rows, left=len(rows[0]))],
         notes=comparison_notes(comparison),
     )
+
+
+def _sides(comparison: Comparison) -> list[str]:
+    named = zip(("Old", "New"), comparison.sources, strict=True)
+    return [f"{side}: {source}" for side, source in named if source]
 
 
 def comparison_markdown(comparison: Comparison) -> str:
@@ -31,7 +39,7 @@ def comparison_markdown(comparison: Comparison) -> str:
     for name, old, new, status, *rest in rows:
         stressed = f"**{status}**" if status == WORDS["worse"] else status
         table.append([_code(name), old, new, stressed, *rest])
-    lines = [f"**{conclusion(comparison)}**", ""]
+    lines = [f"**{_escaped(conclusion(comparison))}**", ""]
     lines += [f"| {' | '.join(row)} |" for row in table]
     notes = [f"- {_escaped(note)}" for note in comparison_notes(comparison)]
     return "\n".join([*lines, "", *notes]).rstrip()
@@ -46,7 +54,24 @@ def conclusion(comparison: Comparison) -> str:
     doubt = f" For {counts['unclear']} of {paired} series the data cannot tell."
     if comparison.unseen:
         return "The new run is incomplete. No other class has conclusively worsened."
-    return "No class has conclusively worsened." + (doubt if counts["unclear"] else "")
+    doubt = doubt if counts["unclear"] else ""
+    return f"No class has conclusively worsened{_slowdown(comparison)}.{doubt}"
+
+
+def _slowdown(comparison: Comparison) -> str:
+    """Tell of the largest rise in cost within a class, if it is sure and large."""
+    slower = [
+        (change.ratio, change.name or "the new run", change.size)
+        for change in comparison.series
+        if change.ratio
+        and change.size
+        and (change.ratio_interval or (change.ratio,))[0] >= SLOWDOWN
+    ]
+    if not slower:
+        return ""
+    ratio, name, size = max(slower)
+    times = f"{format_number(ratio)} times as much"
+    return f", but {name} costs {times} at n = {format_size(size)}"
 
 
 def comparison_cells(comparison: Comparison) -> list[list[str]]:

@@ -1,12 +1,16 @@
 """The message of a bound that was exceeded or left undecided."""
 
 import linecache
+import os
 from collections.abc import Iterator
 
 import numpy as np
 
 from leastwise.growth.classes import exceeds, parse_class
 from leastwise.growth.guard import Ruling
+from leastwise.growth.joint.joint_verdict import JointVerdict
+from leastwise.growth.lines import LineGrowth
+from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.report.plain_text import aligned
 from leastwise.units import format_cost
@@ -35,15 +39,30 @@ def failure_details(ruling: Ruling) -> Iterator[str]:
     ):
         return
     bound = ruling.judgement.bound
-    lines = ruling.verdict.lines if ruling.verdict else []
-    for line in [line for line in lines if exceeds(line.growth, bound)][:MOST_BLAMED]:
+    for line in guilty_lines(ruling.verdict, bound) if ruling.verdict else []:
         rows = [f"{line.file}:{line.line} in {line.function} grows as {line.growth}:"]
-        if source := linecache.getline(line.file, line.line).strip():
-            rows.append(f"      {source[:LONGEST_SOURCE]}")
+        if source := source_of(line):
+            rows.append(f"      {source}")
         if inside := line.inside:
             rows.append(f"  by way of {inside.file}:{inside.line} in {inside.function}")
         yield "\n".join([*rows, f"  {line.evidence}"])
     yield "\n".join(aligned(_costs(ruling.measurements, bound), left=0))
+
+
+def guilty_lines(verdict: Verdict | JointVerdict, bound: str) -> list[LineGrowth]:
+    return [line for line in verdict.lines if exceeds(line.growth, bound)][:MOST_BLAMED]
+
+
+def source_of(line: LineGrowth) -> str:
+    """Return the line's text. A saved file may name any path, so only code is read."""
+    is_python = line.file.startswith("<") or (
+        line.file.endswith(".py") and os.path.isfile(line.file)
+    )
+    return (
+        linecache.getline(line.file, line.line).strip()[:LONGEST_SOURCE]
+        if is_python
+        else ""
+    )
 
 
 def _costs(measurements: Measurements, bound: str) -> list[tuple[str, str, str]]:

@@ -54,6 +54,8 @@ class Summary:
     notes: Sequence[str] = ()
     #: The same findings as numbers and names, under the keys that JSON gives them.
     values: Mapping[str, Any] = field(default_factory=dict)
+    #: What a page must say before all else, such as that a bound was exceeded.
+    headline: str = ""
     #: Source code for the reader to copy, whose lines are left as they are.
     code: str = ""
 

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from leastwise.growth.bound import Judgement
 from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
+from leastwise.report.guard_text import guilty_lines, source_of
 from leastwise.report.joint_text import joint_summary
-from leastwise.report.summary import Summary
+from leastwise.report.summary import Listing, Summary
 from leastwise.report.terminal_plot import terminal_plot
 from leastwise.report.verdict_text import (
     prediction_text,
@@ -84,11 +86,7 @@ def verdicts_text(
             for verdict in verdicts
         ]
         lines += [f"\n{one.name}:\n{one.recipe}" for one in verdicts if one.recipe]
-        lines += [
-            f"{cross['dearer']} costs more than {cross['cheaper']} above "
-            f"n ≈ {format_size(float(format(cross['above'], '.2g')))}."
-            for cross in crossovers
-        ]
+        lines += map(_crossover_text, crossovers)
         table = verdict_table(every, [_OUTCOMES[one.outcome] for one in judgements])
         blocks = [Summary("", blocks=[table]).text(), "\n".join(lines)]
         notes = shared_notes([(one.name, one.notes) for one in every])
@@ -108,6 +106,58 @@ def verdicts_text(
             f"{one.name}:\n" * (len(every) > 1) + "\n\n".join(judgement.details)
         ] * bool(judgement.details)
     return printable_lines("\n\n".join(filter(None, blocks))), notes
+
+
+def asked_summary(
+    every: Sequence[Judged],
+    predict: Sequence[float],
+    crossovers: Sequence[Mapping[str, Any]],
+    judgements: Sequence[Judgement],
+    points: Points = (),
+) -> Summary:
+    """Return what a command was asked beside the verdicts, for their page."""
+    names = [one.name or f"#{place}" for place, one in enumerate(every, 1)]
+    bounds = [(n, one.message) for n, one in zip(names, judgements, strict=False)]
+    blamed = [
+        (f"{Path(line.file).name}:{line.line}", f"O({line.growth}): {source_of(line)}")
+        for one, judgement in zip(every, judgements, strict=False)
+        if judgement.outcome == "exceeded" and isinstance(one, Verdict)
+        for line in guilty_lines(one, judgement.bound)
+    ]
+    predictions = [
+        (name, prediction_text(one, size))
+        for name, one in zip(names, every, strict=True)
+        if isinstance(one, Verdict)
+        for size in predict
+    ]
+    overtaking = [(cross["dearer"], _crossover_text(cross)) for cross in crossovers]
+    facts = {
+        "The bound": bounds,
+        "The lines to blame": blamed,
+        "Predictions": predictions,
+        "Crossovers": overtaking,
+    }
+    blocks = [
+        Listing(title, rows, header=False) for title, rows in facts.items() if rows
+    ]
+    for one in every:
+        blocks += (
+            joint_summary(one, points).tables if isinstance(one, JointVerdict) else []
+        )
+    return Summary("", blocks=blocks, headline=_bound_headline(judgements))
+
+
+def _bound_headline(judgements: Sequence[Judgement]) -> str:
+    for outcome, words in [("exceeded", "is exceeded"), ("undecided", "is undecided")]:
+        if count := sum(one.outcome == outcome for one in judgements):
+            among = f" for {count} of {len(judgements)} series" * (len(judgements) > 1)
+            return f"The bound O({judgements[0].bound}) {words}{among}."
+    return f"The bound O({judgements[0].bound}) holds." if judgements else ""
+
+
+def _crossover_text(cross: Mapping[str, Any]) -> str:
+    size = format_size(float(f"{cross['above']:.2g}"))
+    return f"{cross['dearer']} costs more than {cross['cheaper']} above n ≈ {size}."
 
 
 def shared_notes(named: Sequence[tuple[str, Sequence[str]]]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from leastwise.growth.classes import parse_class
+from leastwise.growth.classes import NAMED, parse_class
 from leastwise.growth.equations import CostCurve
 from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import Ranked, Unjudged, Verdict
@@ -66,6 +66,7 @@ def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
     )
     facts = [
         ("belief", "exact" if verdict.exact else belief_text(verdict)),
+        *([] if verdict.conclusive else _ruled_out(verdict)),
         ("equation", verdict.equation + doubt),
         _rate_row(verdict),
         ("measured", f"{len(series.sizes)} sizes, from {first} to {last}"),
@@ -86,6 +87,18 @@ def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
         code=verdict.recipe or "",
         values=_values(verdict, predict),
     )
+
+
+def _ruled_out(verdict: Verdict) -> list[tuple[str, str]]:
+    """Name the nearest classes beyond which under 1% of the belief is left."""
+    shares = {parse_class(name): share for name, share in verdict.belief.items()}
+    named = list(map(parse_class, NAMED))
+    above = [g for g in named if sum(p for k, p in shares.items() if k >= g) < 0.01]
+    below = [g for g in named if sum(p for k, p in shares.items() if k <= g) < 0.01]
+    ends = [f"{g} and below" for g in below[-1:]] + [
+        f"{g} and above" for g in above[:1]
+    ]
+    return [("ruled out", "; ".join(ends))] if ends else []
 
 
 def _values(verdict: Verdict, predict: Sequence[float]) -> dict[str, Any]:

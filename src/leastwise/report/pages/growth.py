@@ -39,6 +39,17 @@ def verdict_page(verdict: Verdict, picture: Picture) -> Page:
         [
             Listing("The verdict", facts, header=False),
             *_steepest(verdict),
+            *(
+                [
+                    Listing(
+                        "The input that the search found",
+                        [("make(n)", verdict.recipe)],
+                        header=False,
+                    )
+                ]
+                if verdict.recipe
+                else []
+            ),
             _measured(verdict),
         ],
         [note for note in verdict.notes if note != verdict.remedy],
@@ -85,7 +96,11 @@ def comparison_page(comparison: Comparison, picture: Picture) -> Page:
     worse = [change.name for change in comparison.series if change.status == "worse"]
     return Page(
         summary.title,
-        [f"Worse: {', '.join(worse)}." if any(worse) else "", picture.subtitle],
+        [
+            f"Worse: {listed(worse)}." if any(worse) else "",
+            *summary.about,
+            picture.subtitle,
+        ],
         picture.panels,
         [table._replace(rows=_raised_cells(table.rows)) for table in summary.tables],
         summary.notes,
@@ -102,7 +117,10 @@ def _answer(verdict: Verdict) -> str:
     subject = f"the {cost_name(verdict.measurements)}"
     subject += f" of {shortened(verdict.name, 80)}" if verdict.name else ""
     if not verdict.conclusive:
-        classes = raised(" or ".join(f"O({name})" for name in verdict.candidates))
+        shares = (
+            f"O({k}) ({int(100 * verdict.belief[k])}%)" for k in verdict.candidates
+        )
+        classes = raised(listed(shares, "or"))
         return f"The data cannot tell how {subject} grows: it may be {classes}."
     grows = "does not grow: it is" if verdict.best == "1" else "grows as"
     return f"T{subject[1:]} {grows} {raised(f'O({verdict.best})')}."
@@ -166,6 +184,8 @@ def _origin(record: Measurements) -> Iterator[str]:
         what = method.y or record.metric
         where = f" on {setting}" if setting else ""
         yield f"The {what} was measured by {method.tool}{where}."
+    if method.input:
+        yield f"The input of {record.name or 'the code'} was made by: {method.input}."
     if method.interleaved:
         where = "a process of its own" if method.isolated else "the same process"
         yield (

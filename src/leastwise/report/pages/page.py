@@ -49,7 +49,8 @@ def with_summary(page: Page, summary: Summary) -> Page:
     """Return the page with a summary's tables, in place of any of the same title."""
     tables = {table.title: table for table in (*page.tables, *summary.tables)}
     notes = dict.fromkeys([*page.notes, *summary.notes])
-    return replace(page, tables=list(tables.values()), notes=list(notes))
+    answer = f"{summary.headline} {page.answer}".strip()
+    return replace(page, answer=answer, tables=list(tables.values()), notes=list(notes))
 
 
 def html_of(page: Page) -> str:
