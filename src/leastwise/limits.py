@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,13 @@ def cpu_count() -> int:
         count = len(os.sched_getaffinity(0))
     else:
         count = os.cpu_count() or 1
+    return int(min(count, _cpu_quota(CGROUPS, MEMBERSHIP)))
+
+
+@cache
+def _cpu_quota(*where: Path) -> float:
+    """Read the files only once: each pass over a table asks."""
+    count = math.inf
     for folder in _groups("cpu"):
         quota = _numbers(folder, "cpu.max")
         quota = quota or _numbers(folder, "cpu.cfs_quota_us", "cpu.cfs_period_us")

@@ -18,7 +18,7 @@ from leastwise.cli.output import (
 )
 from leastwise.cli.pictures import fit_picture_options, write_fit_pictures
 from leastwise.cli.predict import level_option
-from leastwise.cli.questions import Questions, print_summaries, question_options
+from leastwise.cli.question_options import Questions, print_summaries, question_options
 
 
 def _read_values(

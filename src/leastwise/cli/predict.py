@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from leastwise.cli.output import json_option, note, print_json, show
-from leastwise.cli.questions import Questions, print_summaries, question_options
+from leastwise.cli.question_options import Questions, print_summaries, question_options
 from leastwise.cli.reading import reading_options
 from leastwise.errors import LeastwiseError
 

@@ -1,6 +1,7 @@
 """Keeps parameters within bounds, by holding on its bound each one that would leave."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def within_bounds(
     problem: Problem, holding: Holding, held: dict[str, float], *, is_sure: bool
 ) -> Record:
     """Settle which bounds hold, from a guess; if that `is_sure`, none is let go."""
-    tried = set[str]()
+    untried = [] if is_sure else list(held)
     while True:
         if len(held) == len(problem.model.parameters):
             raise LeastwiseError(
@@ -62,19 +63,14 @@ def within_bounds(
         record = holding(held)
         if past := on_bounds(problem, record.curve.params):
             held = held | dict([next(iter(past.items()))])
-            continue
-        for name in () if is_sure else [name for name in held if name not in tried]:
-            tried.add(name)
-            others = {k: value for k, value in held.items() if k != name}
-            try:
-                is_inside = name not in on_bounds(problem, holding(others).curve.params)
-            except LeastwiseError:
-                continue
-            if is_inside:
-                held = others
-                break
-        else:
+        elif not untried:
             break
+        else:
+            name = untried.pop()
+            others = {k: value for k, value in held.items() if k != name}
+            with suppress(LeastwiseError):
+                if name not in on_bounds(problem, holding(others).curve.params):
+                    held = others
     whole = with_held(record, problem, held, is_fitted=True)
     whole.notes = (*record.notes, *bound_notes(held))
     return whole

@@ -15,7 +15,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError, LeastwiseWarning
 from leastwise.inference import prediction, statistics
-from leastwise.inference.intervals import is_profile
+from leastwise.inference.confidence import is_profile
 from leastwise.inference.naming import column_name, response_label
 from leastwise.inference.questions import Estimate
 from leastwise.inference.record import Record

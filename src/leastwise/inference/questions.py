@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.errors import LeastwiseError, LeastwiseWarning
-from leastwise.inference import intervals, statistics
+from leastwise.inference import confidence, statistics
 from leastwise.inference.record import Record
 from leastwise.models import expression as tree
 from leastwise.models.equation import parse_equation
@@ -94,7 +94,7 @@ def derive(record: Record, text: Any) -> Estimate:
     expression = _read(record, "derive", text, lambda text: parse(text, ()))
     value, gradient = _at_best(record, expression, text)
     error = record.covariance.of_combination(gradient)
-    interval = partial(intervals.of_function, record, expression)
+    interval = partial(confidence.of_function, record, expression)
     return Estimate(text.strip(), value, error, interval)
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from leastwise.errors import LeastwiseWarning
 from leastwise.inference import (
+    confidence,
     influence,
-    intervals,
     prediction,
     sandwich,
     statistics,
@@ -90,7 +90,7 @@ class Fit:
         For a nonlinear model it follows the likelihood, and an end that the data do
         not bound is infinite. `method="tangent"` gives the symmetric interval.
         """
-        ends, _, why = intervals.of_parameters(self._record, level, method)
+        ends, _, why = confidence.of_parameters(self._record, level, method)
         if why:
             warnings.warn(why, LeastwiseWarning, stacklevel=2)
         return dict(ends)

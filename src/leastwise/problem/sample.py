@@ -58,9 +58,9 @@ class Sample(NamedTuple):
             outer = (first < ordered[depth]) | (first > ordered[-1 - depth])
             if len(far := np.flatnonzero(outer)):
                 near, most = chosen[~outer[chosen]], min(OUTERMOST, len(far) // 2)
-                ranked = far[np.argpartition(first[far], [most, len(far) - 1 - most])]
-                outermost = np.append(ranked[:most], ranked[len(far) - most :])
-                far = np.setdiff1d(far, outermost, assume_unique=True)
+                ranks = np.argpartition(first[far], [most, len(far) - 1 - most])
+                ends = np.append(ranks[:most], ranks[len(far) - most :])
+                outermost, far = far[ends], np.delete(far, ends)
                 picked = far[spread(len(far), how.size // 4, seed)]
                 parts = near, picked, outermost
                 stood_for = [length - len(far) - 2 * most, len(far), 2 * most]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.inference import intervals
+from leastwise.inference import confidence
 from leastwise.inference.naming import column_label, column_name, date_text, unit_of
 from leastwise.inference.result import Fit, record_of
 from leastwise.inference.whole_fit import model_dof
@@ -123,7 +123,7 @@ def _values(fit: Fit, level: float, method: str) -> dict[str, Any]:
         STATISTICS + WITH_SIGMA * record.problem.has_sigma,
     )
     units = {n: rows.table.units.get(n) for n in fit.model.fields if isinstance(n, str)}
-    ends, method, why = intervals.of_parameters(record, level, method)
+    ends, method, why = confidence.of_parameters(record, level, method)
     if method == "profile":
         why = "The intervals are those of the profile likelihood."
     return {

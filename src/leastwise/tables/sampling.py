@@ -28,7 +28,8 @@ def spread(length: int, size: int, seed: int, run: int = 1) -> Places:
         return np.arange(length)
     count = max(size // run, 1)
     edges = np.arange(count + 1) * (length // run) // count
-    starts = edges[:-1] + np.random.default_rng([seed, length]).integers(np.diff(edges))
+    shares = np.random.default_rng([seed, length]).random(count)
+    starts = edges[:-1] + (shares * np.diff(edges)).astype(np.intp)
     return np.asarray(run * starts[:, None] + np.arange(run)).ravel()
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
+from leastwise.fitting.groups.slab import SLAB_CELLS, Slab
 from leastwise.fitting.nonlinear.candidates import DECISIVE, is_implicit
 from leastwise.fitting.nonlinear.guesses import Guesser
 from leastwise.fitting.nonlinear.objective import SAME
@@ -27,17 +28,13 @@ from leastwise.problem.arguments import Problem
 from leastwise.problem.parameters import FREE
 from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array, Integers
-from leastwise.solve.many_curves import Endings, descend_all, products, solve_each
 from leastwise.solve.threads import in_parallel
 from leastwise.tables.sampling import spread
 
 FEWEST_GROUPS, MOST_ROWS = 8, 2**11
-#: The rows of one block of groups, which keeps its arrays in the cache.
-BLOCK_CELLS = 2**16
 LENDERS, GUESSES, MOST_LENT, MOST_ROUNDS = 2, 48, 48, 12
 #: With fewer degrees of freedom, residuals cannot show that a lower minimum exists.
 FEWEST_TO_JUDGE = 20
-TRIALS = 60
 
 
 def suits(problem: Problem) -> bool:
@@ -67,12 +64,12 @@ def fit_in_step(
     """Enter a chunk's groups in `outcomes`; return the places of any still to do."""
     left = np.arange(len(groups))
     try:
-        curves = Curves(problem, chunk)
+        lockstep = Lockstep(problem, chunk)
     except LeastwiseError:
         return left
-    names = curves.separable.names
+    names = lockstep.separable.names
     order = np.array([problem.model.parameters.index(name) for name in names])
-    is_apt = (curves.counts > len(names)) & (curves.counts <= MOST_ROWS)
+    is_apt = (lockstep.counts > len(names)) & (lockstep.counts <= MOST_ROWS)
     left, unfit, failures = left[is_apt], left[~is_apt], 0
     solved = np.zeros(0, np.intp)
     for round_ in range(MOST_ROUNDS):
@@ -85,22 +82,24 @@ def fit_in_step(
                 outcomes.params[order][:, groups[alone]],
             )
             solved = np.append(solved, alone[np.isfinite(lent).all(axis=0)])
-            curves.branches |= set(
-                curves.branch(lent[:, np.isfinite(lent).all(axis=0)]).tolist()
+            lockstep.branches |= set(
+                lockstep.branch(lent[:, np.isfinite(lent).all(axis=0)]).tolist()
             )
         if not len(solved):
             failures += 1
             continue
         lenders = solved[spread(len(solved), MOST_LENT, round_)]
-        thetas = curves.starts(
+        thetas = lockstep.starts(
             outcomes.params[order][:, groups[lenders]], lenders, round_
         )
         r_squared, sd, *_ = outcomes.statistics[:, groups[solved]]
-        curves.usual, before = (
+        lockstep.usual, before = (
             np.quantile([sd**2, 1 - r_squared], 0.9, axis=1),
             len(left),
         )
-        for found in in_parallel(partial(curves.settled, thetas), curves.blocks(left)):
+        for found in in_parallel(
+            partial(lockstep.settled, thetas), lockstep.slabs(left)
+        ):
             places, variation = groups[found.places], found.variation
             outcomes.params[np.ix_(order, places)] = found.points
             outcomes.stderr[np.ix_(order, places)] = (
@@ -109,7 +108,7 @@ def fit_in_step(
             outcomes.statistics[:, places] = [
                 getattr(variation, name) for name in STATISTICS
             ]
-            outcomes.counts[:, places] = variation.n_obs, curves.dropped[found.places]
+            outcomes.counts[:, places] = variation.n_obs, lockstep.dropped[found.places]
             solved = np.append(solved, found.places)
         left = np.setdiff1d(left, solved)
         failures = failures + 1 if len(left) > 0.97 * before else 0
@@ -117,7 +116,7 @@ def fit_in_step(
 
 
 class Settled(NamedTuple):
-    """The groups of a block whose minimum is beyond doubt."""
+    """The groups of a slab whose minimum is beyond doubt."""
 
     places: Integers
     points: Array
@@ -125,36 +124,7 @@ class Settled(NamedTuple):
     variation: Variation
 
 
-class Block(NamedTuple):
-    """Groups of like size. An array has a column for each, or one if all are alike."""
-
-    values: dict[Any, Any]
-    response: Array
-    #: The roots of the weights, and 0 past a group's last row; None if all are 1.
-    roots: Array | None
-
-    def only(self, which: Integers) -> "Block":
-        """Return some of the groups."""
-        if len(which) == self.response.shape[1]:
-            return self
-
-        def own(array: Any) -> Any:
-            return (
-                array if array is None or array.shape[1] == 1 else array.take(which, 1)
-            )
-
-        values = {field: (own(high), None) for field, (high, _) in self.values.items()}
-        return Block(values, self.response.take(which, 1), own(self.roots))
-
-    def weighted(self, column: Any) -> Array:
-        """Return a number or an array, weighted, with an axis of rows and of groups."""
-        column = column if self.roots is None else column * self.roots
-        return np.asarray(
-            column if np.ndim(column) > 1 else np.full((len(self.response), 1), column)
-        )
-
-
-class Curves:
+class Lockstep:
     """The rows of many groups, sorted, and the lowest minimum found for each so far."""
 
     def __init__(self, problem: Problem, chunk: Keyed) -> None:
@@ -175,13 +145,6 @@ class Curves:
         #: A residual variance and a 1 - R² that few of the fitted groups exceed.
         self.usual = np.zeros(2)
         self.lowest, self.branches = np.full(len(self.counts), np.inf), set[int]()
-        slopes = [
-            self.separable.design.terms[problem.model.parameters.index(n)]
-            for n in self.separable.names
-        ]
-        self.program = Program(
-            [*slopes, problem.model.prediction], self.separable.names
-        )
 
     def branch(self, points: Array) -> Integers:
         """Number each point by the signs and orders that tell mirror images apart."""
@@ -235,13 +198,13 @@ class Curves:
         # A second descent confirms the first only if it sets out from somewhere else.
         return guesses if seed % 2 and guesses.size else np.hstack([thetas, guesses])
 
-    def blocks(self, places: Integers) -> Iterator[Integers]:
-        """Cut groups into blocks, in none of which one has half the rows of another."""
+    def slabs(self, places: Integers) -> Iterator[Integers]:
+        """Cut groups into slabs, in none of which one has half the rows of another."""
         places = places[np.argsort(-self.counts[places], kind="stable")]
         while len(places):
             most = self.counts[places[0]]
             size = np.count_nonzero(
-                2 * self.counts[places[: BLOCK_CELLS // most]] > most
+                2 * self.counts[places[: SLAB_CELLS // most]] > most
             )
             yield places[:size]
             places = places[size:]
@@ -249,18 +212,18 @@ class Curves:
     @np.errstate(all="ignore")
     def settled(self, thetas: Array, places: Integers) -> Settled:
         """Descend from each group's best start; keep those that end convincingly."""
-        block, width = self._block(places), len(self.separable.names)
-        target, ones = block.weighted(block.response), block.weighted(1.0)
+        slab, width = self._slab(places), len(self.separable.names)
+        target, ones = slab.weighted(slab.response), slab.weighted(1.0)
         weight = np.broadcast_to(np.square(ones).sum(axis=0), len(places))
         sizes = np.einsum("ig,ig->g", target, target)
         centred = target - ones * (np.einsum("ig,ig->g", target, ones) / weight)
         total = np.einsum("ig,ig->g", centred, centred)
 
-        points, squares, variances = self._descended(block, self._best(block, thetas))
+        points, squares, variances = slab.descended(slab.best(thetas))
         for mirrored in self._mirrors():
             astray = np.flatnonzero(~self._is_usual(points) & np.isfinite(squares))
             if len(astray):
-                other = self._descended(block.only(astray), mirrored(points[:, astray]))
+                other = slab.only(astray).descended(mirrored(points[:, astray]))
                 is_same = self._is_usual(other.points) & (
                     other.squares <= squares[astray] * (1 + 1e-9)
                 )
@@ -277,8 +240,9 @@ class Curves:
         )
         is_confirmed = (squares > lowest - SAME * margin) & is_typical
         if len(self.separable.predictors) == 1:
-            errors = block.weighted(
-                block.response - self.program.bind(block.values)(list(points))[-1]
+            errors = slab.weighted(
+                slab.response
+                - self.separable.tangent.bind(slab.values)(list(points))[-1]
             )
             drift = np.einsum("ig,ig->g", errors[1:], errors[:-1])
             is_noise = (drift < 2.5 * squares / np.sqrt(dof)) & (
@@ -303,7 +267,7 @@ class Curves:
         )
         return Settled(places[kept], points[:, kept], variances[:, kept], variation)
 
-    def _block(self, places: Integers) -> Block:
+    def _slab(self, places: Integers) -> Slab:
         counts, numbers, predictors = (
             self.counts[places],
             self.numbers,
@@ -329,7 +293,7 @@ class Curves:
         roots: Any = None if is_row.all() else is_row * 1.0
         if numbers.root_weight is not None:
             roots = compact(numbers.root_weight[rows] * is_row)
-        return Block(values, self.response[rows], roots)
+        return Slab(self.separable, values, self.response[rows], roots)
 
     def _is_usual(self, points: Array) -> Any:
         """Whether each point is on a branch that a fit of one group has taken."""
@@ -344,58 +308,3 @@ class Curves:
             swapped = same.copy()
             swapped[pair] = same[pair[::-1]]
             yield partial(np.matmul, swapped)
-
-    def _descended(self, block: Block, thetas: Array) -> Endings:
-        """Descend from a theta for each group, and its best linear parameters."""
-
-        def linearised(points: Array, which: Integers) -> list[Array]:
-            own = block.only(which)
-            *slopes, fitted = self.program.bind(own.values)(list(points))
-            return [own.weighted(column) for column in (*slopes, own.response - fitted)]
-
-        basis = self.separable.basis.bind(block.values)(list(thetas))
-        target, (*terms, offset) = (
-            block.weighted(block.response),
-            map(block.weighted, basis),
-        )
-        points = np.vstack([thetas, solve_each(products([*terms, target - offset]))])
-        return descend_all(
-            linearised, points, np.einsum("ig,ig->g", target, target), TRIALS
-        )
-
-    def _best(self, block: Block, thetas: Array) -> Array:
-        """Return the theta that suits each group best."""
-        target = block.weighted(block.response)
-        basis = self.separable.basis.bind(block.values)
-        arrays = [block.weighted(1.0), *(high for high, _ in block.values.values())]
-        step = max(4 * BLOCK_CELLS // max(array.size for array in arrays), 1)
-        parts = np.split(thetas, range(step, thetas.shape[1], step), axis=1)
-        left = [
-            _leftover(block, basis(list(part[..., None, None])), target)
-            for part in parts
-        ]
-        return thetas[
-            :, np.argmin(np.nan_to_num(np.concatenate(left), nan=np.inf), axis=0)
-        ]
-
-
-def _leftover(block: Block, basis: list[Any], target: Array) -> Array:
-    """Return how much each theta adds to each group's squares, by Gram-Schmidt."""
-    *terms, offset = (
-        np.array(block.weighted(each), copy=None, ndmin=3) for each in basis
-    )
-
-    def dot(left: Array, right: Array) -> Array:
-        if left.shape[-1] == 1 and right.ndim == 2:
-            return (left[..., 0] @ right)[:, None]
-        return np.asarray(np.einsum("...ig,...ig->...g", left, right))[:, None]
-
-    found, span = dot(offset, offset) - 2 * dot(offset, target), list[Array]()
-    for term in sorted(terms, key=np.size):
-        size = dot(term, term)
-        for unit in span:
-            term = term - unit * dot(unit, term)
-        norm = dot(term, term)
-        span.append(term / np.sqrt(np.where(norm > 1e-14 * size, norm, np.inf)))
-        found = found - np.square(dot(span[-1], target) - dot(span[-1], offset))
-    return np.asarray(found[:, 0])

@@ -89,6 +89,10 @@ class Separable:
         self.derivatives = Program(
             [derivatives[name] for name in self.nonlinear], self.names
         )
+        #: The slope by each of `names`, and last the curve.
+        self.tangent = Program(
+            [*(derivatives[n] for n in self.names), prediction], self.names
+        )
         self.features = Program([*self.design.variables[:-1], prediction], self.names)
         self.jacobian_names = [f"`{n}" for n in range(len(self.design.variables) - 1)]
         #: The same problem, for rows to which the `features` have been added.

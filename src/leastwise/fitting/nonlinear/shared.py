@@ -43,10 +43,10 @@ def fit_shared(problem: Problem, start: Mapping[str, float]) -> Record:
     free = tuple(p for p in model.parameters if p not in problem.constraints.fixed)
     if numbers.length < len(free):
         raise too_few_rows(numbers.length, numbers.n_dropped, free)
-    family = Family(problem, numbers, start)
+    family = LevelCurves(problem, numbers, start)
     refusals.check_domain(problem.rows, family.separable, numbers)
     chosen = spread(family.count, min(TRIED_LEVELS, family.count), 0)
-    few = Family(
+    few = LevelCurves(
         problem, numbers.take(np.flatnonzero(np.isin(family.codes, chosen))), start
     )
     endings = [few.settled(seed, 30, 2) for seed in few.seeds(chosen)]
@@ -64,7 +64,7 @@ def fit_shared(problem: Problem, start: Mapping[str, float]) -> Record:
     return shared_record(problem, family.misfit, ending.point, family.limits)
 
 
-class Family:
+class LevelCurves:
     """The curves of all levels of the category that has most parameters."""
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.inference import intervals
+from leastwise.inference import confidence
 from leastwise.inference.covariance import Covariance
 from leastwise.inference.curve import Curve, LinearCurve
 from leastwise.inference.record import Record, Remark
@@ -57,7 +57,7 @@ def save_fit(
             f"A fit of the Python function {function} cannot be saved, since a saved "
             "file never holds code. Write the model as an equation, or keep to_dict()."
         )
-    intervals.of_parameters(record, 0.95, "profile")
+    confidence.of_parameters(record, 0.95, "profile")
     variation, covariance, features = (
         record.variation,
         record.covariance,

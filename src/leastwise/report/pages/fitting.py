@@ -17,11 +17,11 @@ from leastwise.report.pages.page import Page
 from leastwise.report.pages.sliders import MOST_SLIDERS, sliders_for
 from leastwise.report.pictures.bowl import bowl_of
 from leastwise.report.pictures.descent import judged_rate
+from leastwise.report.pictures.estimates import values_with_errors
 from leastwise.report.pictures.fit import r_squared_text
 from leastwise.report.pictures.lettering import number, shortened, typeset
 from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.scene import response_name
-from leastwise.report.pictures.values import values_with_errors
 from leastwise.report.selection_summary import selection_summary
 from leastwise.report.summary import Listing
 from leastwise.wording import counted

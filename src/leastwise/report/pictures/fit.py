@@ -15,6 +15,7 @@ from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate
 from leastwise.report.fit_labels import fitted_equation, named_equation
 from leastwise.report.pictures import diagnostics, marks
+from leastwise.report.pictures.estimates import values_with_errors
 from leastwise.report.pictures.lettering import (
     abridged,
     number,
@@ -24,7 +25,6 @@ from leastwise.report.pictures.picture import Panel, Picture, heading
 from leastwise.report.pictures.ruler import open_to_additions, rule
 from leastwise.report.pictures.scene import Scene, scene_of
 from leastwise.report.pictures.style import DASHES, MUTED, RED
-from leastwise.report.pictures.values import values_with_errors
 from leastwise.wording import counted
 
 Errors = Literal["lines", "squares"] | None

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from leastwise.errors import LeastwiseError
 from leastwise.report.group_summary import group_names
+from leastwise.report.pictures.estimates import values_with_errors
 from leastwise.report.pictures.fit import Errors, fit_picture
 from leastwise.report.pictures.lettering import abridged
 from leastwise.report.pictures.picture import Panel, Picture, heading
-from leastwise.report.pictures.values import values_with_errors
 from leastwise.wording import counted
 
 if TYPE_CHECKING:
