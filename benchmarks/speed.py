@@ -20,12 +20,13 @@ import scipy.optimize
 import scipy.stats
 import statsmodels.api as sm
 from polars_ds.linear_models import LR
-from sklearn.linear_model import LinearRegression, Ridge, SGDRegressor
+from sklearn.linear_model import LinearRegression, Ridge
 
 import leastwise as lw
 from leastwise.sklearn import LeastSquares
+from leastwise.solve.jit import compiler
 
-ROUNDS = 5
+ROUNDS, WARMING = 3, 0.2
 # Lets the worker threads of the last contestant, which spin for a while, fall asleep.
 SETTLE = 0.12
 rng = np.random.default_rng(7)
@@ -54,14 +55,27 @@ def seconds_per_call(call, least):
 def run(race):
     """Return the best time of each contestant over interleaved rounds."""
     calls = {"leastwise": race.ours, **race.peers}
-    seconds_per_call(race.ours, 0.4)
-    best = {name: seconds_per_call(call, 1e-9) for name, call in calls.items()}
+    best = {name: seconds_per_call(call, WARMING) for name, call in calls.items()}
     for _ in range(ROUNDS):
         fastest = min(best[name] for name in race.peers)
         for name, call in calls.items():
             if name == "leastwise" or best[name] < max(2 * fastest, 0.005):
                 best[name] = min(best[name], seconds_per_call(call, 0.05))
     return best
+
+
+def normal_equations(matrix, y):
+    """What a NumPy user writes for speed, with no copy of the columns."""
+    sums, count = np.ones(len(y)) @ matrix, len(y)
+    gram = matrix.T @ matrix - np.outer(sums, sums) / count
+    slopes = np.linalg.solve(gram, y @ matrix - sums * y.mean())
+    return slopes, y.mean() - sums @ slopes / count
+
+
+def line_by_sums(x, y):
+    across, up = x.mean(), y.mean()
+    slope = (x @ y / len(x) - across * up) / (x @ x / len(x) - across**2)
+    return slope, up - slope * across
 
 
 def linear_peers(columns, y):
@@ -71,6 +85,7 @@ def linear_peers(columns, y):
     frame = pl.DataFrame({**dict(zip(names, columns, strict=True)), "y": y})
     ridge = Ridge(alpha=1e-12, solver="cholesky")
     peers = {
+        "NumPy by hand": lambda: normal_equations(matrix, y),
         "polars-ds": lambda: frame.select(
             pds.lin_reg(*names, target="y", add_bias=True)
         ),
@@ -105,6 +120,7 @@ def line_peers(x, y, term=lambda x: x, expression=lambda x: x, sql="x"):
     if frame["y"].null_count():
         return peers
     return peers | {
+        "NumPy by hand": lambda: line_by_sums(term(x), y),
         "numpy.polyfit": lambda: np.polyfit(term(x), y, 1),
         "scipy linregress": lambda: scipy.stats.linregress(term(x), y),
         "scikit-learn": lambda: LinearRegression().fit(term(x)[:, None], y).coef_,
@@ -123,9 +139,9 @@ def line(count, target=None, change=lambda x, y: (x, y), noise=1.0):
 
 
 def line_beside_libraries():
-    """The large line without the hand-written Polars and the database."""
+    """The large line without the hand-written peers and the database."""
     race = line(10_000_000, 5)
-    del race.peers["Polars"], race.peers["DuckDB"]
+    del race.peers["Polars"], race.peers["DuckDB"], race.peers["NumPy by hand"]
     return race
 
 
@@ -160,6 +176,7 @@ def polynomial_peers(x, y, degree):
 
     ridge = Ridge(alpha=1e-12, solver="cholesky", copy_X=False)
     return {
+        "NumPy by hand": lambda: normal_equations(vandermonde(), y),
         "numpy.polyfit": lambda: np.polyfit(x, y, degree),
         "polars-ds": lambda: frame.select(
             pds.lin_reg(*powers, target="y", add_bias=True)
@@ -218,10 +235,26 @@ def selection():
     return Race(lambda: lw.select(x, y, models=orders).best.params, peers, 20)
 
 
-def descent():
-    X, y = matrix(1_000_000, 20)
-    peers = {"SGDRegressor": lambda: SGDRegressor(random_state=0).fit(X, y).coef_}
-    return Race(lambda: lw.fit(X, y, solver=lw.GradientDescent()).params, peers, 10)
+def many_curves():
+    """The peer is given good starts, and we are given none."""
+
+    def shape(x, a, mu, sigma, c):
+        return a * np.exp(-((x - mu) ** 2) / (2 * sigma**2)) + c
+
+    x, truth = (
+        np.linspace(0, 10, 50),
+        rng.uniform([2, 3, 0.5, 0], [5, 7, 1.5, 1], (10_000, 4)),
+    )
+    Y = rng.normal(shape(x, *truth.T[..., None]), 0.1)
+    table = {"x": np.tile(x, len(Y)), "y": Y.ravel(), "g": np.repeat(range(len(Y)), 50)}
+
+    def loop():
+        return [
+            scipy.optimize.curve_fit(shape, x, y, 1.05 * p)
+            for y, p in zip(Y, truth, strict=True)
+        ]
+
+    return Race(lambda: lw.fit(table, "gaussian", by="g"), {"curve_fit loop": loop}, 40)
 
 
 def nonlinear(count, target=None):
@@ -237,7 +270,7 @@ def nonlinear(count, target=None):
 
 
 def prediction():
-    fit, new = lw.fit(*curve(1000, 5), "poly5"), rng.uniform(-1, 3, 10_000_000)
+    fit, new = lw.fit(*curve(1000, 5), "poly5"), rng.uniform(-0.9, 2.9, 10_000_000)
     coefficients = list(fit.params.values())[::-1]
     peers = {"numpy.polyval": lambda: np.polyval(coefficients, new)}
     return Race(lambda: fit.predict(new), peers, 2)
@@ -264,7 +297,7 @@ def groups(key):
         ).collect,
         "DuckDB": lambda: database.execute(query).fetchnumpy(),
     }
-    return Race(lambda: lw.fit(frame, "y = m*x + b", by="g"), peers, 2)
+    return Race(lambda: lw.fit(frame, "y = m*x + b", by="g"), peers, 3)
 
 
 def estimator(rows, width, targets=1, target=2):
@@ -301,14 +334,15 @@ RACES = {
     "estimator, 10^6 × 20": lambda: estimator(1_000_000, 20),
     "estimator, 10^6 × 10, 5 targets": lambda: estimator(1_000_000, 10, 5),
     "estimator, 10^5 × 100": lambda: estimator(100_000, 100),
+    "estimator, 10^4 × 20, 100 targets": lambda: estimator(10_000, 20, 100, 1),
     "estimator, 100 × 5": lambda: estimator(100, 5, target=1),
     "select, orders 0 to 8, 10^6 points": selection,
-    "gradient descent, 10^6 × 20": descent,
+    "by=, 10^4 Gaussians of 50 points": many_curves,
     "nonlinear, 10^6 points": lambda: nonlinear(1_000_000, 2),
-    "nonlinear, 100 points": lambda: nonlinear(100),
+    "nonlinear, 100 points": lambda: nonlinear(100, 1),
     "predict, degree 5, 10^7 points": prediction,
     "line, 5×10^6, weights": weighted_line,
-    "line, 5×10^6, 1% missing": lambda: line(5_000_000, change=with_gaps),
+    "line, 5×10^6, 1% missing": lambda: line(5_000_000, 3, with_gaps),
     "line, 5×10^6, integer x": lambda: line(
         5_000_000, change=lambda x, y: (x.astype(np.int64), y)
     ),
@@ -345,12 +379,15 @@ def limits():
 
 
 def main(wanted):
+    # The state that a busy process soon reaches, without waiting for the background.
+    compiler.on = compiler.waits = True
     print("| work | leastwise | fastest peer | its time | times faster | target |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name, prepare in RACES.items():
         if wanted and not any(part in name for part in wanted):
             continue
         race = prepare()
+        race.ours()
         times = run(race)
         ours, peer = times["leastwise"], min(race.peers, key=times.get)
         ratio = times[peer] / ours

@@ -21,12 +21,29 @@ from sklearn.linear_model import LinearRegression
 table = pd.read_csv(sys.argv[1], engine=sys.argv[2])
 print(LinearRegression().fit(table[["x"]], table["y"]).coef_)
 """
+POLARS = """
+import sys, polars as pl
+x, y = pl.col("x"), pl.col("y")
+slope = pl.cov(x, y) / x.var()
+print(pl.scan_csv(sys.argv[1]).select(m=slope, b=y.mean() - slope * x.mean()).collect())
+"""
+DUCKDB = """
+import sys, duckdb
+query = "select regr_slope(y, x), regr_intercept(y, x) from read_csv(?)"
+print(duckdb.execute(query, [sys.argv[1]]).fetchall())
+"""
 # A child's peak memory starts from its parent's, so the files are made elsewhere.
 WRITE = """
 import sys, numpy as np, polars as pl
 rng = np.random.default_rng(0)
 x = rng.uniform(0, 100, int(sys.argv[2]))
 pl.DataFrame({"x": x, "y": 2 * x + rng.normal(0, 5, len(x))}).write_csv(sys.argv[1])
+"""
+SPOIL = """
+import sys
+lines = open(sys.argv[1]).readlines()
+lines[200_000:700_000:200_000] = ["# paused\\n", "5.5\\n", "# resumed\\n"]
+open(sys.argv[1], "w").writelines(lines)
 """
 
 
@@ -65,6 +82,8 @@ def main():
         race("40 rows", 4, ours | {"pandas, statsmodels": ["-c", STATSMODELS, path]})
         run(["-c", WRITE, path, "800000"])
         race(f"{path.stat().st_size / 1e6:.0f} MB CSV", 2, ours)
+        run(["-c", SPOIL, path])
+        race("the same, with two comments and a short row", 2, ours)
         run(["-c", WRITE, path, "8100000"])
         peers = {
             f"pandas ({engine} engine), scikit-learn": [
@@ -75,6 +94,7 @@ def main():
             ]
             for engine in ("c", "pyarrow")
         }
+        peers |= {"Polars": ["-c", POLARS, path], "DuckDB": ["-c", DUCKDB, path]}
         race(f"{path.stat().st_size / 1e6:.0f} MB CSV", 3, ours | peers)
 
 

@@ -164,3 +164,24 @@ def test_bare_arrays_agree_with_a_table(count):
     line = lw.fit(table.x.to_numpy(), table.y.to_numpy())
     assert_allclose(list(line.stderr.values()), peer.bse[::-1], 1e-9)
     assert_allclose([line.r_squared, line.aic], [peer.rsquared, peer.aic], 1e-7)
+
+
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize("degree", [1, 3])
+def test_gaps_in_many_rows_are_dropped_and_an_infinity_is_not(degree):
+    rng = np.random.default_rng(degree)
+    x, y = rng.normal(size=(2, 700_000))
+    x[rng.random(len(x)) < 0.02] = y[rng.random(len(x)) < 0.05] = np.nan
+    kept = ~np.isnan(x + y)
+    fit, clean = (
+        lw.fit(x, y, f"poly{degree}"),
+        lw.fit(x[kept], y[kept], f"poly{degree}"),
+    )
+    assert_allclose(
+        list(fit.params.values())[::-1], np.polyfit(x[kept], y[kept], degree), 1e-9
+    )
+    assert (fit.n_obs, fit.n_dropped) == (kept.sum(), (~kept).sum())
+    assert fit.stderr == pytest.approx(clean.stderr)
+    y[np.argmax(kept)] = np.inf
+    with pytest.raises(lw.LeastwiseError, match="infinite"):
+        lw.fit(x, y, f"poly{degree}")

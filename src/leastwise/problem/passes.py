@@ -32,7 +32,7 @@ from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch
 
 SAMPLE_ROWS = 256
-COPIED_ROWS = 2**17
+COPIED_ROWS, GAPS_WITHIN = 2**17, 2**10
 
 
 def climb(
@@ -88,12 +88,33 @@ def _sum_batch(
     has_gaps = any(column.missing is not None for column in batch.columns.values())
     if design.exposed.issuperset(rows.fields) and not has_gaps:
         with suppress(LeastwiseError):
-            sums = summed(rows.read(batch, trusting=True))
-            if math.isfinite(sums.gram[HIGH].trace()):
+            numbers = rows.read(batch, trusting=True)
+            sums = (
+                None if precise else _past_gaps(rows, design, basis, scaling, numbers)
+            )
+            if math.isfinite((sums := sums or summed(numbers)).gram[HIGH].trace()):
                 return sums
     step = batch.length // max(round(batch.length / COPIED_ROWS), 1) + 1
     parts = (batch.take(slice(s, s + step)) for s in range(0, batch.length or 1, step))
     return reduce(operator.add, (summed(rows.read(part)) for part in parts))
+
+
+def _past_gaps(
+    rows: Rows, design: Features, basis: Basis, scaling: Array, numbers: Numbers
+) -> Sums | None:
+    """Sum a short polynomial without copying its rows, if the first ones have gaps."""
+    if design.computed or len(design.degrees) > 2 or numbers.length < COPIED_ROWS:
+        return None
+    columns = kernel_columns(rows, design.variables, numbers, False)
+    heads = (high[:GAPS_WITHIN] for high, _ in numbers.values.values())
+    if not (
+        gram.is_short(columns, design.degrees)
+        and any(np.isnan(head).any() for head in heads)
+    ):
+        return None
+    found = gram.gapped_gram(columns, numbers.length, int(design.degrees[0]), scaling)
+    count = int(found[:, 0, 0].sum())
+    return Sums(basis, scaling, found, count, numbers.length - count)
 
 
 def sums_of(

@@ -32,6 +32,7 @@ from leastwise.solve.jit.primitives import (
     present,
     product_minus,
     shifted,
+    unless,
 )
 
 TILE = 3
@@ -71,19 +72,26 @@ def add_tile(z: Array, count: int, a: int, b: int, gram: Array) -> None:
 
 @inlined
 def add_short_polynomial(
-    columns: Columns, start: int, count: int, scaling: Array, gram: Array
+    columns: Columns, start: int, count: int, scaling: Array, gram: Array, skips: bool
 ) -> None:
-    """Add a block of an unweighted line, quadratic or cubic straight from memory."""
+    """Add a block of an unweighted line, quadratic or cubic straight from memory.
+
+    If it `skips`, a row with a nan adds nothing, not even to the count.
+    """
     xs, ys = cursor(columns, 1, start), cursor(columns, 3, start)
     x_scale, x_shift = scaling[SCALE, 1], scaling[SHIFT, 1]
     y_scale, y_shift = scaling[SCALE, 2], scaling[SHIFT, 2]
     last = gram.shape[2] - 1
-    x1 = x2 = x3 = x4 = x5 = x6 = y0 = y1 = y2 = y3 = yy = 0.0
+    gaps = x1 = x2 = x3 = x4 = x5 = x6 = y0 = y1 = y2 = y3 = yy = 0.0
     for i in lanes(0, count):
         x, y = (
             shifted(at(xs, i), x_scale, x_shift),
             shifted(at(ys, i), y_scale, y_shift),
         )
+        if skips:
+            is_gap = (x != x) | (y != y)
+            gaps = add_up(gaps, is_gap * 1.0)
+            x, y = unless(is_gap, x), unless(is_gap, y)
         x1, x2 = add_up(x1, x), add_products(x2, x, x)
         y0, y1, yy = add_up(y0, y), add_products(y1, x, y), add_products(yy, y, y)
         if last > 2:
@@ -92,12 +100,20 @@ def add_short_polynomial(
             x3, x4 = add_up(x3, cube), add_products(x4, square, square)
             x5, x6 = add_products(x5, square, cube), add_products(x6, cube, cube)
             y2, y3 = add_products(y2, square, y), add_products(y3, cube, y)
-    powers, responses = (float(count), x1, x2, x3, x4, x5, x6), (y0, y1, y2, y3)
+    powers, responses = (count - gaps, x1, x2, x3, x4, x5, x6), (y0, y1, y2, y3)
     for a in range(last):
         for b in range(a, last):
             deposit(gram, a, b, powers[a + b], 0.0)
         deposit(gram, a, last, responses[a], 0.0)
     deposit(gram, last, last, yy, 0.0)
+
+
+@inlined
+def is_short(columns: Columns, degrees: Integers) -> bool:
+    """Whether the rows suit `add_short_polynomial`."""
+    if len(degrees) != 2 or degrees[0] > SHORT_DEGREE:
+        return False
+    return not (present(columns, 0) or present(columns, 2) or present(columns, 4))
 
 
 @inlined
@@ -111,14 +127,11 @@ def add_plain(
 ) -> None:
     """Add these rows to `gram`, each block summed in double precision."""
     size = gram.shape[2]
-    extras = present(columns, 0) or present(columns, 2 * len(degrees))
-    short = len(degrees) == 2 and degrees[0] <= SHORT_DEGREE
-    if short and not (extras or present(columns, 2)):
+    if is_short(columns, degrees):
         block = block_rows(4 * BLOCK)
         for first in range(start, stop, block):
-            add_short_polynomial(
-                columns, first, min(block, stop - first), scaling, gram
-            )
+            count = min(block, stop - first)
+            add_short_polynomial(columns, first, count, scaling, gram, False)
         return
     block = min(block_rows(BLOCK if size < WIDE else BLOCK // 2), stop - start)
     z = np.zeros((size + TILE - 1, block + PADDING))
@@ -244,6 +257,17 @@ def plain_gram(
     size = count_features(degrees)
     gram = np.zeros((2, size, size))
     add_plain(columns, 0, count, degrees, scaling, gram)
+    return gram
+
+
+@Kernel
+def gapped_gram(columns: Columns, count: int, degree: int, scaling: Array) -> Array:
+    """Return `plain_gram` of the rows of a short polynomial that have no nan."""
+    gram, block = np.zeros((2, degree + 2, degree + 2)), block_rows(4 * BLOCK)
+    for first in range(0, count, block):
+        add_short_polynomial(
+            columns, first, min(block, count - first), scaling, gram, True
+        )
     return gram
 
 

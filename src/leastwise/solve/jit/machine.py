@@ -119,3 +119,6 @@ _means(primitives.add_up, lambda total, terms: _summed(total, terms, 1.0))
 _means(primitives.add_products, lambda total, left, right: _summed(total, left, right))
 _means(primitives.product_minus, lambda a, b, c: _fused(a, b, -c))
 _means(primitives.shifted, lambda a, b, c: _fused(a, b, -c))
+
+
+_means(primitives.unless, lambda condition, value: 0.0 if condition else value)

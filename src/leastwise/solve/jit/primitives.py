@@ -68,3 +68,8 @@ def product_minus(a: Any, b: Any, c: Any) -> Any:
     a_low, b_low = a - a_high, b - b_high
     error = (a_high * b_high - product) + a_high * b_low + a_low * b_high
     return (product - c) + (error + a_low * b_low)
+
+
+def unless(condition: Any, value: Any) -> Any:
+    """Return the value, or 0 where the condition holds."""
+    return np.where(condition, 0.0, value)
