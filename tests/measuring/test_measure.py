@@ -1,6 +1,7 @@
 """Real workers. Nothing here depends on how long anything takes."""
 
 import contextlib
+import copyreg
 import ctypes
 import functools
 import gc
@@ -308,3 +309,15 @@ def test_built_in_inputs_have_the_size_and_follow_the_seed(name):
 def test_bad_arguments_name_the_cause(arguments, options, told):
     with pytest.raises(lw.LeastwiseError, match=told):
         lw.measure(*arguments, **options)
+
+
+def test_a_failure_comes_back_even_if_pickle_has_been_taught_tracebacks(monkeypatch):
+    def with_context(error):
+        return (
+            SizeFailed,
+            (error.stop, error.text),
+            {"deep": error.__context__ and (lambda: 0)},
+        )
+
+    monkeypatch.setitem(copyreg.dispatch_table, SizeFailed, with_context)
+    assert "raised KeyError" in counts(breaking(lambda: {}[0]))[0].notes[-1]

@@ -106,6 +106,9 @@ class Rise:
             return Level.LIKELY
         last, second, *_ = self.powers
         quick = last > 0.55 and last + second > 1.35
+        # One disturbed size must not clear a cost that has been doubling.
+        lately = self.powers[:3]
+        quick |= len(lately) == 3 and sum(lately) > 2.1 and min(lately) > 0.3
         beyond = self.excess > self.allowance > 0 and self.factor > 2
         if beyond and self.excess > FAR_BEYOND * self.allowance and last + second > 1.5:
             return Level.RISING

@@ -159,6 +159,7 @@ def _look_closer(
             yield campaign.grow(budget, 16 * FAR_SIZE, keep=0.6)
         if total.doubles and findings.live:
             yield campaign.trace(campaign.remaining / 2, largest=campaign.sizes[-1] / 4)
+            yield campaign.trace(3 * TRACE_REACH * budget, largest=campaign.sizes[-1])
 
 
 def _asks_for_larger(verdict: Verdict) -> bool:

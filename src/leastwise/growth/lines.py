@@ -78,7 +78,8 @@ class Lines:
 
     def __init__(self, lines: Sequence[LineCosts], total: Series | None) -> None:
         self._total = total
-        self._lines = _at_one_pace([line for line in lines if len(line.sizes) >= 3])
+        self._as_traced = [line for line in lines if len(line.sizes) >= 3]
+        self._lines = _at_one_pace(self._as_traced)
         #: The largest size at which every function was traced.
         self.size = min((line.sizes[-1] for line in lines), default=0)
         self._seconds = sum(_at(line, line.seconds, self.size) for line in lines)
@@ -109,7 +110,8 @@ class Lines:
     def steepenings(self, power: float) -> list[Steepening]:
         """Return the lines that may outgrow a power of n, the surest first."""
         if power not in self._steepenings:
-            found = [one for line in self._lines for one in self._tests(line, power)]
+            pairs = zip(self._lines, self._as_traced, strict=True)
+            found = [one for pair in pairs for one in self._tests(*pair, power)]
             found.sort(key=lambda one: (one.level, one.rise.factor), reverse=True)
             self._steepenings[power] = found
         return self._steepenings[power]
@@ -147,7 +149,9 @@ class Lines:
             return replace(growth, logs=1)
         return growth
 
-    def _tests(self, line: LineCosts, power: float) -> Iterator[Steepening]:
+    def _tests(
+        self, line: LineCosts, as_traced: LineCosts, power: float
+    ) -> Iterator[Steepening]:
         top = line.sizes[-1]
         per_step = [r / n**power for n, r in zip(line.sizes, line.runs, strict=True)]
         rise = rise_of(line.sizes, per_step, 0)
@@ -159,7 +163,10 @@ class Lines:
             # A count that is still tiny will not come to matter at any size in reach.
             if lasts and rise.excess > 1 / AMPLE_RUNS**2:
                 yield Steepening(line, power, rise, level, by_runs=True)
-        rise = self._time_rise(line, power)
+        rise, plain = self._time_rise(line, power), self._time_rise(as_traced, power)
+        # The pace can be wrong too, so a rise that is large either way stands as seen.
+        if plain.level > rise.level and rise.factor > 3:
+            rise = plain
         hidden = rise.excess * max(line.runs[-1], top**power)
         large = rise.excess > WORTH_FOLLOWING * rise.allowance
         notable = rise.doubles or (large and hidden > NOTABLE_SHARE * self._seconds)

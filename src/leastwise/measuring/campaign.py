@@ -211,7 +211,10 @@ class Campaign:
             for n in self._sizes_to_trace()
             if n <= FAR_SIZE
             and ledger.expected(n)
-            <= min(reach * (3 if n <= FEW_ITEMS else 1), self.remaining / 4)
+            <= min(
+                reach * (4 if n <= FEW_ITEMS else 2 if n <= 4 * FEW_ITEMS else 1),
+                self.remaining / 4,
+            )
         ]
         if len(near) < 5 or near[-1] <= 2 * traces.whole:
             return False

@@ -89,7 +89,7 @@ class Traces:
             )
             chance = math.sqrt((old + 1 / few) / few + new / many)
             function, gain = (line.place.file, line.place.function), (new - old) * after
-            plain = new - old > max(3 * chance, (0.3 * old) * (1 - old))
+            plain = new - old > max(2.5 * chance, (0.3 * old) * (1 - old))
             if plain and gain > LEAST_GAIN * max(
                 self._runs(function, size), size**power
             ):

@@ -70,7 +70,8 @@ def _serve(load: Callable[[Any], Probe], requests: Any, replies: IO[bytes]) -> N
             else:
                 reply = probe.read(message)
         except (SizeFailed, Misuse, LeastwiseError) as error:
-            reply = error
+            # A new one: a library may have taught pickle to take tracebacks along.
+            reply = type(error)(*error.args)
         except Exception as error:
             print(user_traceback(error), file=sys.stderr)
             os._exit(1)
