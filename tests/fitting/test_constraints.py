@@ -102,3 +102,20 @@ def test_constraints_hold_under_huber_and_by_groups():
 def test_bad_constraints_are_refused(options, message):
     with pytest.raises(lw.LeastwiseError, match=message):
         lw.fit(X, Y, "decay", **options)
+
+
+@pytest.mark.parametrize(
+    "options", [{"fixed": {"m": -0.3}}, {"bounds": {"b": (3, None)}}]
+)
+def test_r_squared_of_a_held_line_is_about_the_mean(options):
+    fit = lw.fit(X, Y, **options)
+    assert fit.r_squared == pytest.approx(
+        1 - np.mean((Y - fit.predict(X)) ** 2) / Y.var()
+    )
+    assert np.isnan(fit.f_statistic)
+
+
+def test_a_derived_value_keeps_to_the_bounds():
+    low = lw.fit(X, Y).params["m"] - 0.001
+    fit = lw.fit(X, Y, bounds={"m": (low, None)})
+    assert fit.derive("2*m").conf_int()[0] == pytest.approx(2 * low)

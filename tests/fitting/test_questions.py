@@ -145,7 +145,7 @@ def test_clustered_errors_and_tests_match_statsmodels(source, tmp_path):
         (lambda fit: fit.derive("m/c"), "not a parameter"),
         (lambda fit: fit.derive("log(-m)"), "undefined"),
         (lambda fit: fit.derive("__import__('os')"), "Cannot read"),
-        (lambda fit: fit.test("m"), "claims nothing"),
+        (lambda fit: fit.test("m"), "has one '='"),
         (lambda fit: fit.test("m = 1", "2*m = 2"), "follows from"),
         (lambda fit: fit.inverse([1, 2]), "one finite number"),
         (lambda fit: fit.inverse(60, 0), "replicates"),
@@ -171,3 +171,18 @@ def test_results_go_back_into_the_callers_frame():
     assert_allclose(polars.residuals(aligned=True), frame.left)
     assert polars.to_frame()["parameter"].to_list() == ["Intercept", "s"]
     assert isinstance(polars.to_frame(), pl.DataFrame)
+
+
+def test_a_curved_fit_without_its_likelihood_derives_by_the_tangent():
+    derived = lw.fit(S, V, "michaelis-menten").hc3().derive("vmax/km")
+    assert derived.conf_int() == derived.conf_int(method="tangent")
+
+
+def test_an_inverse_along_dates_names_the_date():
+    fit = lw.fit(np.datetime64("2020-03-01") + np.arange(8), 2.0 * np.arange(8))
+    assert "2020-03-04" in repr(fit.inverse(6, between=("2020-03-02", "2020-03-07")))
+
+
+def test_residuals_go_back_into_a_frame_whose_labels_repeat():
+    frame = pd.DataFrame({"s": S, "v": np.where(S == 2, np.nan, V)}, index=[0, 1] * 4)
+    assert list(frame.assign(r=lw.fit(frame).residuals()).r.isna()) == list(S == 2)

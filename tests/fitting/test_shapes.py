@@ -122,3 +122,33 @@ def test_what_a_function_cannot_do_is_refused(tmp_path):
     with pytest.raises(lw.LeastwiseError, match="cannot be saved"):
         lw.fit(X, X, lambda x, a: a * x, start=[1]).save(tmp_path / "fit.json")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_function_of_the_whole_column_predicts_rightly_or_not_at_all():
+    y = 3 * np.exp(-0.3 * X)
+    fit = lw.fit(X, y, lambda x, a, k: a * np.exp(-k * (x - x[0])), start=[1, 1])
+    assert fit.predict(5.0) == pytest.approx(3 * np.exp(-1.5))
+    with pytest.raises(lw.LeastwiseError, match="depends on the other rows"):
+        fit.predict(-1.0)
+
+
+def test_a_function_of_timestamps_has_all_its_errors():
+    def peak(x, a, mu, s, c):
+        return a * np.exp(-((x - mu) ** 2) / (2 * s**2)) + c
+
+    y, start = (
+        peak(X, 5, 4, 1, 0) + np.cos(9 * X) / 10,
+        {"a": 5, "mu": 1.7e9 + 4, "s": 1},
+    )
+    far = lw.fit(X + 1.7e9, y, peak, start=start, fixed={"c": 0})
+    near = lw.fit(X, y, "gaussian", fixed={"c": 0})
+    assert_allclose(list(far.stderr.values()), list(near.stderr.values()), rtol=1e-4)
+
+
+@pytest.mark.parametrize("hill", [1, 2])
+def test_doses_may_be_zero_under_a_fixed_slope_but_never_negative(hill):
+    y = dose_response(DOSES, 1, 5, 1e-7, hill)
+    fit = lw.fit(DOSES, y, "dose-response", fixed={"hill": hill})
+    assert fit.params["ec50"] == pytest.approx(1e-7)
+    with pytest.raises(lw.LeastwiseError, match="logistic"):
+        lw.fit(np.log10(DOSES[3:]), y[3:], "dose-response")

@@ -85,3 +85,23 @@ def test_cells_supply_their_own_sigma(cells, tmp_path):
 def test_bad_weighting_is_refused(options, message):
     with pytest.raises(lw.LeastwiseError, match=message):
         lw.fit(X, X**2, **options)
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "error"),
+    [
+        ("1.2 ± 2e-05", 1.2, 2e-5),
+        ("1200 ± 1e2", 1200, 100),
+        ("1.2e-3 ± 1e-4", 1.2e-3, 1e-4),
+        ("(1.2 ± 0.1)e-3", 1.2e-3, 1e-4),
+        ("1.2 ± 0.1k", 1200, 100),
+    ],
+)
+def test_each_side_of_a_written_error_keeps_its_own_exponent(
+    cell, value, error, tmp_path
+):
+    (path := tmp_path / "t.csv").write_text(f"x,y\n1,{cell}\n2,{cell}\n", "utf-8")
+    fit = lw.fit(path, "poly0", sigma="±")
+    assert (fit.params["b0"], fit.stderr["b0"]) == pytest.approx(
+        (value, error / 2**0.5)
+    )

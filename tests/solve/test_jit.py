@@ -16,7 +16,7 @@ def compiler(monkeypatch):
 def test_many_small_fits_earn_compilation(compiler):
     compiler.expect(1e-3, 200)
     assert not compiler.on
-    for _ in range(1_000):
+    for _ in range(2_000):
         compiler.expect(1e-3, 200)
     assert compiler.on
 

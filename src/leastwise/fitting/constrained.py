@@ -10,6 +10,8 @@ from leastwise.fitting.huber import fit_huber
 from leastwise.fitting.linear import fit_linear
 from leastwise.inference.record import Record, with_held
 from leastwise.inference.result import record_of
+from leastwise.models.expression import Parameter
+from leastwise.models.model import Model
 from leastwise.problem.arguments import Problem
 from leastwise.solve.varpro import bounded_coefficients
 from leastwise.wording import listed
@@ -38,6 +40,18 @@ def fit_linear_within(problem: Problem) -> Record:
     return within_bounds(
         problem, lambda h: holding(h) if h else free, held, is_sure=problem.is_linear
     )
+
+
+def about_the_mean(record: Record) -> Record:
+    """Measure R² against the response's mean, not against the terms that were held."""
+    problem, own = record.problem, record.variation
+    level = Model("", problem.model.response, Parameter("mean"))
+    flat = record_of(fit_linear(Problem(level, problem.rows))).variation
+    total = float(np.ldexp(flat.rss, 2 * (flat.exponent - own.exponent)))
+    record.variation = own._replace(
+        total=total, explained=total - own.rss, centred=True
+    )
+    return record
 
 
 def on_bounds(problem: Problem, values: Mapping[str, float]) -> dict[str, float]:

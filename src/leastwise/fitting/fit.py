@@ -113,7 +113,7 @@ def fit(
     weighting = {"weights": weights, "sigma": sigma, "sigma_x": sigma_x}
     if by is None:
         x, y, model, options["start"] = with_function(
-            x, y, model, start, weighting.values()
+            x, y, model, start, fixed, weighting.values()
         )
         problem = pose(x, y, model, **weighting)
         return fit_problem(*_with_options(problem, solver, **options), solver)
@@ -144,7 +144,9 @@ def fit_groups(
 
     library, weighting = library_of(x), (weights, sigma, sigma_x)
     keys = by if isinstance(by, list | tuple) else [by]
-    x, y, model, start = with_function(x, y, model, start, chain(weighting, keys))
+    x, y, model, start = with_function(
+        x, y, model, start, fixed, chain(weighting, keys)
+    )
     problem, source = pose_groups(x, y, model, by, *weighting)
     # A mistaken option is the caller's to hear of, not every group's reason.
     problem, start = _with_options(problem, solver, start, bounds, fixed, loss)
@@ -165,6 +167,10 @@ def fit_problem(
     if problem.is_quadratic:
         return fit_linear(problem)
     record = _iterated(problem, start or {}, problem.model.terms is None)
+    if problem.model.terms and record.variation.n_params < len(record.curve.params):
+        from leastwise.fitting.constrained import about_the_mean
+
+        record = about_the_mean(record)
     return Fit(record.curve.params, record)
 
 

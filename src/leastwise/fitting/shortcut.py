@@ -68,7 +68,7 @@ def fit_small(x: Any, y: Any, model: Any) -> Fit | None:
     if not compiler.on:
         if count >= ONE_CALL_ROWS:
             return None
-        compiler.expect(2.5e-5 * design.size**2 + 3e-7 * count, 2 * count)
+        compiler.expect(1e-4 * design.size**2 + 3e-7 * count, 2 * count)
     solution = solve_in_one_call([None, xs, None, ys, None], count, basis)
     if solution is None:
         return None

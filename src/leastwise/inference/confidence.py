@@ -47,24 +47,25 @@ def of_function(
     from leastwise.inference import profile
 
     names, why = record.problem.model.parameters, ""
-    if isinstance(expression, Parameter) and (
-        level in record.profiles or method == "tangent"
-    ):
+    is_plain = record.problem.model.terms is None and level not in record.profiles
+    if isinstance(expression, Parameter) and not (is_plain and is_profile(method)):
         return of_parameters(record, level, method)[0][expression.name], ""
     quantity, best = (
         Derived(expression, names),
         np.array([*record.curve.params.values()]),
     )
-    if not is_profile(method):
-        error = record.covariance.of_combination(quantity.gradient(best))
-        reach = statistics.t_quantile(level, record.covariance.dof) * error
-        return (quantity.value(best) - reach, quantity.value(best) + reach), ""
-    surface = profile.tangent_surface(record, quantity.places)
+    surface = None
+    if is_profile(method) and record.problem.model.terms is not None:
+        surface = profile.tangent_surface(record, quantity.places)
     try:
-        if profile.wants_profile(record):
+        if is_profile(method) and profile.wants_profile(record):
             surface = profile.likelihood_surface(record)
     except LeastwiseError as error:
         why = _fallback(record, error)
+    if surface is None:
+        stderr = record.covariance.of_combination(quantity.gradient(best))
+        reach = statistics.t_quantile(level, record.covariance.dof) * stderr
+        return (quantity.value(best) - reach, quantity.value(best) + reach), why
     return profile.interval_on(surface, record, expression, level), why
 
 

@@ -63,12 +63,15 @@ def in_place(record: Record, data: Any, compute: PerRow, aligned: bool) -> Any:
         out[:] = compute(record, rows, numbers)
 
     _expect(record)
+    values: Any
     values, labelled = rows.per_row(write), getattr(rows.table, "labelled", {})
     is_whole = len(values) == record.sums.n_obs
     if labelled and not is_whole:
         values = sys.modules["pandas"].Series(
             values, next(iter(labelled.values())).index
         )
+        # Labels that repeat can only be matched whole.
+        aligned |= not values.index.is_unique
     return values if is_whole or aligned else values[~np.isnan(values)]
 
 

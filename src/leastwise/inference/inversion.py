@@ -16,7 +16,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError, LeastwiseWarning
 from leastwise.inference import prediction, statistics
 from leastwise.inference.confidence import is_profile
-from leastwise.inference.naming import column_name, response_label
+from leastwise.inference.naming import column_name, date_text, response_label, unit_of
 from leastwise.inference.questions import Estimate
 from leastwise.inference.record import Record
 from leastwise.models import expression as tree
@@ -24,9 +24,10 @@ from leastwise.models.calculus import derivative, inverse
 from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Field, Labels, Number, Variable
 from leastwise.problem.arguments import measured_columns
+from leastwise.problem.new_rows import places_along
 from leastwise.problem.weighting import PLUS_MINUS
 from leastwise.solve.jit import Array
-from leastwise.wording import listed, quoted
+from leastwise.wording import listed, quoted, resolved
 
 GRID = 2_001
 
@@ -122,8 +123,9 @@ class Inversion:
             return sd * (amounts if weighting.is_sigma else amounts**-0.5)
         if request := prediction.weight_request(record):
             raise LeastwiseError(
-                f"{request} Pass it as {weighting.keyword}=, or pass replicates=None "
-                "for the x at which the curve itself has this value."
+                f"{request} Pass it as {weighting.keyword}= (--at "
+                f"{weighting.keyword}=NUMBER), or ask where the curve itself has this "
+                "value, with replicates=None (--replicates 0)."
             )
         return sd / prediction.even_root(record)
 
@@ -161,7 +163,9 @@ def invert(
         raise LeastwiseError(
             f"Say where to look for {shown}, with between=(low, high)."
         )
-    low, high = sorted(map(float, span))
+    low, high = sorted(
+        span if between is None else places_along(problem, name, "between", span)
+    )
     roots = reading.roots(_grid(low, high))
     if not roots and between is None:
         steps = (high - low) * np.append(0, np.geomspace(1e-3, 1e9, 400))
@@ -171,7 +175,9 @@ def invert(
         roots = sorted(roots, key=lambda x: max(low - x, x - high))[:1]
     title = f"{shown} where {response_label(problem)} = {y:g}"
     if len(roots) != 1:
-        places = listed((f"{root:.4g}" for root in roots), most=4)
+        places = listed(
+            (resolved(root, np.diff(roots).min(), 4) for root in roots), most=4
+        )
         raise LeastwiseError(
             f"The curve has several values of {title}: {places}. Choose one with "
             "between=(low, high)."
@@ -182,6 +188,9 @@ def invert(
     if not first <= x <= last:
         notes.append(f"This {shown} {prediction.extrapolation(record, [name])}")
         warnings.warn(notes[0], LeastwiseWarning, stacklevel=3)
+    if (origin := problem.rows.origins.get(name)) is not None:
+        moment = date_text(origin + np.timedelta64(round(x * 86_400), "s"))
+        notes.append(f"That is {moment}, in {unit_of(problem, name)}.")
     error = statistics.ratio(
         float(reading.misses(np.array([x]))[1][0]), abs(reading.slope(x))
     )
@@ -211,7 +220,10 @@ def _predictors(
         value = given[name := tree.column_of(field)]
         labels = model.levels[name].labels if isinstance(field, Labels) else None
         try:
-            others[field] = labels.index(str(value)) if labels else float(value)
+            if labels and model.levels[name].are_numbers:
+                others[field] = [*map(float, labels)].index(float(value))
+            else:
+                others[field] = labels.index(str(value)) if labels else float(value)
         except (TypeError, ValueError):
             wanted = f"one of {quoted(labels)}" if labels else "a number"
             raise LeastwiseError(

@@ -68,7 +68,7 @@ def _on_statistics(record: Record) -> Iterator[str]:
             f"of freedom is left to measure noise, so {lost} cannot be estimated "
             "(nan). Add rows."
         )
-    offset = problem.is_linear and tree.fields(record.curve.features.offset)
+    offset = record.has_f_test and tree.fields(record.curve.features.offset)
     if math.isnan(variation.r_squared):
         what = "The response, less the terms with no parameter," if offset else None
         yield (
@@ -87,7 +87,7 @@ def _on_statistics(record: Record) -> Iterator[str]:
             "The fit is exact, so the standard errors are 0, and t, F, AIC and BIC "
             "are infinite or undefined (nan)."
         )
-    if problem.is_linear and not model_dof(record):
+    if record.has_f_test and not model_dof(record):
         yield "The model is only a constant, so there is no F test (nan)."
     if problem.model.terms is None:
         yield (

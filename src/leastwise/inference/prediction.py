@@ -114,6 +114,8 @@ def weighted_like(record: Record, rows: Rows, **amounts: Any) -> Rows:
     keyword = "weights" if old is None else old.keyword
     if given is None and old and set(old.amounts.columns) <= set(rows.table.names):
         given = old.amounts.text
+    elif given is None and old and keyword in set(rows.table.names) - set(rows.fields):
+        given = keyword
     table, weighting = read_weighting(rows.table, **{keyword: given})
     if old and not weighting and (own := _on_curve(record, old.amounts)):
         weighting = Weighting(old.is_sigma, own)

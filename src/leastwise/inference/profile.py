@@ -41,11 +41,12 @@ class Surface(NamedTuple):
 
 
 def wants_profile(record: Record) -> bool:
-    """Whether a fit is curved, and its errors are those of its own likelihood."""
+    """Whether a fit is curved or bounded, and has its own likelihood's errors."""
     problem, covariance = record.problem, record.covariance
     is_plain = not (problem.loss.is_robust or problem.has_sigma_x)
     is_own = covariance.sandwich is None and 0 < covariance.scale < math.inf
-    return problem.model.terms is None and is_plain and is_own
+    is_bounded = any(low < high for _, (low, high) in problem.constraints.ranges)
+    return (problem.model.terms is None or is_bounded) and is_plain and is_own
 
 
 def profile_intervals(record: Record, level: float) -> Ranges:

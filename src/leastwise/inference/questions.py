@@ -95,7 +95,10 @@ def derive(record: Record, text: Any) -> Estimate:
     value, gradient = _at_best(record, expression, text)
     error = record.covariance.of_combination(gradient)
     interval = partial(confidence.of_function, record, expression)
-    return Estimate(text.strip(), value, error, interval)
+    notes = ("It depends on a parameter that has no standard error.",) * math.isnan(
+        error
+    )
+    return Estimate(text.strip(), value, error, interval, notes)
 
 
 @np.errstate(all="ignore")
@@ -103,8 +106,10 @@ def wald_test(record: Record, claims: Sequence[Any]) -> WaldTest:
     """Test equations in the parameters jointly, each by its tangent."""
 
     def difference(text: str) -> Expression:
-        if "=" not in text:
-            raise LeastwiseError(f"{text!r:.60} claims nothing. Write it like a = b.")
+        if text.replace("==", "=").count("=") != 1:
+            raise LeastwiseError(
+                "A claim has one '=', as in a = b. Give several claims one by one."
+            )
         sides = parse_equation(text.replace("==", "="), frozenset())
         return tree.add(sides.response, tree.negate(sides.prediction))
 

@@ -55,6 +55,13 @@ class Record:
         self.problem, self.sums, self.curve = problem, sums, curve
         self.variation, self.covariance, self.notes = variation, covariance, notes
 
+    @property
+    def has_f_test(self) -> bool:
+        """Whether this is linear least squares with no parameter held."""
+        return self.problem.is_linear and self.variation.n_params == len(
+            self.problem.model.parameters
+        )
+
     @cached_property
     def profiles(self) -> dict[float, Ranges]:
         """The parameters' profile intervals at each level that has been asked for."""

@@ -21,7 +21,7 @@ def f_statistic(record: Record) -> float:
         record.covariance,
         model_dof(record),
     )
-    if not (record.problem.is_linear and count) or math.isnan(variation.r_squared):
+    if not (record.has_f_test and count) or math.isnan(variation.r_squared):
         return math.nan
     if covariance.sandwich is None:
         return statistics.ratio(

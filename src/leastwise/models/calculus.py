@@ -122,9 +122,14 @@ def _may_vanish(node: Operation, place: int) -> bool:
     if node.operator in ("sqrt", "abs") or _is_steep(node, ("^",)):
         return True
     return any(
-        _is_steep(n, ("^", "exp", "log", "log2", "log10"))
+        _is_steep(n, ("^", "exp", "log", "log2", "log10")) or _divides_by_data(n)
         for n in tree.walk(node.operands[place])
     )
+
+
+def _divides_by_data(node: Expression) -> bool:
+    below = tree.parts(node, "/")[1:]
+    return bool(tree.fields(*below)) and not tree.names(Parameter, *below)
 
 
 def _is_steep(node: Expression, operators: tuple[str, ...]) -> bool:

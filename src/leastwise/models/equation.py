@@ -62,6 +62,15 @@ def categories(model: Model) -> dict[str, tuple[str, str]]:
 
 def per_level(model: Model, levels: Mapping[str, Levels]) -> Model:
     """Return the model in which each `name[column]` is a parameter for every level."""
+    # A missing value turns a column of whole numbers into floats.
+    levels = {
+        column: own._replace(
+            labels=tuple(label.removesuffix(".0") for label in own.labels)
+        )
+        if own.are_numbers
+        else own
+        for column, own in levels.items()
+    }
     each = {
         Parameter(written): Indexed(name, column, levels[column].labels)
         for written, (name, column) in categories(model).items()

@@ -42,9 +42,31 @@ class Function(str):
     def __call__(self, *operands: Any) -> Any:
         return self.call(*operands)
 
+    def anchor(self, x: Array) -> None:
+        """Make a function of a whole column, such as an ODE's solution, safe elsewhere.
+
+        Other values of x are then computed among these, which must keep their results.
+        """
+        alone = self.call
+
+        def among(new: Any, *params: Any) -> Array:
+            if np.array_equal(new, x):
+                return np.asarray(alone(x, *params))
+            both, places = np.unique(np.append(x, new), return_inverse=True)
+            found, wanted = alone(both, *params)[places], alone(x, *params)
+            if np.abs(found[: len(x)] - wanted).max() > 1e-6 * np.abs(wanted).max():
+                raise LeastwiseError(
+                    f"The value of {self} at one x depends on the other rows, so it "
+                    "has none at these. Use fitted(), or compute each row from its own "
+                    "x."
+                )
+            return np.asarray(found[len(x) :].reshape(np.shape(new)))
+
+        self.call = among
+
     def derivative(self, place: int) -> "Function":
         """Return the derivative by one operand."""
-        return Function(f"d{self}", lambda *at: _difference(self.call, at, place))
+        return Function(f"d{self}", lambda *at: _difference(self, at, place))
 
 
 def operator_of(
@@ -116,12 +138,12 @@ def _difference(call: Callable[..., Array], at: Sequence[Any], place: int) -> Ar
     value, here = at[place], call(*at)
     step = STEP * (float(np.max(np.abs(value))) or 1.0)
     grown = shrunk = False
-    for _ in range(12):
+    for _ in range(16):
         ends = value - step, value + step
         below, above = (call(*at[:place], end, *at[place + 1 :]) for end in ends)
         rise = np.abs(above - below).max(initial=0.0)
         bend = np.abs(above - 2 * here + below).max(initial=0.0)
-        if rise < 1e-7 * np.abs(here).max(initial=0.0) and not shrunk:
+        if max(rise, bend) < 1e-7 * np.abs(here).max(initial=0.0) and not shrunk:
             step, grown = step * 30, True
         elif (
             not bend <= 1e-4 * rise

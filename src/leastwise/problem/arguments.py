@@ -182,13 +182,15 @@ def pose_each(
 
 
 def with_function(
-    x: Any, y: Any, function: Any, start: Any, aside: Any
+    x: Any, y: Any, function: Any, start: Any, fixed: Any, aside: Any
 ) -> tuple[Any, ...]:
     """Return `x`, `y`, the model and the start, with any Python function as a Model."""
     if function is None and callable(y):
         y, function = None, y
     if not callable(function):
         return x, y, function, start
+    if isinstance(fixed, Mapping) and isinstance(start, Mapping):
+        start = {**start, **fixed}
     start, shape = starts_of(function, start), getattr(x, "shape", None)
     if isinstance(x, list | tuple) and y is not None:
         x = np.asarray(x)

@@ -10,7 +10,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.problem.arguments import Problem
 from leastwise.problem.rows import Rows
-from leastwise.solve.jit import compiler
+from leastwise.solve.jit import Array, compiler
 from leastwise.tables.frames import labelled_row
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.recognise import array_columns, named_table
@@ -94,3 +94,21 @@ def _check_alike(old: Rows, table: Table, name: str) -> None:
             f"{name} was in {unit} in the fit, but the new values are in {new_unit}. "
             f"Give them in {unit}."
         )
+
+
+def places_along(problem: Problem, name: str, option: str, given: Any) -> Array:
+    """Read values of one predictor: numbers, or dates where the predictor is one."""
+    try:
+        if given is not None and name in problem.rows.origins:
+            days = np.array(np.ravel(given), "M8[s]") - problem.rows.origins[name]
+            return np.asarray(days / np.timedelta64(1, "D"))
+        if np.isfinite(
+            found := np.ravel([] if given is None else given).astype(float)
+        ).all():
+            return found
+    except (TypeError, ValueError):
+        pass
+    kind = "a date" if name in problem.rows.origins else "a number"
+    raise LeastwiseError(
+        f"{option} is {given!r:.40}. Give {kind}, or one for each end."
+    )

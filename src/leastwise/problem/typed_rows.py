@@ -92,7 +92,10 @@ def _named(problem: Problem, word: str) -> tuple[str, str]:
         return (*predictors, "x")[0], word
     known = {
         name: name
-        for name in (*predictors, *(weighting.amounts.columns if weighting else ()))
+        for name in (
+            *predictors,
+            *((*weighting.amounts.columns, weighting.keyword) if weighting else ()),
+        )
     }
     known |= {label: name for name, label in problem.labels.items() if name in known}
     for form in (str, str.casefold, lambda name: without_unit(name).casefold()):

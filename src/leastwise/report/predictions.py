@@ -104,9 +104,10 @@ class Predictions:
             and not self.confidence
             and (request := weight_request(self.record))
         ):
+            text, formula = weighting.amounts
             notes.append(
-                f"{request} Give {weighting.amounts.columns[0]}=NUMBER, or a column of "
-                "that name, to have one."
+                f"{request} Give {weighting.keyword if formula else text}=NUMBER, or a "
+                "column of that name, to have one."
             )
         return notes
 

@@ -122,8 +122,8 @@ def _sample(
     sample = rows.sample(Sampling(size, scores, tails))
     if sample.n_rows < len(model.parameters):
         raise too_few_rows(sample.n_rows, sample.numbers.n_dropped, model.parameters)
-    if model.function and not sample.complete:
-        refusals.check_row_by_row(separable, sample.numbers, start)
+    if model.function:
+        refusals.check_row_by_row(separable, sample, start)
     problem.loss.check_rows(sample.n_rows, len(model.parameters))
     return Observed(sample, rows.compute(model.response, sample.numbers)[0])
 

@@ -12,6 +12,7 @@ from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Variable
 from leastwise.models.spelling import spell
 from leastwise.problem.rows import Rows
+from leastwise.problem.sample import Sample
 from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.jit import Array
 from leastwise.solve.precision import DEPENDENT
@@ -35,6 +36,13 @@ def check_domain(
         rows.refuse_undefined(
             part, numbers, ~np.isfinite(values) if strict else np.isnan(values)
         )
+    if separable.model.height and not separable.positions:
+        name = separable.predictors[0]
+        if numbers.values[name][0].min(initial=0.0) < 0:
+            raise LeastwiseError(
+                f"{name} has a negative value, which no dose is. For the logarithms of "
+                "doses, fit 'logistic', whose x0 is then the logarithm of the EC50."
+            )
     for node in separable.powers_of_data:
         base = node.operands[0]
         values = np.broadcast_to(evaluate(base, numbers.values)[0], numbers.length)
@@ -49,18 +57,23 @@ def check_domain(
 
 
 def check_row_by_row(
-    separable: Separable, numbers: Numbers, start: Mapping[str, float]
+    separable: Separable, sample: Sample, start: Mapping[str, float]
 ) -> None:
-    """Refuse a function whose value at one row depends on the others."""
+    """Anchor a function whose value at one row depends on the others, or refuse it."""
+    function, numbers = separable.model.function, sample.numbers
     curve = tree.with_params(separable.model.prediction, start)
-    some = np.arange(numbers.length // 3, numbers.length, 2)
+    some = np.arange(numbers.length // 3, numbers.length - 1, 2)
+    if function is None or len(some) < 2:
+        return
     whole, part = (evaluate(curve, n.values)[0] for n in (numbers, numbers.take(some)))
-    if np.abs(whole[some] - part).max() > 1e-6 * np.abs(whole).max():
+    if not np.abs(whole[some] - part).max() > 1e-6 * np.abs(whole).max():
+        return
+    if not sample.complete or len(separable.predictors) > 1:
         raise LeastwiseError(
-            f"The value of {separable.model.function} at one x depends on the other "
-            f"rows, but more than {numbers.length // 1000 * 1000:,} rows are fitted a "
-            "part at a time. Compute each row from its own x, or fit fewer rows."
+            f"The value of {function} at one x depends on the other rows, which suits "
+            "only one predictor and up to 2,048 rows. Compute each row from its own x."
         )
+    function.anchor(numbers.values[separable.predictors[0]][0].copy())
 
 
 def flat(failure: LeastwiseError | None) -> LeastwiseError:

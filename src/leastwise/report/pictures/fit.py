@@ -61,8 +61,8 @@ def fit_picture(
         band = band_over(record_of(fit), {"": scene.fixed, **scene.columns}, level)
         main = Panel(
             partial(_draw_curve, _with_room(scene, band, errors), band, level, errors),
-            "The data and the fitted curve. The inner band should hold the true curve, "
-            "and the outer one a new observation.",
+            "The data and the fitted curve. The confidence band should hold the true "
+            "curve, and any prediction band a new observation.",
         )
         panels = [main, diagnostics.residual_panel(_with_room(scene, band, errors))]
     title = abridged(fitted_equation(fit), LONGEST_TITLE)

@@ -16,7 +16,7 @@ from leastwise.inference.prediction import band_over
 from leastwise.inference.result import Fit, record_of
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate
-from leastwise.problem.arguments import Problem
+from leastwise.problem.new_rows import places_along
 from leastwise.report.pictures.lettering import shortened, typeset
 from leastwise.report.pictures.marks import draw_error_bars, draw_rows
 from leastwise.report.pictures.ruler import (
@@ -192,7 +192,9 @@ def _with_curves(
     fit: Fit, points: Points, y: Ruler, name: str, scale: Any, to: Any
 ) -> Scene:
     record, along = record_of(fit), points.predictors[name]
-    ends = np.array([along.min(), along.max(), *_places(record.problem, name, to)])
+    ends = np.array(
+        [along.min(), along.max(), *places_along(record.problem, name, "to", to)]
+    )
     bars = (
         []
         if points.sigma_x is None
@@ -233,20 +235,6 @@ def _with_curves(
     )
     moving = columns, np.tile(places, len(cells)), band_over(record, columns).fitted
     return Scene(fit, points, x, y, along, *moving, levels=levels)
-
-
-def _places(problem: Problem, name: str, to: Any) -> Array:
-    """Read `to`: numbers, or dates where the predictor is one."""
-    try:
-        if to is not None and name in problem.rows.origins:
-            days = np.array(np.ravel(to), "M8[s]") - problem.rows.origins[name]
-            return np.asarray(days / np.timedelta64(1, "D"))
-        if np.isfinite(found := np.ravel([] if to is None else to).astype(float)).all():
-            return found
-    except (TypeError, ValueError):
-        pass
-    kind = "a date" if name in problem.rows.origins else "a number"
-    raise LeastwiseError(f"to is {to!r:.40}. Give {kind}, or one for each end.")
 
 
 def _vertices(x: Ruler, ends: Array, along: Array) -> tuple[Array, Array]:

@@ -26,7 +26,7 @@ Integers = NDArray[np.int64]
 Columns = Sequence[Array | None]
 
 #: Uncompiled seconds that repay loading Numba; for a job that is a process's only one.
-PATIENCE, SINGLE_JOB_PATIENCE = 0.8, 2.0
+PATIENCE, SINGLE_JOB_PATIENCE = 1.5, 2.5
 #: A program that has fitted this many cells, and fits again, will probably go on.
 PROMISING_CELLS = 2e6
 #: How often a kernel that is being compiled elsewhere is looked for, in seconds.

@@ -7,6 +7,7 @@ from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments, split_c
 from leastwise.tables.cells.numbers import (
     SUFFIX,
     Cell,
+    Number,
     Quantity,
     is_missing,
     read_quantity,
@@ -41,7 +42,10 @@ class Evidence:
         self.add(cells)
 
     def add(self, cells: Iterable[Cell]) -> None:
-        for cell, count in Counter(split_clock(cell)[0] for cell in cells).items():
+        cells = list(cells)
+        self._add_typed([cell for cell in cells if not isinstance(cell, str)])
+        texts = (split_clock(cell)[0] for cell in cells if isinstance(cell, str))
+        for cell, count in Counter(texts).items():
             if quantity := read_quantity(cell, any_unit=True):
                 self._add_number(quantity, count)
                 if isinstance(cell, str) and (suffix := SUFFIX.search(cell[-2:])):
@@ -56,6 +60,15 @@ class Evidence:
             elif not is_missing(cell):
                 self.kinds["text"] += count
                 self._variety -= 1
+
+    def _add_typed(self, numbers: list[Number]) -> None:
+        """Add cells that a workbook or JSON holds as numbers, which need no reading."""
+        if sizes := [abs(number) for number in numbers if number == number]:
+            self.kinds["number"] += len(sizes)
+            self.units[None] += len(sizes)
+            self._variety += len(set(numbers))
+            self.has_thousands |= max(sizes) >= 1000
+            self.has_small_wholes |= min(filter(None, sizes), default=1000) < 1000
 
     def _add_number(self, quantity: Quantity, count: int) -> None:
         self.kinds["number"] += count

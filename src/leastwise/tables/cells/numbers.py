@@ -27,6 +27,13 @@ SUFFIX = re.compile(r"(?<=[\d.])[kKMG]$")
 #: The error that follows a value, as in `1.5 ± 0.2`.
 ERROR = re.compile(r"±|\+/-")
 
+_WITHOUT_ERROR = re.compile(
+    rf"(?<=\d) ?(?:{ERROR.pattern}) ?\d[\d.,]*+"
+    r"(?:(?:[eE]| ?[x×] ?10\^)[+-]?\d+)?+(?! ?%)"
+    rf"|(?<=\S) ?(?:{ERROR.pattern}) ?\d.*"
+)
+_BRACKETED = re.compile(rf"^\(([^()]+?) ?({ERROR.pattern}) ?([^()]+)\)(.+)")
+
 _DASHES = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("’ʼ", "'"))
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\u200e\u200f\ufeff]")
 _SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
@@ -142,12 +149,15 @@ def _read_fully(cell: str, any_unit: bool) -> Quantity | None:
     if re.fullmatch(r"0[xX][0-9a-fA-F]{1,15}", text):
         return Quantity(int(text, 16), int(text, 16))
     # Of `1.5 ± 0.2 ms`, the value and its unit.
-    text = re.sub(
-        r"(?<=\d) ?(?:±|\+/-) ?\d[\d.,]*+(?! ?%)|(?<=\S) ?(?:±|\+/-) ?\d.*", "", text
-    )
+    text = _WITHOUT_ERROR.sub("", _unbracketed(text))
     # Accountants put a loss in brackets.
     text = re.sub(rf"^({CURRENCY} ?)?\(([^+-]+)\)$", r"-\1\2", text)
     return _duration(text) or _spelled(text, any_unit)
+
+
+def _unbracketed(text: str) -> str:
+    """Write `(1.2 ± 0.1)e-3` with what follows the bracket on both numbers."""
+    return _BRACKETED.sub(r"\1\4 \2 \3\4", text)
 
 
 def _duration(text: str) -> Quantity | None:
@@ -212,10 +222,8 @@ def _narrow(value: Decimal, *, whole: bool) -> Number:
 
 def written_error(cell: str, value: float) -> float:
     """Return the 3 of `13 ± 3`, in the unit in which that cell is `value`; else 0."""
-    before, *after = ERROR.split(cell.strip("() "), maxsplit=1)
-    own, error = (
-        read_quantity(t.strip("() "), any_unit=True) for t in [before, *after, ""][:2]
-    )
+    after = ERROR.split(_unbracketed(cell.strip()), maxsplit=1)[1:] or [""]
+    own, error = (read_quantity(t.strip(), any_unit=True) for t in (cell, after[0]))
     if own is None or error is None:
         return 0.0
     # The column's decimal mark is the one that gives the value.

@@ -64,8 +64,8 @@ class Rule:
         if self.kind == "number":
             if ERROR.search(" ".join(cell for cell in cells if isinstance(cell, str))):
                 self.note(
-                    "the uncertainties after ± weight the rows only under "
-                    "sigma='±' (--sigma ±)."
+                    "a value is the number before ±. The uncertainty after it is what "
+                    "sigma='±' (--sigma ±) takes."
                 )
             return _numbers([self._number(cell) for cell in cells])
         if self.kind == "date":

@@ -20,6 +20,7 @@ from leastwise.tables.files.arrow import distinct, fixed_width
 from leastwise.tables.files.chunks import count_lines
 from leastwise.tables.files.layout import Layout
 from leastwise.tables.files.raw_rows import Row
+from leastwise.tables.files.stencils import examples, numbers_of
 from leastwise.tables.files.totals import SUMMARY, any_suspect
 from leastwise.tables.table import Batch, Column
 
@@ -96,13 +97,21 @@ class BulkParser:
         return Batch(columns, 0, table.num_rows)
 
     def distinct_cells(
-        self, data: bytes, names: Sequence[str]
+        self, data: bytes, names: Sequence[str], by_stencil: bool = False
     ) -> dict[str, list[str]] | None:
-        """Return each column's different cells, or None if the chunk is not plain."""
+        """Return each column's different cells, or None if the chunk is not plain.
+
+        With `by_stencil`, cells that differ only in their digits may count as one.
+        """
         places = {name: self._layout.places[name] for name in names}
         table = self._parse(data, dict.fromkeys(places.values(), _TEXT), ".", set())
         if table is None:
             return None
+        if by_stencil:
+            return {
+                n: examples(table[str(p)].chunk(0).dictionary)
+                for n, p in places.items()
+            }
         return {name: _cells(table, place) for name, place in places.items()}
 
     def _type(self, place: int, rule: Rule, mark: str) -> Any:
@@ -177,7 +186,12 @@ class BulkParser:
             return True
         if first_type == _TEXT:
             # The different first cells are often far fewer than the rows.
-            starts = "".join(f"\n{cell}{self._separator}" for cell in _cells(table, 0))
+            header = self._layout.header
+            if header and re.search(r"\d", str(header.filled[0])):
+                cells = _cells(table, 0)
+            else:
+                cells = examples(table["0"].combine_chunks().dictionary)
+            starts = "".join(f"\n{cell}{self._separator}" for cell in cells)
             if not self._not_data.search(starts.encode()):
                 return True
         first_line = b"\n" + data[: data.find(b"\n") + 1 or None]
@@ -206,6 +220,8 @@ def _likely_type(cells: list[str], rule: Rule) -> Any:
 
 
 def _by_rule(array: Any, rule: Rule) -> Column | None:
+    if (numbers := numbers_of(array.dictionary, rule)) is not None:
+        return take(numbers, fixed_width(array.indices).values)
     cells, codes, _ = distinct(array)
     joined = "\n".join(cells)
     # Arrow does not see a quote after a space; and a first mark is new evidence.

@@ -3,10 +3,11 @@
 import csv
 import io
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import accumulate, islice
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.missing import QUOTED_NA
@@ -16,6 +17,7 @@ from leastwise.tables.files.options import Reading
 from leastwise.tables.files.raw_rows import Row, is_value
 
 _CANDIDATES = ("\t", ";", "|", ",", GAPS, " ")
+_LETTERS_TRIED, _FEWEST_LINES = 2**16, 8
 _LINES_TRIED = 150
 # The line that tells Excel the separator.
 _DECLARED = re.compile(r'\A"?sep=([\t -!#-~])"?[,;]*(?=[\r\n])', re.IGNORECASE)
@@ -104,7 +106,9 @@ def _split_at_spaces(line: str, origin: Origin) -> list[Cell]:
 def find_separator(text: str) -> str:
     """Choose the separator that gives even rows of values under a matching header."""
     lines = list(islice(io.StringIO(text, newline=None), _LINES_TRIED))
-    sample = "".join(lines)
+    # A few rows of a very wide table say as much as many.
+    enough = bisect(list(accumulate(map(len, lines))), _LETTERS_TRIED)
+    sample = "".join(lines[: max(enough, _FEWEST_LINES)])
     present = [
         c
         for c in _CANDIDATES

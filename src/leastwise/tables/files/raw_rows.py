@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -63,6 +64,7 @@ class Row(NamedTuple):
         return is_words(next(iter(self.filled), ""))
 
 
+@lru_cache(maxsize=2**15, typed=True)
 def is_value(cell: Cell) -> bool:
     """Whether the cell is a number or a date."""
     return read_quantity(cell) is not None or bool(read_moments(cell))

@@ -69,7 +69,14 @@ class StreamedTable(LoadedTable):
                 and (any(seen.units) or seen.suffixes)
             ):
                 # The column's unit, and what a suffix means, depend on all its cells.
-                deque(self._survey([name]), 0)
+                deque(
+                    self._survey(
+                        [name],
+                        by_stencil=not seen.suffixes
+                        and bool(seen.mark or not seen.doubtful),
+                    ),
+                    0,
+                )
             rule = super().rule(field)
             if rule.kind == "number" and self.layout.origin.separator == ",":
                 is_open = rule.mark is None and not seen.doubtful
@@ -243,11 +250,11 @@ class StreamedTable(LoadedTable):
             if not empty:
                 return
 
-    def _survey(self, names: list[str]) -> Iterator[None]:
+    def _survey(self, names: list[str], by_stencil: bool = False) -> Iterator[None]:
         """Add to the evidence on these columns, pausing after each chunk."""
 
         def distinct(chunk: Chunk) -> dict[str, list[str]] | None:
-            return self._bulk.distinct_cells(chunk.data, list(names))
+            return self._bulk.distinct_cells(chunk.data, list(names), by_stencil)
 
         for chunk, cells in ahead(distinct, self._chunks()):
             self._weigh(chunk, cells, names)
