@@ -252,3 +252,13 @@ def test_a_query_for_each_row_fails_a_constant_count():
     assert lw.assert_complexity(queries.append, "n", at_most="1", **options).best == "1"
     with pytest.raises(AssertionError, match="growth is n, which exceeds"):
         lw.assert_complexity(queries.extend, "sorted", at_most="1", **options)
+
+
+def test_ragged_counts_still_vouch_for_a_search_that_leaves_the_caches():
+    def lines(n):
+        runs = round(3 * n * (1.3 if n.bit_length() % 2 else 1))
+        return {
+            name: (runs, n * (40e-9 + min(n * 1e-12, 300e-9))) for name in "abcdefghij"
+        }
+
+    assert judged(made_of(lines)).passed

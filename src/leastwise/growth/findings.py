@@ -47,7 +47,8 @@ class Findings:
         steps = np.exp(np.minimum(growth.log_cost(np.maximum(series.sizes, 2)), 600))
         allowance = 0.0
         if series.timed:
-            lines = self.lines.runs / self.lines.size**power if counted else 1
+            carried = self.carried(power)
+            lines = self.lines.runs / self.lines.size**power if carried else 1
             allowance = MISS_SECONDS * min(max(lines, 1), MOST_MISSING_LINES)
             allowance = max(allowance, COLD_SECONDS / steps[-1])
         return rise_of(
@@ -56,7 +57,7 @@ class Findings:
 
     def carried(self, power: float) -> bool:
         """Whether lines run as often as this power of n, and so can account for it."""
-        return self._counted_at(power) is not None
+        return self._counted_at(power) is not None or self.lines.about(power)
 
     def steepening(self, power: float) -> tuple[Level, Steepening | None]:
         """Return how surely the code outgrows a power of n, and the line to blame."""
@@ -66,7 +67,7 @@ class Findings:
             return found[0].level, found[0]
         # A line that doubles by little is believed if the whole call does the same.
         doubling = [one for one in found if one.rise.doubles and not one.by_runs]
-        if doubling and total.long_doubling:
+        if doubling and total.long_doubling and self._counted_at(power):
             return max(total.level, Level.LIKELY), doubling[0]
         line = found[0] if found else None
         return max(total.level, line.level if line else Level.FLAT), line

@@ -107,6 +107,14 @@ class Lines:
         )
         return classes if lasts else []
 
+    def about(self, power: float) -> bool:
+        """Whether a count that fits no class still lies near a power of n."""
+        line = self.busiest
+        if line is None or self.counted or power < 1:
+            return False
+        near = -0.1 < _slope(line.sizes, line.runs) - power < 0.4
+        return near and line.runs[-1] >= line.sizes[-1] ** power
+
     def steepenings(self, power: float) -> list[Steepening]:
         """Return the lines that may outgrow a power of n, the surest first."""
         if power not in self._steepenings:
