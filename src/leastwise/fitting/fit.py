@@ -166,8 +166,8 @@ def fit_problem(
         return solver.solve(problem)
     if problem.is_quadratic:
         return fit_linear(problem)
-    record = _iterated(problem, start or {}, problem.model.terms is None)
-    if problem.model.terms and record.variation.n_params < len(record.curve.params):
+    record = _iterated(problem, start or {}, problem.is_curved)
+    if not problem.is_curved and record.variation.n_params < len(record.curve.params):
         from leastwise.fitting.constrained import about_the_mean
 
         record = about_the_mean(record)
@@ -188,7 +188,7 @@ def _iterated(problem: Problem, start: Mapping[str, float], is_curved: bool) -> 
         return with_held(
             _iterated(inner, start, is_curved), problem, fixed, is_fitted=False
         )
-    if is_curved or problem.has_sigma_x:
+    if is_curved:
         from leastwise.fitting.nonlinear.attempts import fit_nonlinear
 
         return fit_nonlinear(problem, start)

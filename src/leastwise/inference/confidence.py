@@ -17,7 +17,7 @@ METHODS = ("profile", "tangent")
 def of_parameters(record: Record, level: float, method: Any) -> tuple[Ranges, str, str]:
     """Return the intervals, their method, and why if that was not asked for."""
     reach, why = statistics.t_quantile(level, record.covariance.dof), ""
-    if is_profile(method) and record.problem.model.terms is None:
+    if is_profile(method) and record.problem.is_curved:
         from leastwise.inference import profile
 
         try:
@@ -47,7 +47,7 @@ def of_function(
     from leastwise.inference import profile
 
     names, why = record.problem.model.parameters, ""
-    is_plain = record.problem.model.terms is None and level not in record.profiles
+    is_plain = record.problem.is_curved and level not in record.profiles
     if isinstance(expression, Parameter) and not (is_plain and is_profile(method)):
         return of_parameters(record, level, method)[0][expression.name], ""
     quantity, best = (
@@ -55,7 +55,7 @@ def of_function(
         np.array([*record.curve.params.values()]),
     )
     surface = None
-    if is_profile(method) and record.problem.model.terms is not None:
+    if is_profile(method) and not record.problem.is_curved:
         surface = profile.tangent_surface(record, quantity.places)
     try:
         if is_profile(method) and profile.wants_profile(record):

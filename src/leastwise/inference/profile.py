@@ -17,7 +17,9 @@ from leastwise.inference.record import Ranges, Record
 from leastwise.models.expression import Expression, Parameter
 from leastwise.models.quantity import Derived
 from leastwise.problem.misfit import MOST_DENSE, Misfit
+from leastwise.problem.orthogonal import OrthogonalMisfit
 from leastwise.problem.sample import Sampling
+from leastwise.problem.weighting import SIGMA_X
 from leastwise.solve import levenberg
 from leastwise.solve.jit import Array
 
@@ -43,10 +45,10 @@ class Surface(NamedTuple):
 def wants_profile(record: Record) -> bool:
     """Whether a fit is curved or bounded, and has its own likelihood's errors."""
     problem, covariance = record.problem, record.covariance
-    is_plain = not (problem.loss.is_robust or problem.has_sigma_x)
+    is_plain = not problem.loss.is_robust
     is_own = covariance.sandwich is None and 0 < covariance.scale < math.inf
     is_bounded = any(low < high for _, (low, high) in problem.constraints.ranges)
-    return (problem.model.terms is None or is_bounded) and is_plain and is_own
+    return (problem.is_curved or is_bounded) and is_plain and is_own
 
 
 def profile_intervals(record: Record, level: float) -> Ranges:
@@ -67,6 +69,8 @@ def likelihood_surface(record: Record) -> Surface:
     model, variation = problem.model, record.variation
     if len(model.parameters) > MOST_DENSE and model.indexed:
         raise LeastwiseError(f"It has more than {MOST_DENSE} parameters.")
+    if rows.weighting and problem.has_sigma_x:
+        rows = rows._replace(weighting=rows.weighting._replace(gradient=None))
     how = Sampling(PROFILE_ROWS, lambda n: [record.curve.values(rows, n)], tails=True)
     kept = rows.excerpt()
     if not kept or (not kept.complete and record.sums.n_obs <= PROFILE_ROWS):
@@ -76,7 +80,12 @@ def likelihood_surface(record: Record) -> Surface:
     sd = np.ldexp(record.covariance.scale, variation.exponent)
     numbers = numbers._replace(root_weight=numbers.weighted(np.sqrt(counts) / sd))
     response = rows.compute(model.response, numbers)[0]
-    misfit = Misfit(model, numbers, response)
+    if problem.has_sigma_x:
+        across = numbers.values[SIGMA_X][0] / np.sqrt(counts)
+        numbers = numbers._replace(values={**numbers.values, SIGMA_X: (across, None)})
+    misfit = (OrthogonalMisfit if problem.has_sigma_x else Misfit)(
+        model, numbers, response
+    )
     if not sample.complete:
         # Without its noise, a sample has the same minimum as all the rows.
         misfit.response = np.broadcast_to(misfit.fitted(best), numbers.length)

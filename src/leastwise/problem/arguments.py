@@ -66,10 +66,14 @@ class Problem(NamedTuple):
         return bool(self.rows.weighting and self.rows.weighting.sigma_x)
 
     @property
+    def is_curved(self) -> bool:
+        """Whether the residuals are nonlinear in the parameters."""
+        return self.model.terms is None or self.has_sigma_x
+
+    @property
     def is_linear(self) -> bool:
         """Whether this is linear least squares."""
-        is_plain = not (self.loss.is_robust or self.has_sigma_x)
-        return self.model.terms is not None and is_plain
+        return not (self.is_curved or self.loss.is_robust)
 
     @property
     def is_quadratic(self) -> bool:

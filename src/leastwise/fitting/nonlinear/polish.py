@@ -11,12 +11,15 @@ from leastwise.fitting.gauss_newton import (
 )
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.objective import Objective
-from leastwise.fitting.nonlinear.orthogonal import nearest_points, with_effective_sigma
 from leastwise.fitting.nonlinear.separable import tangent_design
 from leastwise.inference.curve import Curve
 from leastwise.inference.record import Record, iterated_record
+from leastwise.models import expression as tree
+from leastwise.models.calculus import derivative
+from leastwise.models.expression import Variable
 from leastwise.problem import passes
 from leastwise.problem.arguments import Problem
+from leastwise.problem.orthogonal import nearest_points
 from leastwise.problem.rows import Rows
 from leastwise.problem.usable_rows import Numbers
 from leastwise.problem.weighting import SIGMA_X
@@ -106,7 +109,7 @@ def polish(
     )
     curve = Curve(model, params, design, tangent.sums.scaling)
     record = iterated_record(problem, curve, design, tangent, made.norms, scale, notes)
-    return with_effective_sigma(record) if problem.has_sigma_x else record
+    return _with_effective_sigma(record) if problem.has_sigma_x else record
 
 
 def _unsteady(objective: Objective, point: Array, last: Step) -> LeastwiseError | None:
@@ -126,3 +129,16 @@ def _unsteady(objective: Objective, point: Array, last: Step) -> LeastwiseError 
         if not (change <= STEADY * sizes).all():
             return refusals.undetermined(objective, point, [separable.names[place]])
     return None
+
+
+def _with_effective_sigma(record: Record) -> Record:
+    """Weight the rows as measured by their sigma along y, from both errors."""
+    problem, curve, then = record.problem, record.curve, record.sums
+    (name,), rows = tree.names(Variable, curve.expression), problem.rows
+    assert rows.weighting
+    gradient = derivative(curve.expression, Variable(name))
+    rows = rows._replace(weighting=rows.weighting._replace(gradient=gradient))
+    record.problem = problem._replace(rows=rows)
+    record.sums = passes.sum_rows(rows, curve.features, then.basis, then.scaling, True)
+    record.variation = record.variation._replace(total_weight=record.sums.total_weight)
+    return record

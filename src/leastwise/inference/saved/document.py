@@ -152,7 +152,7 @@ def _read(document: Mapping[str, Any]) -> tuple[dict[str, float], Record]:
     counts = data["n_obs"], data["n_dropped"], number(data["log_weight"])
     values.check_sums(sums := Sums(basis, scaling, gram, *counts), free)
     curve = Curve(model, params, features, scaling)
-    if document["curve"] is not None or (model.terms and not problem.has_sigma_x):
+    if document["curve"] is not None or not problem.is_curved:
         coefficients = array(document["curve"], 2, size - 1)
         curve = LinearCurve(model, params, features, scaling, coefficients)
     rss, explained, total = array(

@@ -6,16 +6,16 @@ Gauss-Newton step on the moved rows is ODRPACK's (Boggs, Byrd and Schnabel, 1987
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from leastwise.inference.record import Record
 from leastwise.models import expression as tree
 from leastwise.models.calculus import derivative
 from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Variable
 from leastwise.models.model import Model
-from leastwise.problem import passes
+from leastwise.problem.misfit import Misfit
 from leastwise.problem.usable_rows import Numbers
 from leastwise.problem.weighting import SIGMA_X
 from leastwise.solve.jit import Array
@@ -62,14 +62,24 @@ def nearest_points(
     return moved, rates * moves / roots
 
 
-def with_effective_sigma(record: Record) -> Record:
-    """Weight the rows as measured by their sigma along y, from both errors."""
-    problem, curve, then = record.problem, record.curve, record.sums
-    (name,), rows = tree.names(Variable, curve.expression), problem.rows
-    assert rows.weighting
-    gradient = derivative(curve.expression, Variable(name))
-    rows = rows._replace(weighting=rows.weighting._replace(gradient=gradient))
-    record.problem = problem._replace(rows=rows)
-    record.sums = passes.sum_rows(rows, curve.features, then.basis, then.scaling, True)
-    record.variation = record.variation._replace(total_weight=record.sums.total_weight)
-    return record
+class OrthogonalMisfit(Misfit):
+    """Residuals that are each row's distance from the curve, with a sign."""
+
+    def __init__(self, model: Model, numbers: Numbers, response: Array) -> None:
+        super().__init__(model, numbers, response)
+        self.model, self._latest = model, dict[bytes, Misfit]()
+
+    def residuals(self, point: Array) -> Array:
+        return self._moved(point).residuals(point)
+
+    def jacobian(self, point: Array, *, sparse: bool = False) -> Any:
+        return self._moved(point).jacobian(point, sparse=sparse)
+
+    def _moved(self, point: Array) -> Misfit:
+        if (key := point.tobytes()) not in self._latest:
+            params = dict(zip(self.model.parameters, point.tolist(), strict=True))
+            moved, rise = nearest_points(
+                self.model, params, self.numbers, self.response
+            )
+            self._latest = {key: Misfit(self.model, moved, self.response + rise)}
+        return self._latest[key]
