@@ -1,6 +1,7 @@
 """The order of a column's labels, and labels that may be slips for each other."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -49,8 +50,9 @@ def lookalikes(name: str, labels: Sequence[str]) -> list[str]:
         return []
     alike: dict[Any, list[str]] = defaultdict(list)
     for label in labels:
+        folded = unicodedata.normalize("NFKC", label).casefold()
         is_number = PLAIN.fullmatch(label) and len(label) < 16
-        form = float(label) if is_number else re.sub(r"\.(?!\d)", "", label.casefold())
+        form = float(label) if is_number else re.sub(r"\.(?!\d)", "", folded)
         alike[form.strip() if isinstance(form, str) else form].append(label)
     sets = [quoted(each, "and", most=4) for each in alike.values() if len(each) > 1]
     if not sets:
