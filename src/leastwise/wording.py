@@ -1,13 +1,12 @@
 """Lists, plurals and numbers as every message and summary writes them."""
 
 import math
-import re
 from collections.abc import Iterable
 
 MOST_LISTED = 20
 _RIGHT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 #: A name in a right-to-left script, which would reorder the signs around it.
-RIGHT_TO_LEFT = re.compile(rf"[{_RIGHT}](?:[{_RIGHT}\w]| +(?=[{_RIGHT}]))*")
+RIGHT_TO_LEFT = rf"[{_RIGHT}](?:[{_RIGHT}\w]| +(?=[{_RIGHT}]))*"
 
 
 def printable(text: str) -> str:

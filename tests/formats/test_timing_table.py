@@ -167,3 +167,12 @@ def test_tables_without_timings_are_skipped_with_a_note(series):
 def test_what_is_no_timing_is_refused(series, text, words):
     with pytest.raises(LeastwiseError, match=words):
         series(text)
+
+
+@pytest.mark.parametrize(
+    "header", ["version,n", "version,n,time", "weight,n,time", "weight,n,took (ms)"]
+)
+def test_no_other_column_stands_in_for_costs_that_are_absent(series, header):
+    blank = "," * (header.count(",") - 1)
+    with pytest.raises(LeastwiseError, match="no column of costs"):
+        series(header + "".join(f"\n1.5,{n}{blank}" for n in (10, 100, 1000)) + "\n")

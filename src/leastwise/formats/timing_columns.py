@@ -38,6 +38,7 @@ _SPREAD = _vocabulary(
     "std stddev stdev sd se sem dev deviation variance var err error stderr ci iqr "
     "ratio speedup"
 )
+_RELEASE = _vocabulary("version ver release build revision rev commit year")
 _EXTREME = _vocabulary("min max minimum maximum")
 _CENTRE = _vocabulary("mean avg average median")
 
@@ -102,6 +103,7 @@ def cost_columns(table: FileTable, names: list[str]) -> list[str]:
         name
         for name in names
         if not (_is_setting(name) and holds_counts(table, name))
+        and not _RELEASE.issuperset(words_of(name) or [""])
         and not is_rate(name)
         and not is_rate(table.units.get(name, ""))
         and table.units.get(name) != "%"
@@ -124,5 +126,12 @@ def cost_columns(table: FileTable, names: list[str]) -> list[str]:
             for n in names
             if repeat_stem(n) or not is_statistic(n, _CENTRE | _EXTREME)
         ]
-    timed = [n for n in names if table.units.get(n) in SECONDS or _says(n, _TIME)]
-    return timed or names
+    timed = [n for n in table.names if table.units.get(n) in SECONDS or _says(n, _TIME)]
+    # Where the column of times is there but empty, no other may stand in for it.
+    is_blank = any(_is_empty(table, name) for name in timed)
+    return [name for name in names if name in timed] or ([] if is_blank else names)
+
+
+def _is_empty(table: FileTable, name: str) -> bool:
+    is_text = table.kind(name) == "text"
+    return is_text and all(batch.gaps.all() for batch in table.batches([name]))

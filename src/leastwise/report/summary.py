@@ -5,6 +5,7 @@ makes that inert.
 """
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
@@ -140,4 +141,4 @@ def _each(tag: str, texts: Sequence[str]) -> str:
 
 def inert(text: str) -> str:
     """Return text as HTML, in which no right-to-left name can reorder an equation."""
-    return RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(printable(text)))
+    return re.sub(RIGHT_TO_LEFT, r"<bdi>\g<0></bdi>", escape(printable(text)))

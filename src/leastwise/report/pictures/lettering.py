@@ -50,8 +50,8 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
         count = math.ceil(len(text) / lines)
         rows = [text[start : start + count] for start in range(0, len(text), count)]
     text = "\n".join(shortened(row, width + 3) for row in rows)
-    return RIGHT_TO_LEFT.sub(
-        lambda name: f"{_LEFT_TO_RIGHT}{name[0]}{_LEFT_TO_RIGHT}", text
+    return re.sub(
+        RIGHT_TO_LEFT, lambda name: f"{_LEFT_TO_RIGHT}{name[0]}{_LEFT_TO_RIGHT}", text
     )
 
 
