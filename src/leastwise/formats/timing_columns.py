@@ -6,7 +6,14 @@ from leastwise.formats.timing_cells import holds_counts
 from leastwise.measuring.metrics import MEMORY, STEPS, TIME, Metric
 from leastwise.tables.cells.numbers import SIZE_WORD
 from leastwise.tables.files import FileTable
-from leastwise.units import BYTES, SECONDS, is_rate, without_unit, words_of
+from leastwise.units import (
+    BYTES,
+    SECONDS,
+    is_rate,
+    unit_in_name,
+    without_unit,
+    words_of,
+)
 
 
 def _vocabulary(words: str) -> frozenset[str]:
@@ -126,7 +133,8 @@ def cost_columns(table: FileTable, names: list[str]) -> list[str]:
             for n in names
             if repeat_stem(n) or not is_statistic(n, _CENTRE | _EXTREME)
         ]
-    timed = [n for n in table.names if table.units.get(n) in SECONDS or _says(n, _TIME)]
+    units = {name: table.units.get(name) or unit_in_name(name) for name in table.names}
+    timed = [n for n in table.names if units[n] in SECONDS or _says(n, _TIME)]
     # Where the column of times is there but empty, no other may stand in for it.
     is_blank = any(_is_empty(table, name) for name in timed)
     return [name for name in names if name in timed] or ([] if is_blank else names)
