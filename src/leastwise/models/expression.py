@@ -201,11 +201,13 @@ def columns(*expressions: Expression) -> tuple[str, ...]:
 
 def with_params(expression: Expression, params: Mapping[str, float]) -> Expression:
     """Put numbers in the place of parameters."""
-    match expression:
-        case Operation(operator, operands):
-            return Operation(operator, tuple(with_params(o, params) for o in operands))
-        case Parameter(name) if name in params:
-            return Number(params[name])
-        case Indexed(values=None) if params.keys() >= set(each := expression.names):
-            return replace(expression, values=tuple(params[name] for name in each))
+    if isinstance(expression, Operation):
+        operands = [with_params(part, params) for part in expression.operands]
+        return Operation(expression.operator, tuple(operands))
+    if isinstance(expression, Parameter) and expression.name in params:
+        return Number(params[expression.name])
+    if isinstance(expression, Indexed) and params.keys() >= set(
+        each := expression.names
+    ):
+        return replace(expression, values=tuple(params[name] for name in each))
     return expression

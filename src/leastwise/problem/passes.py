@@ -105,12 +105,10 @@ def _past_gaps(
     """Sum a short polynomial without copying its rows, if the first ones have gaps."""
     if design.computed or len(design.degrees) > 2 or numbers.length < COPIED_ROWS:
         return None
+    if not any(math.isnan(v[:GAPS_WITHIN].max()) for v, _ in numbers.values.values()):
+        return None
     columns = kernel_columns(rows, design.variables, numbers, False)
-    heads = (high[:GAPS_WITHIN] for high, _ in numbers.values.values())
-    if not (
-        gram.is_short(columns, design.degrees)
-        and any(np.isnan(head).any() for head in heads)
-    ):
+    if not gram.is_short(columns, design.degrees):
         return None
     found = gram.gapped_gram(columns, numbers.length, int(design.degrees[0]), scaling)
     count = int(found[:, 0, 0].sum())

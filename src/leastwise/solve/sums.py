@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,19 +101,26 @@ class Sums:
         """Return the sums of some variables, in order, up to these `degrees`."""
         own, places = self.basis.degrees, np.array(variables)
         degrees = own[places] if degrees is None else degrees
-        starts = (np.cumsum(own) - own)[places]
-        variable, power = feature_powers(degrees)
-        kept = np.append(0, starts)[variable] + power
+        scales, kept = _selected(*(tuple(a.tolist()) for a in (own, places, degrees)))
         return Sums(
             self.basis._replace(
                 degrees=degrees, roundings=self.basis.roundings[places]
             ),
-            self.scaling.take(np.append(0, places + 1), -1),
+            self.scaling.take(scales, -1),
             self.gram.take(kept, -1).take(kept, -2),
             self.n_obs,
             self.n_dropped,
             self.log_weight,
         )
+
+
+@lru_cache(maxsize=256)
+def _selected(*layout: tuple[int, ...]) -> tuple[Integers, Integers]:
+    """Return the places of some variables in a scaling, and of their features."""
+    own, places, degrees = (np.array(each, np.int64) for each in layout)
+    variable, power = feature_powers(degrees)
+    starts = np.append(0, (np.cumsum(own) - own)[places])
+    return np.append(0, places + 1), starts[variable] + power
 
 
 def feature_powers(degrees: Integers) -> tuple[Integers, Integers]:

@@ -92,7 +92,7 @@ def fit_nonlinear(problem: Problem, start: Mapping[str, float]) -> Record:
 
 def _flatness(objective: Objective, minimum: Minimum) -> float:
     """Return the p value of the F test against a constant; 0 where there is none."""
-    spread, count = objective.spread_squares(), len(minimum.point) - 1
+    spread, count = objective.spread_squares, len(minimum.point) - 1
     if not objective.separable.predictors or not objective.separable.nonlinear:
         return 0.0
     if spread < ROUNDING:

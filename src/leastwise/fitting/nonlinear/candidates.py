@@ -98,7 +98,7 @@ def candidates(
     )
     kept = [m for m in found if not objective.beats(lowest, m.squares, margin)]
     clear = objective.beats(
-        lowest, objective.spread_squares(), DECISIVE * (2 + count / 2)
+        lowest, objective.spread_squares, DECISIVE * (2 + count / 2)
     )
     rugged = len(distinct(rough, guessed)) > MOST_CANDIDATES
     doubtful = (

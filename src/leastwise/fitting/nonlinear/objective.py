@@ -1,6 +1,7 @@
 """The error of a curve on a sample, as a function of its nonlinear parameters."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,8 +124,9 @@ class Objective:
             else found.residuals / self.root_weight
         )
 
+    @cached_property
     def spread_squares(self) -> float:
-        """Return the sum of squares that a constant leaves."""
+        """The sum of squares that a constant leaves."""
         return float(leftover_squares([self.root_weight], self.target))
 
     def fitted(self, point: Array) -> Array:
@@ -162,7 +164,7 @@ class Objective:
         return bool(
             left[1:] @ left[:-1] < minimum.squares / np.sqrt(self.dof)
             and np.square(left).max() < 16 * minimum.squares / self.dof
-            and minimum.squares < self.spread_squares() / 4
+            and minimum.squares < self.spread_squares / 4
         )
 
     def beats(self, squares: float, rival: float, margin: float) -> bool:

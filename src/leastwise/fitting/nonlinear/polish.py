@@ -25,7 +25,6 @@ from leastwise.problem.usable_rows import Numbers
 from leastwise.problem.weighting import SIGMA_X
 from leastwise.solve.jit import Array
 from leastwise.solve.solution import Solution
-from leastwise.tables.numeric import DOUBLE_ROUNDING
 
 #: How much of a slope may change within the doubt that is left about the point.
 STEADY = 0.01
@@ -85,8 +84,9 @@ def polish(
     columns = passes.kernel_columns(rows, separable.computed.variables, numbers, False)
     scaling = passes.scaling_of(design, columns)
     scaling = centre_response(scaling, sample.response, shifted=True)
-    basis = design.basis(dict.fromkeys(rows.fields, DOUBLE_ROUNDING))
-    solver = GaussNewton(problem, curves, separable.computed, basis, scaling)
+    solver = GaussNewton(
+        problem, curves, separable.computed, separable.tangent_basis, scaling
+    )
     point, last, settled = solver.iterate(point, sample.rows, stay=stay)
     if last is None:
         assert solver.unsolved

@@ -61,7 +61,8 @@ def search(
             ]
             budget -= 2
         found.sort(key=_height)
-        if found and not (held or objective.leaves_only_noise(found[0])):
+        may_split = found and like_terms(separable) and not held
+        if may_split and not objective.leaves_only_noise(found[0]):
             found = sorted([*found, *_split(objective, found[0])], key=_height)
         visits = sum(objective.same(found[0], minimum) for minimum in found)
         confirmed = visits >= (1 if is_simple(separable) else 3) and (

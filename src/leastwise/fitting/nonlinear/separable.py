@@ -21,6 +21,7 @@ from leastwise.models.program import Program
 from leastwise.problem.design import Design, lay_out
 from leastwise.problem.parameters import FREE, Constraints
 from leastwise.solve.jit import Integers
+from leastwise.tables.numeric import DOUBLE_ROUNDING
 
 MAX_PARAMETERS = 60
 MAX_OPERATIONS = 1_000
@@ -85,6 +86,9 @@ class Separable:
         }
         #: The linearised problem, with the parameters still as names.
         self.design = lay_out(derivatives, model.response)
+        self.tangent_basis = self.design.basis(
+            dict.fromkeys(model.fields, DOUBLE_ROUNDING)
+        )
         self.basis = Program(self.terms, self.nonlinear)
         self.derivatives = Program(
             [derivatives[name] for name in self.nonlinear], self.names
