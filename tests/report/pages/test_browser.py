@@ -210,3 +210,10 @@ def test_sliders_move_a_curve_for_each_level(visit):
     first, second, k = params(page)
     fitted = np.where(table["g"], second, first) * table["x"] ** k
     assert error(page) == pytest.approx(np.mean((Y - fitted) ** 2), rel=1e-3)
+
+
+def test_the_sliders_chart_holds_a_curve_that_outruns_its_own_rows(visit):
+    x, group = np.array([1, 2, 3, 1, 3, 5, 7, 9]), [*"aaabbbbb"]
+    y = x + np.where(np.array(group) == "a", 8, 0) + 0.1 * np.sin(x)
+    page = visit(lw.fit({"x": x, "g": group, "y": y}, "y ~ x + g"))
+    assert page.locator("#moving").evaluate("path => path.getBBox().y") >= 0

@@ -76,3 +76,10 @@ def test_a_page_stays_under_a_megabyte_and_says_what_it_left_out():
 def test_a_fit_too_large_for_its_squares_has_a_report_without_sliders(tmp_path):
     write_report(lw.fit(X, Y * 1e200), tmp_path / "a.html")
     assert "There are no sliders" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["time", "Time (s)"])
+def test_a_series_named_for_its_cost_is_not_the_time_of_time(tmp_path, name):
+    write_report(timed(2, name), tmp_path / "a.html")
+    html = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "<h1>The time grows as O(n²).</h1>" in html

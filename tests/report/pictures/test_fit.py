@@ -158,6 +158,14 @@ def test_the_axes_take_a_log_scale_and_a_line_afterwards():
     assert (shares(ax, [50], [200]) < 1).all()
 
 
+def test_a_later_log_scale_numbers_only_the_lower_panel():
+    x = np.linspace(50, 90, 9)
+    upper, lower = lw.fit(x, 3 * x + np.sin(x)).plot().axes
+    upper.set_xscale("log")
+    assert lower.get_xticklabels(minor=True)
+    assert not upper.get_xticklabels(minor=True)
+
+
 def test_log_axes_of_the_caller_hold_the_data():
     ax, x = Figure().subplots(), np.arange(1.0, 9)
     ax.set(xscale="log", yscale="log")

@@ -114,8 +114,11 @@ def _raised_cells(rows: Sequence[Sequence[str]]) -> list[list[str]]:
 
 
 def _answer(verdict: Verdict) -> str:
-    subject = f"the {cost_name(verdict.measurements)}"
-    subject += f" of {shortened(verdict.name, 80)}" if verdict.name else ""
+    cost = cost_name(verdict.measurements)
+    subject = f"the {cost}"
+    # A series from a table is named by its column, which may be just "time (s)".
+    if verdict.name and _without_unit(verdict.name) != _without_unit(cost):
+        subject += f" of {shortened(verdict.name, 80)}"
     if not verdict.conclusive:
         shares = (
             f"O({k}) ({int(100 * verdict.belief[k])}%)" for k in verdict.candidates
@@ -124,6 +127,10 @@ def _answer(verdict: Verdict) -> str:
         return f"The data cannot tell how {subject} grows: it may be {classes}."
     grows = "does not grow: it is" if verdict.best == "1" else "grows as"
     return f"T{subject[1:]} {grows} {raised(f'O({verdict.best})')}."
+
+
+def _without_unit(name: str) -> str:
+    return name.partition(" (")[0].lower()
 
 
 def _answers(every: Sequence[Verdict | Unjudged]) -> str:

@@ -45,6 +45,11 @@ def sliders_for(scene: Scene, bowl: Bowl) -> Sliders:
         scene = replace(
             scene, y=y, x=replace(y, label=scene.x.label) if scene.several else scene.x
         )
+    elif scene.levels[1:]:
+        # Each level's curve spans every x, so it can rise above all the rows.
+        reach = 0.5 * (scene.y.high - scene.y.low)
+        near = np.clip(scene.best, scene.y.low - reach, scene.y.high + reach)
+        scene = scene.holding(near)
     svg, drawing = _drawing(scene)
     digits = map(digits_to_tell, bowl.best, spans / 1000)
     numbers = {

@@ -82,7 +82,7 @@ def render(picture: Picture, width: float | None = None) -> StyledFigure:
             panel.draw(ax)
         if picture.stacked:
             every[0].set_xlabel("")
-            every[0].tick_params(labelbottom=False)
+            every[0].tick_params(which="both", labelbottom=False)
             every[0].xaxis.get_offset_text().set_visible(False)
             figure.align_ylabels(every)
     return figure
