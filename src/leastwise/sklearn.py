@@ -39,6 +39,15 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
 
     Minimises sum(sample_weight * (y - X @ coef_ - intercept_)**2) + alpha * |coef_|**2.
 
+    Dependent columns, or too few rows, give the `coef_` of least norm, with a
+    `DeficientDesignWarning` that names the columns. A full set of one-hot columns
+    beside an intercept is dependent: use `OneHotEncoder(drop="first",
+    sparse_output=False)`, set `alpha` above 0, or filter that warning.
+
+    Missing values, dates, text, sparse matrices and negative weights are refused, as
+    are more than 1,000 coefficients for a target, the intercept included. Several
+    targets share one reading of X, and `coef_` is always float64.
+
     Parameters
     ----------
     alpha : float, or array of shape (n_targets,), default=0.0
@@ -78,7 +87,13 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
         return self._learn(X, y, sample_weight, None)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Add these rows to the earlier ones; the result is one fit to them all."""
+        """Add these rows to the earlier ones; the result is one fit to them all.
+
+        Their order, and how they are cut, do not matter. No rows are kept, only a
+        square matrix about as wide as X. A batch that is refused changes nothing.
+        `alpha` may change between batches; `fit_intercept` and the number of targets
+        may not.
+        """
         return self._learn(X, y, sample_weight, getattr(self, "_sums", None))
 
     def predict(self, X: Any) -> Array:

@@ -79,7 +79,11 @@ class Descent:
 
     @property
     def status(self) -> Status:
-        """Whether the run "converged", was "too slow" or "diverged"."""
+        """Whether the run "converged", was "too slow" or "diverged".
+
+        It converged if every parameter is within 1e-6 of the exact one, relatively.
+        Otherwise it diverged if the rate is unstable, and was too slow if not.
+        """
         if self.distance <= TOLERANCE:
             return "converged"
         rate = self.learning_rate
@@ -138,20 +142,31 @@ class Descent:
         return self.summary()
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Figure":
-        """Draw the loss by epoch, and the path on the contours of the error."""
+        """Draw the loss by epoch, and the path on the contours of the error.
+
+        The contours are over a `pair` of parameters, or the two that matter most.
+        """
         from leastwise.report.export import figure
 
         return figure(self, ax=ax, **options)
 
     def plot_rates(self, ax: "Axes | None" = None, **options: Any) -> "Figure":
-        """Compare learning rates that are too small, right and too large."""
+        """Compare learning rates that are too small, right and too large.
+
+        They follow from the largest stable rate. On badly scaled data no fixed rate
+        converges, and the middle run is titled "near the limit, yet slow".
+        """
         from leastwise.report.export import figure
         from leastwise.report.pictures.descent import three_rates
 
         return figure(three_rates(self), ax=ax, **options)
 
     def animate(self, path: Any = None, **options: Any) -> Any:
-        """Return a GIF of the curve settling beside its path; with a path, write it."""
+        """Return a GIF of the curve settling beside its path; with a path, write it.
+
+        Its `frames`, 48 by default, are spaced so that the motion is even, and may show
+        parts of a step. A diverging run is followed until it leaves the picture.
+        """
         from leastwise.report.pictures.animation import animate_descent
 
         return animate_descent(self, path, **options)
@@ -203,7 +218,10 @@ def descend(
     The data and model are as for `fit`. With a `learning_rate`, each of `epochs`
     (10,000 by default) is p = p - learning_rate * dMSE/dp on the raw data. Without
     one, the problem is scaled, each step is chosen, and the run stops once its own
-    gradient is no more than rounding.
+    gradient is no more than rounding. The exact answer only judges the run.
+
+    The model must be linear in its parameters, and epochs times parameters may not
+    exceed 50 million.
     """
     _check_settings(learning_rate, epochs, 1)
     exact = _exact_fit(pose(x, y, model, weights, sigma))

@@ -138,7 +138,28 @@ def fit_groups(
     fixed: Any = None,
     loss: str = "squares",
 ) -> "Groups":
-    """Fit each group as `fit` does, but return the table with a summary and a plot."""
+    """Fit each group as `fit` does, but return the table with a summary and a plot.
+
+    The table has a row for each group, and these columns:
+
+        each key              An unnamed array is "group" ("group1", ... for several).
+                              One named like a column of the model gains a "_".
+        m, m_stderr, ...      Each parameter and its standard error.
+        n_obs, n_dropped, r_squared, residual_sd, mse
+                              As on a `Fit`; with `sigma`, also reduced_chi_square.
+        day_origin, ...       For a column of dates, the group's earliest, from which
+                              its days count.
+        reason                Null, or why the group has no fit; its figures are nan.
+
+    Rows are in ascending order of key, or in the declared order of a categorical in
+    memory. Rows whose key is missing form a last group. A key from a file is text, and
+    comes back as numbers if every label is just how its number prints. Key columns are
+    left out of "y ~ ." and of the automatic choice of x and y.
+
+    A category's levels come from the whole table, so that a column means the same in
+    every row. A level that a group lacks is nan there. A group that lacks the baseline
+    gets a reason instead, as does one that lacks any level in a Huber fit.
+    """
     from leastwise.fitting.groups.by import pose_groups
     from leastwise.fitting.groups.each import fit_each
 

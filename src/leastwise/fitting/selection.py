@@ -97,8 +97,12 @@ def select(
     """Fit several models to the same rows, and rank them by BIC.
 
     The data are as for `fit`. `models` are names, equations or formulas. By default
-    they are the polynomials up to order 8 that the number of rows can support, and
-    each other named model that is defined on the data.
+    they are the polynomials up to order 8, log, nlogn, power and exponential, where
+    those are defined on the data. All use the same rows, and need the same left side.
+
+    BIC favours a curve that nearly passes through every point, so on n rows an order
+    above n/2 or n - 3 is left out unless it fits exactly. Fits that leave only
+    rounding are ranked by their number of parameters.
     """
     if isinstance(y, list | tuple) and models is None and y and isinstance(y[0], str):
         y, models = None, y

@@ -306,6 +306,14 @@ class Fit:
 
         Options: `errors="lines"` or `"squares"`, the bands' `level`, `data`,
         `xscale` and `yscale` ("linear" or "log"), and `to`, an x to carry the curve to.
+
+        At most 300 errors are drawn, error bars for up to 1,000 rows, and curves for up
+        to 60 levels. With weights or sigma the residuals are weighted, and there is a
+        prediction band only if the weight is even or an expression.
+
+        Over 5,000 rows are drawn as a density, shaded by the logarithm of the count so
+        that a lone row still shows. Over a million rows, or fewer with over ten terms,
+        an even sample and the most extreme rows are drawn; the subtitle counts them.
         """
         from leastwise.report.export import figure
 
@@ -314,14 +322,22 @@ class Fit:
     def plot_landscape(
         self, ax: Any = None, *, pair: Any = None, data: Any = None
     ) -> Any:
-        """Draw the error along each parameter, and over a `pair` of their names."""
+        """Draw the error along each parameter, and over a `pair` of their names.
+
+        The other parameters are held at their best. A linear fit needs no rows for
+        this, and a nonlinear one uses up to 2,000. Huber and `sigma_x` fits have none.
+
+        When x lies far from zero, as years do, the valley is a thin diagonal line. If
+        it is over 12 times longer than wide, the vertical axis follows its floor and
+        the subtitle says so: `b + 2,010·m`, the line's height in 2010, replaces `b`.
+        """
         from leastwise.report.export import figure
         from leastwise.report.pictures.landscape import landscape_picture
 
         return figure(landscape_picture(self, pair, data), ax=ax)
 
     def animate(self, path: "PathLike | None" = None, **options: Any) -> Any:
-        """Return a GIF that sweeps a `parameter`, by default each in turn."""
+        """Return a GIF that sweeps a `parameter`, or else the first three in turn."""
         from leastwise.report.pictures.animation import animate_sweep
 
         return animate_sweep(self, path, **options)

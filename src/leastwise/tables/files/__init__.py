@@ -40,7 +40,8 @@ def read_table(
     decimal: the decimal mark, "." or ",".
     date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2024.
     separator: the character between cells; " " stands for any run of spaces.
-    header: whether the first row names the columns.
+    header: whether the first row names the columns; needed if the names are all
+        numbers, or if a first row of data looks like names.
     missing: further codes for a missing value, such as [-99.99, "n.d."]. [] declares
         that there are none, and that NA is a label.
     suffix: whether the letter of 273K or 0.1M is a "unit" or a "multiplier".
