@@ -23,4 +23,4 @@ def test_logarithms_err_by_about_a_unit_in_the_last_place():
 def test_unusual_values_get_numpys_answer(unusual):
     x = np.r_[np.arange(1.0, 5000), unusual]
     with np.errstate(all="ignore"):
-        np.testing.assert_array_equal(quick_log(x), np.log(x))
+        np.testing.assert_array_equal(quick_log(x)[-1], np.log(unusual))

@@ -104,10 +104,8 @@ def fit(
     Raises:
         LeastwiseError: If the input is bad or does not determine the parameters.
     """
-    plain = (
-        weights is sigma is sigma_x is solver is start is bounds is fixed is by is None
-    )
-    if plain and loss == "squares" and (small := fit_small(x, y, model)):
+    plain = weights is sigma is sigma_x is solver is bounds is fixed is by is None
+    if plain and loss == "squares" and (small := fit_small(x, y, model, start)):
         return small
     options = {"start": start, "bounds": bounds, "fixed": fixed, "loss": loss}
     weighting = {"weights": weights, "sigma": sigma, "sigma_x": sigma_x}
@@ -192,7 +190,7 @@ def fit_problem(
         from leastwise.fitting.constrained import about_the_mean
 
         record = about_the_mean(record)
-    return Fit(record.curve.params, record)
+    return Fit(record.params, record)
 
 
 def _iterated(problem: Problem, start: Mapping[str, float], is_curved: bool) -> Record:

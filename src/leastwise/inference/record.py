@@ -55,6 +55,11 @@ class Record:
         self.problem, self.sums, self.curve = problem, sums, curve
         self.variation, self.covariance, self.notes = variation, covariance, notes
 
+    @cached_property
+    def params(self) -> Mapping[str, float]:
+        """Those of the curve."""
+        return self.curve.params
+
     @property
     def has_f_test(self) -> bool:
         """Whether this is linear least squares with no parameter held."""
@@ -136,15 +141,24 @@ def iterated_record(
     `tangent` solves the `design` of the curve's Jacobian. `norms` are the lengths of
     the weighted residuals and of the response about its mean, in the data's units.
     """
-    unit = variation_of(tangent.sums, len(curve.params), problem.has_sigma, 0.0, 0.0)
-    with np.errstate(over="ignore"):
-        rss, total = np.square(np.ldexp(norms, -unit.exponent)).tolist()
-        variation = unit._replace(rss=rss, explained=total - rss, total=total)
-        covariance = _covariance(design, tangent, variation)
-        if robust_scale is not None:
-            scale = float(np.ldexp(robust_scale, -unit.exponent))
-            covariance = replace(covariance, scale=scale, dof=variation.dof)
+    variation, covariance = iterated_statistics(problem, design, tangent, norms)
+    if robust_scale is not None:
+        with np.errstate(over="ignore"):
+            scale = float(np.ldexp(robust_scale, -variation.exponent))
+        covariance = replace(covariance, scale=scale, dof=variation.dof)
     return Record(problem, tangent.sums, curve, variation, covariance, notes)
+
+
+@np.errstate(over="ignore")
+def iterated_statistics(
+    problem: Problem, design: Design, tangent: Solution, norms: tuple[float, float]
+) -> tuple[Variation, Covariance]:
+    """Return those two parts of an `iterated_record`, for least squares."""
+    count = len(design.parameters)
+    unit = variation_of(tangent.sums, count, problem.has_sigma, 0.0, 0.0)
+    rss, total = np.square(np.ldexp(norms, -unit.exponent)).tolist()
+    variation = unit._replace(rss=rss, explained=total - rss, total=total)
+    return variation, _covariance(design, tangent, variation)
 
 
 def _covariance(design: Design, solution: Solution, variation: Variation) -> Covariance:

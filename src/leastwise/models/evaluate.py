@@ -17,6 +17,7 @@ from leastwise.models.expression import (
     Operation,
 )
 from leastwise.solve import double_double
+from leastwise.solve.jit.primitives import error_function
 from leastwise.solve.logarithm import quick_log
 
 #: High and low parts whose sum is the value; None stands for a low part of zero.
@@ -26,12 +27,6 @@ Values = tuple[Any, Any | None]
 def _or_zero(values: Any) -> Any:
     undefined = np.isnan(values)
     return np.where(undefined, 0.0, values) if undefined.any() else values
-
-
-def _erf(values: Any) -> Any:
-    from scipy.special import erf
-
-    return erf(values)
 
 
 UFUNCS: dict[str, Callable[..., Any]] = {
@@ -61,7 +56,7 @@ UFUNCS: dict[str, Callable[..., Any]] = {
     "tanh": np.tanh,
     "log1p": np.log1p,
     "expm1": np.expm1,
-    "erf": _erf,
+    "erf": error_function,
     "min": np.minimum,
     "max": np.maximum,
 }

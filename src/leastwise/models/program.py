@@ -25,6 +25,7 @@ class Program:
     def __init__(
         self, expressions: Sequence[Expression], parameters: Sequence[str]
     ) -> None:
+        self.n_parameters = len(parameters)
         self.slots: dict[Expression, int] = {
             Parameter(name): slot for slot, name in enumerate(parameters)
         }

@@ -70,6 +70,8 @@ class Numbers(NamedTuple):
 
 def joined(parts: Sequence[Numbers]) -> Numbers:
     """Return the rows of several batches as one."""
+    if len(parts) == 1:
+        return parts[0]
 
     def join(arrays: Sequence[Any]) -> Any:
         if all(array is None for array in arrays):

@@ -32,7 +32,7 @@ from leastwise.solve.jit.primitives import (
     present,
     product_minus,
     shifted,
-    unless,
+    where,
 )
 
 TILE = 3
@@ -91,7 +91,7 @@ def add_short_polynomial(
         if skips:
             is_gap = (x != x) | (y != y)
             gaps = add_up(gaps, is_gap * 1.0)
-            x, y = unless(is_gap, x), unless(is_gap, y)
+            x, y = where(is_gap, 0.0, x), where(is_gap, 0.0, y)
         x1, x2 = add_up(x1, x), add_products(x2, x, x)
         y0, y1, yy = add_up(y0, y), add_products(y1, x, y), add_products(yy, y, y)
         if last > 2:

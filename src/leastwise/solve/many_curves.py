@@ -1,112 +1,238 @@
 """Levenberg-Marquardt on many small problems at once, in step with each other.
 
-Arrays end in an axis of problems, after any of parameters and of rows. Callers silence
-NumPy's warnings, since a trial point may overflow.
+`interpreter` computes the curves. Arrays end in an axis of problems, and each problem
+is fitted to the rows of one group of the data.
 """
 
-from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from leastwise.solve.jit import Array, Integers
+from leastwise.solve.anderson import NEAR, SETTLED
+from leastwise.solve.interpreter import registers, run
+from leastwise.solve.jit import Array, Integers, Kernel, inlined
+from leastwise.solve.jit.primitives import (
+    add_row_products,
+    for_rows,
+    lanes,
+    row_maximum,
+    where,
+)
 
-#: A step that moves the curve by this share of the residuals' length is the last.
-SETTLED = 1e-8
-ROUNDING = 2.0**-50
-#: Past this variance inflation, plain sums would cost a standard error its 9th digit.
-MOST_INFLATION = 1e6
-#: Takes a point and which problems it is for; returns the slopes, then the residuals.
-Linearised = Callable[[Array, Integers], Sequence[Array]]
+ROUNDING = 2.0**-51
+#: A term with less than this share of its squares to itself adds nothing to the rest.
+INDEPENDENT = 1e-14
+#: A minimum fixes each nonlinear parameter to this share; on a plateau, rounding does not.
+STEADY = 1e-6
+#: The rows of what `descend_all` reports, as `Report` names them.
+SQUARES, INFLATION, TOTAL, WEIGHT, DRIFT, LARGEST = range(6)
 
 
-class Endings(NamedTuple):
-    """Where each descent stopped."""
+class Report(NamedTuple):
+    """What is known of where a descent ended; or arrays, for each of many."""
 
-    points: Array
-    squares: Array
-    #: The diagonal of the inverse of each Gram matrix; nan where there is no minimum.
-    variances: Array
+    #: The sum of the squares of the weighted residuals.
+    squares: Any
+    #: The largest variance inflation factor; nan unless this is a minimum.
+    inflation: Any
+    #: The squares that a constant leaves, and the sum of the weights.
+    total: Any
+    weight: Any
+    #: The sum of the products of neighbouring residuals, and the largest square.
+    drift: Any
+    largest: Any
 
 
+@Kernel
+def screen(
+    code: Integers, data: Array, groups: Integers, thetas: Array
+) -> tuple[Array, Array]:
+    """Return each theta with its best linear parameters, and the squares they leave."""
+    count, width = len(groups), code[0, 2]
+    scalars, cells = registers(code, count, data.shape[2])
+    gram = np.empty((width, width, count))
+    points = np.empty((len(thetas) + width, count))
+    found = points[len(thetas) :]
+    run(code, data, groups, thetas, scalars, cells, gram, np.empty((0, 0)), groups)
+    _eliminate(gram, found, count)
+    _substitute(gram, found, count)
+    for k in lanes(0, count):
+        squares = gram[-1, -1, k]
+        found[-1, k] = where(np.isfinite(squares), squares, np.inf)
+        for j in lanes(0, len(thetas)):
+            points[j, k] = thetas[j, k]
+    return points[:-1], points[-1]
+
+
+@Kernel
 def descend_all(
-    linearised: Linearised, points: Array, sizes: Array, most: int
-) -> Endings:
-    """Descend from each point. `sizes` are the responses' sums of squares."""
-    count = points.shape[1]
-    found = Endings(
-        points.copy(), np.full(count, np.inf), np.full(points.shape, np.nan)
-    )
-    active, damping = np.arange(count), np.zeros(count)
-    gram = products(linearised(points, active))
+    code: Integers,
+    data: Array,
+    groups: Integers,
+    starts: Array,
+    nonlinear: int,
+    most: int,
+) -> tuple[Array, Array, Array, Array]:
+    """Return where each descent ends, its variances, its report and its residuals.
+
+    The variances are the diagonal of the inverse of the Gram matrix. The first so many
+    parameters are `nonlinear`, and each descent has at `most` so many trials.
+    """
+    count, width, rows = len(groups), code[0, 2], data.shape[2]
+    size = width - 1
+    scalars, cells = registers(code, count, rows)
+    points, trials, steps = starts.copy(), starts.copy(), np.empty((width, count))
+    variances, report = np.full((size, count), np.nan), np.full((6, count), np.inf)
+    # How far rounding and the last step leave each finished curve in doubt.
+    residuals, doubt = np.empty((count, rows)), np.full(count, np.nan)
+    grams, work = np.zeros((width, width, count)), np.zeros((width, width, count))
+    old, new = grams.reshape(width * width, count), work.reshape(width * width, count)
+    damping, previous = np.zeros(count), np.zeros(count)
+    noise, effect, going = np.zeros(count), np.zeros(count), np.empty(count, np.bool_)
+    active = np.arange(count)
     for _ in range(most):
-        step = solve_each(gram, damping)
-        effect, squares = (step * gram[:-1, -1]).sum(axis=0), gram[-1, -1]
-        is_done = (effect <= SETTLED**2 * squares + ROUNDING**2 * sizes[active]) & (
-            damping == 0
-        )
-        is_lost = ~np.isfinite(squares) | (damping > 1e8)
-        if is_done.any() or is_lost.any():
-            done, going = active[is_done], ~(is_done | is_lost)
-            found.points[:, done], found.squares[done] = (
-                (points + step)[:, is_done],
-                squares[is_done],
+        count, own = len(active), groups[active]
+        run(code, data, own, trials, scalars, cells, work, residuals, active)
+        for k in lanes(0, count):
+            noise[k] = work[size, size, k]
+        for j in range(size):
+            for k in lanes(0, count):
+                noise[k] += work[j, j, k] * trials[j, k] * trials[j, k]
+        # A trial that is no better gives way to the last point, with more damping.
+        for k in lanes(0, count):
+            noise[k] = ROUNDING * np.sqrt(noise[k])
+            place, squares = active[k], work[size, size, k]
+            lowest, damped = report[SQUARES, place], damping[place]
+            slack = 1e-13 * squares + 2 * noise[k] * np.sqrt(squares)
+            going[k] = (squares <= lowest + slack) & (slack < np.inf)
+            report[SQUARES, place] = where(going[k], squares, lowest)
+            damping[place] = damped = where(
+                going[k], damped / 10 * (damped > 2e-6), np.maximum(10 * damped, 1e-3)
             )
-            found.variances[:, done] = _variances(gram[:-1, :-1, is_done])
-            active, damping, gram = active[going], damping[going], gram[..., going]
-            points, step = points[:, going], step[:, going]
-            if not len(active):
-                break
-        trial = products(linearised(points + step, active))
-        slack = 1e-13 * gram[-1, -1] + ROUNDING * np.sqrt(gram[-1, -1] * sizes[active])
-        is_better = trial[-1, -1] <= gram[-1, -1] + slack
-        points, gram = (
-            np.where(is_better, points + step, points),
-            np.where(is_better, trial, gram),
-        )
-        damping = np.where(
-            is_better, damping / 10 * (damping > 2e-3), np.maximum(10 * damping, 1e-2)
-        )
-    return found
+            for j in lanes(0, width * width):
+                old[j, place] = new[j, k] = where(going[k], new[j, k], old[j, place])
+            for j in lanes(0, size):
+                points[j, place] = where(going[k], trials[j, k], points[j, place])
+            for j in range(size):
+                work[j, j, k] *= 1 + damped
+        _eliminate(work, steps, count)
+        for k in lanes(0, count):
+            effect[k] = 0.0
+        for j in range(size):
+            for k in lanes(0, count):
+                effect[k] += work[j, size, k] * work[j, size, k] / work[j, j, k]
+        _substitute(work, steps, count)
+        for k in lanes(0, count):
+            place, length = active[k], np.sqrt(effect[k])
+            norm, damped = np.sqrt(report[SQUARES, place]), damping[place]
+            left = length * np.minimum(length / previous[place], 1.0)
+            is_near = (length <= NEAR * norm) & (left <= SETTLED * norm)
+            is_done = (is_near | (length <= noise[k])) & (damped == 0)
+            doubt[place] = where(is_done, noise[k] + length, np.nan)
+            previous[place] = where(damped == 0, length, 0.0)
+            going[k] = ~is_done & (damped < 1e8) & (norm < np.inf)
+            for j in lanes(0, size):
+                trials[j, k] = points[j, place] + steps[j, k]
+                points[j, place] = where(is_done, trials[j, k], points[j, place])
+        kept = np.flatnonzero(going[:count])
+        for k in lanes(0, len(kept)):
+            for j in lanes(0, size):
+                trials[j, k] = trials[j, kept[k]]
+        active = active[kept]
+        if not len(active):
+            break
+    _invert(grams, work, steps, variances, report)
+    for j in range(nonlinear):
+        for k in lanes(0, len(groups)):
+            is_steady = variances[j, k] * doubt[k] ** 2 < (STEADY * points[j, k]) ** 2
+            report[INFLATION, k] = where(is_steady, report[INFLATION, k], np.nan)
+    for k in lanes(0, len(groups)):
+        report[INFLATION, k] += 0 * doubt[k]
+    _describe(data, groups, residuals, report)
+    return points, variances, report, residuals
 
 
-def products(columns: Sequence[Array]) -> Array:
-    """Return the upper triangle of each problem's Gram matrix."""
-    gram = np.zeros((len(columns), len(columns), columns[-1].shape[-1]))
-    for j, left in enumerate(columns):
-        for k in range(j, len(columns)):
-            gram[j, k] = np.einsum("ig,ig->g", left, columns[k])
-    return gram
+@inlined
+def _eliminate(gram: Array, sizes: Array, count: int) -> None:
+    """Make the upper triangles those of Gauss's elimination; `sizes` is scratch.
 
-
-def solve_each(gram: Array, damping: Any = 0.0) -> Array:
-    """Regress the last column of each Gram matrix on the others."""
-    work, width = gram[:-1].copy(), len(gram) - 1
-    for j in range(width):
-        work[j, j] *= 1 + damping
-    for j in range(width):
-        ratios = work[j, j + 1 : -1] / work[j, j]
-        work[j + 1 :, j + 1 :] -= ratios[:, None] * work[j, j + 1 :]
-    found = work[:, -1]
-    for j in reversed(range(width)):
-        found[j] /= work[j, j]
-        found[:j] -= work[:j, j] * found[j]
-    return found
-
-
-def _variances(gram: Array) -> Array:
+    A term that depends on those before it gets an infinite pivot, and so no multiple.
+    """
     width = len(gram)
-    wider, variances = (
-        np.zeros((width + 1, width + 1, gram.shape[-1])),
-        np.empty(gram.shape[1:]),
-    )
-    wider[:-1, :-1] = gram
     for j in range(width):
-        wider[:, -1] = np.arange(width + 1)[:, None] == j
-        variances[j] = solve_each(wider)[j]
-    inflation = variances * np.einsum("jjg->jg", gram)
-    return np.where(
-        ((inflation > 0.99) & (inflation < MOST_INFLATION)).all(axis=0),
-        variances,
-        np.nan,
-    )
+        for k in lanes(0, count):
+            sizes[j, k] = INDEPENDENT * gram[j, j, k]
+    for j in range(width - 1):
+        for k in lanes(0, count):
+            pivot = gram[j, j, k]
+            gram[j, j, k] = where(pivot <= sizes[j, k], np.inf, pivot)
+        for m in range(j + 1, width):
+            for k in lanes(0, count):
+                ratio = gram[j, m, k] / gram[j, j, k]
+                for n in lanes(m, width):
+                    gram[m, n, k] -= ratio * gram[j, n, k]
+
+
+@inlined
+def _substitute(gram: Array, found: Array, count: int) -> None:
+    """Regress the last column of eliminated matrices on the others."""
+    size = len(gram) - 1
+    for j in range(size - 1, -1, -1):
+        for k in lanes(0, count):
+            found[j, k] = gram[j, size, k] / gram[j, j, k]
+            for m in lanes(0, j):
+                gram[m, size, k] -= gram[m, j, k] * found[j, k]
+
+
+@inlined
+def _invert(
+    grams: Array, work: Array, scratch: Array, variances: Array, report: Array
+) -> None:
+    """Enter the variances and the largest inflation; nan if a term depends on the rest."""
+    size, count = variances.shape
+    for k in lanes(0, count):
+        report[INFLATION, k] = 0.0
+    for j in range(size + 1):
+        for k in lanes(0, count):
+            for m in lanes(j, size + 1):
+                work[j, m, k] = grams[j, m, k]
+    _eliminate(work, scratch, count)
+    for j in range(size):
+        # Row j of the inverse of the triangle, whose squares over the pivots add up.
+        for k in lanes(0, count):
+            variances[j, k] = 0.0
+            for m in lanes(j, size):
+                scratch[m, k] = 0.0
+            scratch[j, k] = 1.0
+        for m in range(j, size):
+            for k in lanes(0, count):
+                entry = scratch[m, k] / work[m, m, k]
+                variances[j, k] += entry * scratch[m, k]
+                for n in lanes(m + 1, size):
+                    scratch[n, k] -= entry * work[m, n, k]
+        for k in lanes(0, count):
+            inflation = variances[j, k] * grams[j, j, k]
+            inflation = where(work[j, j, k] < np.inf, inflation, np.nan)
+            report[INFLATION, k] = np.maximum(report[INFLATION, k], inflation)
+
+
+@inlined
+def _describe(data: Array, groups: Integers, residuals: Array, report: Array) -> None:
+    """Enter the sums over rows. The last two columns are the response and the roots."""
+    rows, later = residuals.shape[1], residuals[:, 1:]
+    for k in lanes(0, len(groups)):
+        group, weight, level, total, drift, largest = groups[k], 0.0, 0.0, 0.0, 0.0, 0.0
+        for i in lanes(0, rows):
+            root = data[-1, group, i]
+            weight = add_row_products(weight, root, root)
+            level = add_row_products(level, root * root, data[-2, group, i])
+        mean = for_rows(level / weight)
+        for i in lanes(0, rows):
+            centred = (data[-2, group, i] - mean) * data[-1, group, i]
+            total = add_row_products(total, centred, centred)
+        for i in lanes(0, rows - 1):
+            drift = add_row_products(drift, residuals[k, i], later[k, i])
+        for i in lanes(0, rows):
+            largest = row_maximum(largest, residuals[k, i] * residuals[k, i])
+        report[TOTAL, k], report[WEIGHT, k] = total, weight
+        report[DRIFT, k], report[LARGEST, k] = drift, largest

@@ -14,27 +14,29 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
-from leastwise.fitting.groups.slab import SLAB_CELLS, Slab
-from leastwise.fitting.nonlinear.candidates import DECISIVE, is_implicit
+from leastwise.fitting.nonlinear.candidates import DECISIVE
 from leastwise.fitting.nonlinear.guesses import Guesser
-from leastwise.fitting.nonlinear.objective import SAME
+from leastwise.fitting.nonlinear.objective import LOOSELY, SAME, is_noise
 from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.search import has_waves
-from leastwise.fitting.nonlinear.separable import Separable, separable_of
-from leastwise.fitting.nonlinear.symmetry import ordered_pairs
+from leastwise.fitting.nonlinear.separable import Separable, has_waves, separable_of
+from leastwise.fitting.nonlinear.slab import Slab, in_range, suits_kernels
+from leastwise.fitting.nonlinear.symmetry import marks, ordered_pairs
 from leastwise.inference.variation import Variation
-from leastwise.models.program import Program
 from leastwise.problem.arguments import Problem
 from leastwise.problem.parameters import FREE
 from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array, Integers
+from leastwise.solve.many_curves import Report
 from leastwise.solve.threads import in_parallel
 from leastwise.tables.sampling import spread
 
 FEWEST_GROUPS, MOST_ROWS = 8, 2**11
 LENDERS, GUESSES, MOST_LENT, MOST_ROUNDS = 2, 48, 48, 12
-#: With fewer degrees of freedom, residuals cannot show that a lower minimum exists.
-FEWEST_TO_JUDGE = 20
+#: So many groups go first, with every guess; the rest try what a few of those found.
+PIONEERS, FIRST_LENT = 64, 12
+SLAB_CELLS = 2**16
+#: Past this variance inflation, plain sums would cost a standard error its 9th digit.
+MOST_INFLATION = 1e6
 
 
 def suits(problem: Problem) -> bool:
@@ -50,7 +52,7 @@ def suits(problem: Problem) -> bool:
     if problem.loss.is_robust or problem.has_sigma_x or problem.constraints != FREE:
         return False
     separable = separable_of(model)
-    return not (separable.corners or has_waves(separable) or is_implicit(separable))
+    return suits_kernels(separable) and not has_waves(separable)
 
 
 @np.errstate(all="ignore")
@@ -72,6 +74,24 @@ def fit_in_step(
     is_apt = (lockstep.counts > len(names)) & (lockstep.counts <= MOST_ROWS)
     left, unfit, failures = left[is_apt], left[~is_apt], 0
     solved = np.zeros(0, np.intp)
+
+    def settle(thetas: Array, some: Integers) -> Integers:
+        done = [solved]
+        for found in in_parallel(
+            partial(lockstep.settled, thetas), lockstep.slabs(some)
+        ):
+            places, variation = groups[found.places], found.variation
+            outcomes.params[np.ix_(order, places)] = found.points
+            outcomes.stderr[np.ix_(order, places)] = (
+                np.sqrt(found.variances) * variation.error_scale
+            )
+            outcomes.statistics[:, places] = [
+                getattr(variation, name) for name in STATISTICS
+            ]
+            outcomes.counts[:, places] = variation.n_obs, lockstep.dropped[found.places]
+            done.append(found.places)
+        return np.concatenate(done)
+
     for round_ in range(MOST_ROUNDS):
         if len(left) < FEWEST_GROUPS or failures > 2:
             break
@@ -97,22 +117,25 @@ def fit_in_step(
             np.quantile([sd**2, 1 - r_squared], 0.9, axis=1),
             len(left),
         )
-        for found in in_parallel(
-            partial(lockstep.settled, thetas), lockstep.slabs(left)
-        ):
-            places, variation = groups[found.places], found.variation
-            outcomes.params[np.ix_(order, places)] = found.points
-            outcomes.stderr[np.ix_(order, places)] = (
-                np.sqrt(found.variances) * variation.error_scale
-            )
-            outcomes.statistics[:, places] = [
-                getattr(variation, name) for name in STATISTICS
-            ]
-            outcomes.counts[:, places] = variation.n_obs, lockstep.dropped[found.places]
-            solved = np.append(solved, found.places)
-        left = np.setdiff1d(left, solved)
+        if not round_ and len(left) > 4 * PIONEERS:
+            solved = settle(thetas, left[spread(len(left), PIONEERS, 0)])
+            left = np.setdiff1d(left, solved, assume_unique=True)
+            found = outcomes.params[np.ix_(order[: len(thetas)], groups[solved])]
+            thetas = _far_apart(found, FIRST_LENT)
+        solved = settle(thetas, left)
+        left = np.setdiff1d(left, solved, assume_unique=True)
         failures = failures + 1 if len(left) > 0.97 * before else 0
     return np.union1d(left, unfit)
+
+
+def _far_apart(thetas: Array, count: int) -> Array:
+    """Choose thetas so that each is the furthest, in rank, from those before it."""
+    ranks = thetas.argsort(axis=1).argsort(axis=1)
+    chosen, nearest = [0], np.full(thetas.shape[1], np.inf)
+    while len(chosen) < min(count, thetas.shape[1]):
+        nearest = np.minimum(nearest, np.square(ranks.T - ranks[:, chosen[-1]]).sum(1))
+        chosen.append(int(nearest.argmax()))
+    return thetas[:, chosen]
 
 
 class Settled(NamedTuple):
@@ -148,22 +171,9 @@ class Lockstep:
 
     def branch(self, points: Array) -> Integers:
         """Number each point by the signs and orders that tell mirror images apart."""
-        separable = self.separable
-        signed = [n not in separable.positions for n in separable.nonlinear]
-        marks = [
-            *(points[: len(signed)][signed] > 0),
-            *(points[a] > points[b] for a, b in ordered_pairs(separable)),
-        ]
-        if (height := separable.model.height) and len(points) > len(signed):
-            marks.append(
-                Program([height], separable.names).bind({})(list(points))[0] > 0
-            )
-        return np.asarray(
-            sum(
-                (mark << k for k, mark in enumerate(marks)),
-                np.zeros(points.shape[1], np.int64),
-            )
-        )
+        each = enumerate(marks(self.separable, list(points)))
+        zeros = np.zeros(points.shape[1], np.int64)
+        return np.asarray(sum((mark << place for place, mark in each), zeros))
 
     def starts(self, lent: Array, lenders: Integers, seed: int) -> Array:
         """Return thetas to try, one to a column: those lent, and guesses like them."""
@@ -213,45 +223,44 @@ class Lockstep:
     def settled(self, thetas: Array, places: Integers) -> Settled:
         """Descend from each group's best start; keep those that end convincingly."""
         slab, width = self._slab(places), len(self.separable.names)
-        target, ones = slab.weighted(slab.response), slab.weighted(1.0)
-        weight = np.broadcast_to(np.square(ones).sum(axis=0), len(places))
-        sizes = np.einsum("ig,ig->g", target, target)
-        centred = target - ones * (np.einsum("ig,ig->g", target, ones) / weight)
-        total = np.einsum("ig,ig->g", centred, centred)
-
-        points, squares, variances = slab.descended(slab.best(thetas))
+        groups = np.arange(len(places))
+        points, squares = slab.screened(
+            np.repeat(groups, thetas.shape[1]), np.tile(thetas, len(places))
+        )
+        best = squares.reshape(len(places), -1).argmin(axis=1)
+        ended = slab.descended(groups, points[:, best + groups * thetas.shape[1]])
+        points, variances, report = ended.points, ended.variances, Report(*ended.report)
+        squares, inflation, total, weight, *_ = report
+        is_minimum = inflation < MOST_INFLATION
+        is_usual = self._is_usual(points)
         for mirrored in self._mirrors():
-            astray = np.flatnonzero(~self._is_usual(points) & np.isfinite(squares))
-            if len(astray):
-                other = slab.only(astray).descended(mirrored(points[:, astray]))
-                is_same = self._is_usual(other.points) & (
-                    other.squares <= squares[astray] * (1 + 1e-9)
+            if len(astray := np.flatnonzero(is_minimum & ~is_usual)):
+                other = slab.descended(
+                    astray, slab.screened(astray, mirrored(points[:, astray]))[0]
+                )
+                there = Report(*other.report)
+                is_same = (
+                    self._is_usual(other.points)
+                    & (there.squares <= squares[astray] * (1 + 1e-9))
+                    & (there.inflation < MOST_INFLATION)
                 )
                 points[:, astray[is_same]] = other.points[:, is_same]
                 variances[:, astray[is_same]] = other.variances[:, is_same]
+                is_usual[astray[is_same]] = True
         dof, lowest = self.counts[places] - width, self.lowest[places]
-        margin = squares / dof + 1e-26 * sizes
-        is_lowest = np.isfinite(variances).all(axis=0) & (
-            squares < lowest + SAME * margin
-        )
+        margin = squares / dof + 1e-26 * total
+        is_lowest = is_minimum & (squares < lowest + SAME * margin)
         # Two descents may end in one false minimum, but that fits unusually badly.
         is_typical = (squares / dof < 3 * self.usual[0]) | (
             squares / total < 1.5 * self.usual[1]
         )
         is_confirmed = (squares > lowest - SAME * margin) & is_typical
-        if len(self.separable.predictors) == 1:
-            errors = slab.weighted(
-                slab.response
-                - self.separable.tangent.bind(slab.values)(list(points))[-1]
-            )
-            drift = np.einsum("ig,ig->g", errors[1:], errors[:-1])
-            is_noise = (drift < 2.5 * squares / np.sqrt(dof)) & (
-                np.square(errors).max(axis=0) < 16 * squares / dof
-            )
-            is_confirmed |= is_noise & (dof >= FEWEST_TO_JUDGE) & (squares < total / 4)
+        is_confirmed |= is_noise(
+            self.separable, points, variances, report, dof, LOOSELY
+        )
         self.lowest[places] = np.fmin(lowest, squares)
         is_clear = total - squares > DECISIVE * (2 + len(thetas) / 2) * margin
-        kept = is_lowest & is_confirmed & is_clear & self._is_usual(points)
+        kept = is_lowest & is_confirmed & is_clear & is_usual & in_range(report)
         rss, total = squares[kept], total[kept]
         variation = Variation(
             rss,
@@ -268,31 +277,19 @@ class Lockstep:
         return Settled(places[kept], points[:, kept], variances[:, kept], variation)
 
     def _slab(self, places: Integers) -> Slab:
-        counts, numbers, predictors = (
-            self.counts[places],
-            self.numbers,
-            self.separable.predictors,
-        )
-        steps = np.arange(counts.max())[:, None]
-        rows, is_row = (
-            self.bounds[places] + np.minimum(steps, counts - 1),
-            steps < counts,
-        )
-        if len(predictors) == 1:
-            along = np.where(is_row, numbers.values[predictors[0]][0][rows], np.inf)
-            if (along[1:] < along[:-1]).any():
-                rows = np.take_along_axis(rows, np.argsort(along, 0, "stable"), 0)
-
-        def compact(array: Array) -> Array:
-            return array[:, :1].copy() if (array == array[:, :1]).all() else array
-
-        values = {
-            f: (compact(numbers.values[f][0][rows]), None)
-            for f in self.problem.model.inputs
-        }
+        counts, numbers = self.counts[places, None], self.numbers
+        steps = np.arange(counts.max())
+        rows = self.bounds[places, None] + np.minimum(steps, counts - 1)
+        is_row = steps < counts
+        along = numbers.values[self.separable.predictors[0]][0][rows]
+        if (along[:, 1:] < along[:, :-1]).any():
+            order = np.where(is_row, along, np.inf).argsort(axis=1)
+            rows = np.take_along_axis(rows, order, 1)
+        inputs = self.problem.model.inputs
+        values = {field: (numbers.values[field][0][rows], None) for field in inputs}
         roots: Any = None if is_row.all() else is_row * 1.0
         if numbers.root_weight is not None:
-            roots = compact(numbers.root_weight[rows] * is_row)
+            roots = numbers.root_weight[rows] * is_row
         return Slab(self.separable, values, self.response[rows], roots)
 
     def _is_usual(self, points: Array) -> Any:

@@ -14,23 +14,28 @@ from leastwise.fitting.nonlinear.candidates import (
     DECISIVE,
     Candidates,
     candidates,
-    is_implicit,
     reweighted,
     without_spikes,
 )
 from leastwise.fitting.nonlinear.corners import cornered, golden_section, lacks_slope
+from leastwise.fitting.nonlinear.direct import MOST_ROWS, fit_directly
 from leastwise.fitting.nonlinear.objective import ROUNDING, Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed, prominence
 from leastwise.fitting.nonlinear.polish import polish
-from leastwise.fitting.nonlinear.search import is_simple
-from leastwise.fitting.nonlinear.separable import Separable, separable_of
+from leastwise.fitting.nonlinear.separable import (
+    Separable,
+    is_implicit,
+    is_simple,
+    separable_of,
+)
+from leastwise.fitting.nonlinear.slab import suits_kernels
 from leastwise.fitting.nonlinear.symmetry import conventional
 from leastwise.inference.record import Record, with_held
 from leastwise.inference.statistics import f_p_value
 from leastwise.problem.arguments import Problem, measured_columns
 from leastwise.problem.rows import too_few_rows
 from leastwise.problem.sample import Sampling
-from leastwise.problem.usable_rows import Numbers
+from leastwise.problem.usable_rows import Numbers, joined
 from leastwise.solve.jit import Array
 
 SAMPLE_ROWS = 2**11
@@ -45,10 +50,20 @@ UNCONFIRMED = (
 
 
 @np.errstate(all="ignore")
-def fit_nonlinear(problem: Problem, start: Mapping[str, float]) -> Record:
-    """Return the lowest minimum that can be found, or refuse if it is no true one."""
+def fit_nonlinear(
+    problem: Problem, start: Mapping[str, float], numbers: Numbers | None = None
+) -> Record:
+    """Return the lowest minimum that can be found, or refuse if it is no true one.
+
+    `numbers` are all the rows, if the caller has them at hand.
+    """
     separable = separable_of(problem.model, problem.constraints)
     robust = problem.loss.is_robust
+    is_small = numbers or (problem.rows.table.length or math.inf) <= MOST_ROWS
+    if is_small and suits_kernels(separable) and not (robust or problem.has_sigma_x):
+        numbers = numbers or joined(list(problem.rows.map(lambda some: some)))
+        if direct := fit_directly(problem, separable_of(problem.model), numbers, start):
+            return direct
     notes = []
     if is_implicit(separable):
         name = measured_columns(problem.model)[0]

@@ -9,11 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from leastwise.fitting.nonlinear.corners import best_nearby
 from leastwise.fitting.nonlinear.objective import Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.search import distinct, has_waves, is_hasty, search
-from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.fitting.nonlinear.search import distinct, is_hasty, search
+from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_implicit
 from leastwise.fitting.robust_scale import NORMAL_MEDIAN
-from leastwise.models import expression as tree
-from leastwise.models.expression import Variable
 from leastwise.problem.loss import Loss
 from leastwise.problem.sample import Sample
 
@@ -107,13 +105,6 @@ def candidates(
         and not rough.same(guessed[0], guessed[1])
     )
     return Candidates(kept, own, clear, rugged or has_waves(separable), doubtful)
-
-
-def is_implicit(separable: Separable) -> bool:
-    """Whether the response also stands on the right, where it could explain itself."""
-    return set(tree.names(Variable, separable.model.response)) <= set(
-        separable.predictors
-    )
 
 
 def without_spikes(separable: Separable, sample: Observed, effort: int) -> Observed:

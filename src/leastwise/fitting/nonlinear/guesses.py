@@ -15,13 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leastwise.fitting.nonlinear.observed import Observed, prominence
-from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.fitting.nonlinear.separable import WAVES, Separable, has_waves
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import UFUNCS, evaluate
 from leastwise.models.expression import Expression, Operation, Parameter, Variable
 from leastwise.solve.jit import Array
 
-WAVES = ("sin", "cos", "tan")
 LOGARITHM_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
 MOST_RADIANS = 3_000.0
 
@@ -260,6 +259,11 @@ class Guesser:
 
     def _signs(self, positive: float) -> Array:
         return self._either(positive, 1.0, -1.0)
+
+
+def guess_count(separable: Separable, free: int, effort: int) -> int:
+    """Return how many guesses so many free parameters need."""
+    return 48 * min(free, 4) ** 2 * effort + (2_000 if has_waves(separable) else 0)
 
 
 def _finite_ends(values: Array) -> Array:

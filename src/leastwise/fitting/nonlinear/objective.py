@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.fitting.nonlinear.separable import Separable, has_waves
 from leastwise.models import expression as tree
 from leastwise.models.expression import Parameter
 from leastwise.solve.jit import Array
+from leastwise.solve.many_curves import Report
 from leastwise.solve.varpro import (
     Projection,
     leftover_squares,
@@ -22,9 +23,51 @@ from leastwise.solve.varpro import (
 CELLS_AT_ONCE = 2**14
 #: A sum of squares below this is rounding, in a response of size 1.
 ROUNDING = 1e-26
-FEWEST_TO_JUDGE = 40
 #: Sums of squares closer than this many residual variances are equal.
 SAME = 1e-4
+
+
+class Scrutiny(NamedTuple):
+    """How closely residuals are looked at, before they are taken for noise."""
+
+    #: The standard errors by which neighbours may be correlated.
+    drift: float
+    #: With fewer degrees of freedom, they cannot show that a lower minimum exists.
+    fewest: int
+
+
+#: For a minimum that nothing else speaks for, and for one that something does.
+STRICTLY, LOOSELY = Scrutiny(1.0, 40), Scrutiny(2.5, 20)
+
+
+def is_noise(
+    separable: Separable,
+    point: Any,
+    variances: Any,
+    report: Report,
+    dof: Any,
+    scrutiny: Scrutiny,
+) -> Any:
+    """Whether residuals, in the order of the one predictor, have no shape left.
+
+    The `variances` are of the parameters, for errors of size 1. Each number may be an
+    array, with an entry for each group.
+    """
+    variance, root = report.squares / dof, dof**0.5
+    found = (
+        (report.drift < scrutiny.drift * root * variance)
+        & (report.largest < (16 + 0.06 * root) * variance)
+        & (report.squares < report.total / 4)
+        & (dof >= scrutiny.fewest)
+        & (len(separable.predictors) == 1)
+    )
+    # A shape worth a few times that root, in variances, could hide from those tests,
+    # and a quick wave of any size. A peak or a wave that explains no more may be sitting
+    # on noise, while the real one is missed.
+    hidden = (dof if has_waves(separable) else 8 * root) * variance
+    for place in separable.heights:
+        found &= point[place] * point[place] > hidden * variances[place]
+    return found
 
 
 class Minimum(NamedTuple):
@@ -154,18 +197,24 @@ class Objective:
 
     def leaves_only_noise(self, minimum: Minimum) -> bool:
         """Whether the residuals scatter along the one predictor, with no shape left."""
-        predictors = self.separable.predictors
-        if len(predictors) != 1 or self.dof < FEWEST_TO_JUDGE or not minimum.converged:
+        separable, point = self.separable, minimum.point
+        if len(separable.predictors) != 1 or not minimum.converged:
             return False
         if minimum.squares < ROUNDING:
-            return True
-        order = np.argsort(self.sample.numbers.values[predictors[0]][0])
-        left = (self.target - self.fitted(minimum.point))[order]
-        return bool(
-            left[1:] @ left[:-1] < minimum.squares / np.sqrt(self.dof)
-            and np.square(left).max() < 16 * minimum.squares / self.dof
-            and minimum.squares < self.spread_squares / 4
-        )
+            return self.dof >= STRICTLY.fewest
+        order = np.argsort(self.sample.numbers.values[separable.predictors[0]][0])
+        left = (self.target - self.fitted(point))[order]
+        variances = np.zeros(len(point))
+        if separable.heights:
+            slopes = self.jacobian(point)
+            for place in separable.heights:
+                own = project(np.delete(slopes, place, 0), slopes[place])
+                variances[place] = (
+                    1 / (own.residuals @ own.residuals) if own else np.inf
+                )
+        drift, largest = left[1:] @ left[:-1], np.square(left).max()
+        report = Report(minimum.squares, 1.0, self.spread_squares, 1.0, drift, largest)
+        return bool(is_noise(separable, point, variances, report, self.dof, STRICTLY))
 
     def beats(self, squares: float, rival: float, margin: float) -> bool:
         """Whether `squares` is below its rival by `margin` residual variances."""

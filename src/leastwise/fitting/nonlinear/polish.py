@@ -12,6 +12,7 @@ from leastwise.fitting.gauss_newton import (
 from leastwise.fitting.nonlinear import refusals
 from leastwise.fitting.nonlinear.objective import Objective
 from leastwise.fitting.nonlinear.separable import tangent_design
+from leastwise.fitting.nonlinear.tangent import with_slopes
 from leastwise.inference.curve import Curve
 from leastwise.inference.record import Record, iterated_record
 from leastwise.models import expression as tree
@@ -38,8 +39,7 @@ class Curves:
         self.advance = objective.advance
 
     def linearised(self, point: Array) -> Linearised:
-        rows, program = self.rows, self.separable.features
-        names, response = self.separable.jacobian_names, self.separable.model.response
+        rows, response = self.rows, self.separable.model.response
 
         def linearised(numbers: Numbers) -> tuple[Numbers, Array]:
             (high, low), rise = rows.compute(response, numbers), None
@@ -48,16 +48,10 @@ class Curves:
                 numbers, rise = nearest_points(
                     self.separable.model, params, numbers, high
                 )
-            *jacobian, fitted = program.bind(numbers.values)(list(point))
-            values = dict(numbers.values)
-            for name, slope in zip(names, jacobian, strict=True):
-                values[name] = (
-                    slope if np.ndim(slope) else np.full(len(high), slope),
-                    None,
-                )
+            numbers, fitted = with_slopes(self.separable, numbers, point)
             residuals = high - fitted if low is None else (high - fitted) + low
             residuals = residuals if rise is None else residuals + rise
-            return numbers._replace(values=values), residuals
+            return numbers, residuals
 
         return linearised
 

@@ -1,17 +1,28 @@
 """Looks for the lowest minimum: scores many guesses, and descends from the best."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
 
-from leastwise.fitting.nonlinear.guesses import WAVES, Guesser, most_radians, repeated
+from leastwise.fitting.nonlinear.guesses import (
+    Guesser,
+    guess_count,
+    most_radians,
+    repeated,
+)
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
-from leastwise.fitting.nonlinear.separable import Separable, components, like_terms
+from leastwise.fitting.nonlinear.separable import (
+    Separable,
+    angles,
+    components,
+    has_waves,
+    is_simple,
+    like_terms,
+)
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate
-from leastwise.models.expression import Expression, Operation, Parameter
+from leastwise.models.expression import Parameter
 from leastwise.models.program import Program
 from leastwise.solve.jit import Array
 
@@ -35,7 +46,7 @@ def search(
     separable, random = objective.separable, np.random.default_rng(effort)
     free = sum(name not in held for name in separable.nonlinear)
     parts = [part for part in components(separable) if not part <= held.keys()]
-    count = _guess_count(separable, free, effort)
+    count = guess_count(separable, free, effort)
     hasty = is_hasty(separable, effort) and len(parts) == 1
     found, budget = ([known], MOST_DESCENTS // 4) if known else ([], MOST_DESCENTS)
     for done in range(MOST_ROUNDS):
@@ -54,7 +65,7 @@ def search(
             pairs = zip(separable.nonlinear, best.point, strict=False)
             kept = {name: value for name, value in pairs if name not in part} | {**held}
             lacking = objective.unexplained(best.point, part)
-            some = _guess_count(separable, len(part - held.keys()), effort)
+            some = guess_count(separable, len(part - held.keys()), effort)
             again = _descents(objective, kept, some, 2, random, lacking)
             found += [
                 m for m in again if objective.beats(m.squares, best.squares, SAME)
@@ -87,33 +98,6 @@ def distinct(objective: Objective, minima: list[Minimum]) -> list[Minimum]:
 def is_hasty(separable: Separable, effort: int) -> bool:
     """Whether a minimum that leaves only noise ends the search: none is much lower."""
     return effort == 1 and not has_waves(separable)
-
-
-def is_simple(separable: Separable) -> bool:
-    """Whether guesses lie so densely that the best one is in the best valley."""
-    return len(separable.nonlinear) == 1 and not (
-        has_waves(separable) or separable.positions
-    )
-
-
-def has_waves(separable: Separable) -> bool:
-    """Whether a parameter sets a frequency or phase, which makes many minima."""
-    return bool(_angles(separable))
-
-
-@lru_cache(maxsize=64)
-def _angles(separable: Separable) -> list[Expression]:
-    return [
-        node.operands[0]
-        for node in tree.walk(separable.model.prediction)
-        if isinstance(node, Operation)
-        and node.operator in WAVES
-        and tree.names(Parameter, node)
-    ]
-
-
-def _guess_count(separable: Separable, free: int, effort: int) -> int:
-    return 48 * min(free, 4) ** 2 * effort + (2_000 if has_waves(separable) else 0)
 
 
 def _descents(
@@ -159,15 +143,13 @@ def _split(objective: Objective, best: Minimum) -> Iterator[Minimum]:
 def _is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:
     """Whether a descent has leapt to a wave too quick for the rows to show."""
     separable, sample = objective.separable, objective.sample
-    free = [
-        a for a in _angles(separable) if set(tree.names(Parameter, a)) - held.keys()
-    ]
+    free = [a for a in angles(separable) if set(tree.names(Parameter, a)) - held.keys()]
     if not free:
         return False
-    angles = Program(free, separable.names).bind(sample.numbers.values)(
+    swept = Program(free, separable.names).bind(sample.numbers.values)(
         list(found.point)
     )
-    return bool(max(map(np.ptp, angles)) > most_radians(separable, sample))
+    return bool(max(map(np.ptp, swept)) > most_radians(separable, sample))
 
 
 def _guesses(

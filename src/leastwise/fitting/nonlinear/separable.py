@@ -25,6 +25,7 @@ from leastwise.tables.numeric import DOUBLE_ROUNDING
 
 MAX_PARAMETERS = 60
 MAX_OPERATIONS = 1_000
+WAVES = ("sin", "cos", "tan")
 KINKS = ("abs", "min", "max", *tree.COMPARISONS)
 
 
@@ -76,6 +77,13 @@ class Separable:
         self.along = (
             self.predictors[0] if self.positions and len(self.predictors) == 1 else None
         )
+        #: The places of the linear parameters that scale such a feature, or a wave.
+        placing = self.positions.keys() | tree.names(Parameter, *angles(self))
+        self.heights = [
+            place
+            for place, term in enumerate(self.terms[:-1], len(self.nonlinear))
+            if placing.intersection(tree.names(Parameter, term))
+        ]
         self.powers_of_data = [
             node
             for node in operations
@@ -197,3 +205,33 @@ def like_terms(separable: Separable) -> list[tuple[Integers, int]]:
         for places in kinds.values()
         if len(places) > 1
     ]
+
+
+def is_simple(separable: Separable) -> bool:
+    """Whether guesses lie so densely that the best one is in the best valley."""
+    return len(separable.nonlinear) == 1 and not (
+        has_waves(separable) or separable.positions
+    )
+
+
+def has_waves(separable: Separable) -> bool:
+    """Whether a parameter sets a frequency or phase, which makes many minima."""
+    return bool(angles(separable))
+
+
+@lru_cache(maxsize=64)
+def angles(separable: Separable) -> list[Expression]:
+    return [
+        node.operands[0]
+        for node in tree.walk(separable.model.prediction)
+        if isinstance(node, Operation)
+        and node.operator in WAVES
+        and tree.names(Parameter, node)
+    ]
+
+
+def is_implicit(separable: Separable) -> bool:
+    """Whether the response also stands on the right, where it could explain itself."""
+    return set(tree.names(Variable, separable.model.response)) <= set(
+        separable.predictors
+    )

@@ -6,19 +6,24 @@ put.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, combinations, pairwise
 from typing import Any
 
 import numpy as np
 
-from leastwise.fitting.nonlinear.guesses import WAVES
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
-from leastwise.fitting.nonlinear.separable import Separable, components, like_terms
+from leastwise.fitting.nonlinear.separable import (
+    WAVES,
+    Separable,
+    components,
+    like_terms,
+)
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Expression, Operation, Parameter
+from leastwise.models.program import Bound, Program
 from leastwise.solve.jit import Array
 from leastwise.solve.varpro import leftover_squares
 
@@ -32,17 +37,60 @@ def conventional(
     zero, like terms are in rising order and a written difference is positive. So fits
     to like data, as of groups, all take the same branch.
     """
-    if objective.separable.model.function:
-        return minimum
-    if (
-        len(objective.separable.nonlinear) > 1
-        or minimum.point[0] < 0
-        or _phases(objective.separable)
+    separable = objective.separable
+    if separable.model.function or is_conventional(
+        separable, minimum.point.tolist(), start
     ):
-        minimum = _usual(objective, minimum)
-    if objective.separable.model.height:
+        return minimum
+    minimum = _usual(objective, minimum)
+    if separable.model.height:
         minimum = _upright(objective, minimum)
     return _nearest(objective, minimum, start) if start else minimum
+
+
+def is_conventional(
+    separable: Separable, values: list[float], start: Mapping[str, float]
+) -> bool:
+    """Whether the signs and the order of a point show that it needs no change."""
+    names, count = separable.names, len(separable.nonlinear)
+    if not start:
+        return not _phases(separable) and all(marks(separable, values))
+    if not start.keys() >= set(separable.nonlinear):
+        return False
+    wanted = [start.get(name, value) for name, value in zip(names, values, strict=True)]
+    if any(abs(values[k] - wanted[k]) > np.pi / 2 for k in _phases(separable)):
+        return False
+    if separable.model.height and not all(marks(separable, wanted)):
+        return False
+    # Plateaus, such as a top and a bottom, may trade places.
+    linear = [(0.0, 0.0), *zip(values[count:], wanted[count:], strict=True)]
+    return marks(separable, values) == marks(separable, wanted) and all(
+        (a - b) * (c - d) >= 0 for (a, c), (b, d) in combinations(linear, 2)
+    )
+
+
+def marks(separable: Separable, values: Sequence[Any]) -> list[Any]:
+    """Return the signs and orders that tell mirror images apart; usually all true.
+
+    `values` are a point or a theta, and each may be an array.
+    """
+    signed, pairs, height = _marked(separable)
+    found = [values[place] > 0 for place in signed]
+    found += [values[larger] > values[smaller] for larger, smaller in pairs]
+    if height and len(values) > len(separable.nonlinear):
+        found.append(height(values)[0] > 0)
+    return found
+
+
+@lru_cache(maxsize=64)
+def _marked(
+    separable: Separable,
+) -> tuple[list[int], list[tuple[int, int]], Bound | None]:
+    names, height = separable.nonlinear, separable.model.height
+    unsigned = [*separable.positions, *(names[k] for k in _phases(separable))]
+    signed = [k for k, name in enumerate(names) if name not in unsigned]
+    program = Program([height], separable.names).bind({}) if height else None
+    return signed, ordered_pairs(separable), program
 
 
 def _upright(objective: Objective, minimum: Minimum) -> Minimum:
@@ -62,8 +110,8 @@ def _upright(objective: Objective, minimum: Minimum) -> Minimum:
 
 
 def ordered_pairs(separable: Separable) -> list[tuple[int, int]]:
-    """Return the places of parameters whose order tells one branch from another."""
-    keys = (places[:, key].tolist() for places, key in like_terms(separable))
+    """Return pairs of places whose order tells branches apart, the larger first."""
+    keys = (places[::-1, key].tolist() for places, key in like_terms(separable))
     return [*_swappable(separable), *(pair for each in keys for pair in pairwise(each))]
 
 

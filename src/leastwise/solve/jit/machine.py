@@ -4,6 +4,7 @@ Only `add_up` and `add_products` may be reordered. Nothing else has fast-math fl
 which would optimise compensated arithmetic away.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -13,7 +14,7 @@ from llvmlite import ir
 from numba import extending
 from numba.core.compiler_lock import global_compiler_lock as global_compiler_lock
 
-from leastwise.solve.jit import Columns, Integers, primitives
+from leastwise.solve.jit import Columns, Integers, elementary, primitives
 from leastwise.solve.jit.cache import keep_on_disk
 
 R = TypeVar("R")
@@ -99,7 +100,8 @@ def _thinned(columns: Any, step: Any) -> Any:
 
 
 def _means(primitive: Callable[..., Any], meaning: Callable[..., Any]) -> None:
-    extend.overload(primitive, strict=False)(lambda *types: meaning)
+    options = {"error_model": "numpy", "forceinline": True}
+    extend.overload(primitive, options, strict=False)(lambda *types: meaning)
 
 
 # Unsigned indices spare the test for a negative one, which would stop vectorisation.
@@ -119,6 +121,11 @@ _means(primitives.add_up, lambda total, terms: _summed(total, terms, 1.0))
 _means(primitives.add_products, lambda total, left, right: _summed(total, left, right))
 _means(primitives.product_minus, lambda a, b, c: _fused(a, b, -c))
 _means(primitives.shifted, lambda a, b, c: _fused(a, b, -c))
-
-
-_means(primitives.unless, lambda condition, value: 0.0 if condition else value)
+_means(primitives.where, lambda test, value, other: value if test else other)
+_means(primitives.block_cells, lambda: 400)
+_means(primitives.for_rows, lambda value: value)
+_means(primitives.add_row_products, lambda total, a, b: _summed(total, a, b))
+_means(primitives.row_maximum, lambda so_far, value: max(so_far, value))
+_means(primitives.exponential, elementary.exponential)
+_means(primitives.logarithm, elementary.logarithm)
+_means(primitives.error_function, lambda value: math.erf(value))

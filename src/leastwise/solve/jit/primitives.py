@@ -23,6 +23,11 @@ def block_rows(cached: int) -> int:
     return 8192
 
 
+def block_cells() -> int:
+    """The rows of all the problems that one instruction should work on."""
+    return 2**14
+
+
 def present(columns: Columns, index: int) -> bool:
     """Whether the column was given."""
     return columns[index] is not None
@@ -55,6 +60,21 @@ def add_products(total: Any, left: Any, right: Any) -> Any:
     return total + np.dot(left, right)
 
 
+def add_row_products(total: Any, left: Any, right: Any) -> Any:
+    """The same for each of several problems, whose rows are the last axis."""
+    return total + np.vecdot(left, right)
+
+
+def row_maximum(so_far: Any, values: Any) -> Any:
+    """Raise each problem's maximum to that of these rows."""
+    return np.maximum(so_far, values.max(axis=-1))
+
+
+def for_rows(value: Any) -> Any:
+    """Return a number for each problem in the form that applies to all of its rows."""
+    return value[:, None]
+
+
 def shifted(a: Any, b: Any, c: Any) -> Any:
     """Return a*b - c, where it does not matter whether the product is rounded."""
     return a * b - c
@@ -70,6 +90,23 @@ def product_minus(a: Any, b: Any, c: Any) -> Any:
     return (product - c) + (error + a_low * b_low)
 
 
-def unless(condition: Any, value: Any) -> Any:
-    """Return the value, or 0 where the condition holds."""
-    return np.where(condition, 0.0, value)
+def where(condition: Any, value: Any, otherwise: Any) -> Any:
+    """Choose between two values that have both been computed, without a branch."""
+    return np.where(condition, value, otherwise)
+
+
+def exponential(values: Any) -> Any:
+    """Return e to these powers."""
+    return np.exp(values)
+
+
+def logarithm(values: Any) -> Any:
+    """Return natural logarithms."""
+    return np.log(values)
+
+
+def error_function(values: Any) -> Any:
+    """Return erf."""
+    from scipy.special import erf
+
+    return erf(values)

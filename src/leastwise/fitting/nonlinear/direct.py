@@ -1,0 +1,204 @@
+"""Fits a smooth curve to a small table in two or three calls of the kernels.
+
+It answers only where the minimum is beyond doubt, and leaves all else to `attempts`,
+which also words every refusal.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from leastwise.fitting.nonlinear import refusals
+from leastwise.fitting.nonlinear.guesses import Guesser, guess_count
+from leastwise.fitting.nonlinear.objective import (
+    LOOSELY,
+    SAME,
+    STRICTLY,
+    Minimum,
+    Objective,
+    is_noise,
+)
+from leastwise.fitting.nonlinear.observed import Observed
+from leastwise.fitting.nonlinear.separable import Separable, components, has_waves
+from leastwise.fitting.nonlinear.slab import SCREENED_ROWS, Slab, in_range
+from leastwise.fitting.nonlinear.symmetry import conventional, is_conventional
+from leastwise.fitting.nonlinear.tangent import TangentRecord
+from leastwise.models import expression as tree
+from leastwise.models.evaluate import Values
+from leastwise.models.expression import Field
+from leastwise.problem.arguments import Problem
+from leastwise.problem.sample import Sample
+from leastwise.problem.usable_rows import Numbers
+from leastwise.solve.jit import Array
+from leastwise.solve.many_curves import Report
+
+MOST_ROWS = 2**14
+DESCENTS = 4
+#: Past this variance inflation, plain sums may stop a descent short of the minimum.
+MOST_INFLATION = 1e9
+#: A curve that explains this many residual variances for each parameter is no chance.
+CLEAR = 50.0
+
+
+class Ending(NamedTuple):
+    """Where one descent stopped."""
+
+    point: list[float]
+    variances: list[float]
+    report: Report
+
+
+def fit_directly(
+    problem: Problem, separable: Separable, numbers: Numbers, start: Mapping[str, float]
+) -> TangentRecord | None:
+    """Return the fit to these rows, which are all that there are; None if in doubt.
+
+    The model must suit the kernels, and the caller silences NumPy's warnings.
+    """
+    own = [[start[name]] for name in separable.nonlinear if name in start]
+    dof = numbers.length - len(separable.names)
+    if dof < 3 or (start and len(own) < len(separable.nonlinear)):
+        return None
+    # Sorted for the test of the residuals; and a copy, which the record can keep.
+    numbers = numbers.take(numbers.values[separable.predictors[0]][0].argsort())
+    response, low = problem.rows.compute(problem.model.response, numbers)
+    if low is not None or any(low is not None for _, low in numbers.values.values()):
+        return None
+    slab = Slab(separable, numbers.values, response, numbers.root_weight)
+    endings = _descents(slab, np.array(own), 1) if own else []
+    lowest = _convincing(separable, endings, dof, bool(own))
+    if not lowest and _has_few_minima(separable):
+        endings += _descents(slab, _guesses(separable, numbers, response), DESCENTS)
+        lowest = _convincing(separable, endings, dof, bool(own))
+    if not lowest:
+        return None
+    refusals.check_domain(problem.rows, separable, numbers)
+    usual = (e for e in lowest if is_conventional(separable, e.point, start))
+    if (chosen := next(usual, None)) is None:
+        objective, chosen = (
+            Objective(separable, _observed(numbers, response)),
+            lowest[0],
+        )
+        share = chosen.report.squares / numbers.length / objective.unit**2
+        minimum = Minimum(share, np.array(chosen.point), True)
+        if (moved := conventional(objective, minimum, start)) is not minimum:
+            (chosen,) = _descents(slab, moved.point[: slab.count, None], 1)
+            if not chosen.report.inflation < MOST_INFLATION:
+                return None
+    if problem.constraints.ranges:
+        least, most = problem.constraints.limits(separable.names)
+        if not ((least < chosen.point) & (chosen.point < most)).all():
+            return None
+    return TangentRecord(problem, separable, numbers, chosen.point, chosen.report)
+
+
+def _descents(slab: Slab, thetas: Array, count: int) -> list[Ending]:
+    """Deal thetas, one to a column, into so many hands; descend from the best of each."""
+    groups = np.zeros(thetas.shape[1], np.int64)
+    points, squares = slab.screened(groups, thetas)
+    if count < len(groups):
+        best = squares.reshape(-1, count).argmin(axis=0) * count + np.arange(count)
+        points, groups = points.take(best, 1), groups[:count]
+    points, variances, report, _ = slab.descended(groups, points)
+    reports = map(Report._make, report.T.tolist())
+    return list(map(Ending, points.T.tolist(), variances.T.tolist(), reports))
+
+
+def _convincing(
+    separable: Separable, endings: list[Ending], dof: int, is_guided: bool
+) -> list[Ending]:
+    """Return those that reached the lowest minimum, if no lower one is to be expected.
+
+    If `is_guided`, the first is from the caller's start, and must be among them.
+    """
+    if not (endings and in_range(endings[0].report)):
+        return []
+    least, total = min([e.report.squares for e in endings]), endings[0].report.total
+    variance = least / dof + 1e-26 * total
+    lowest = [
+        ending
+        for ending in endings
+        if ending.report.inflation < MOST_INFLATION
+        and ending.report.squares < least + SAME * variance
+    ]
+    if not lowest or (is_guided and lowest[0] is not endings[0]):
+        return []
+    if total - least < CLEAR * len(separable.names) * variance:
+        return []
+    is_single = len(components(separable)) == 1
+    if len(lowest) > 2 and is_single and not separable.positions:
+        return lowest
+    scrutiny = LOOSELY if lowest[1:] or (is_guided and is_single) else STRICTLY
+    return lowest if is_noise(separable, *lowest[0], dof, scrutiny) else []
+
+
+def _has_few_minima(separable: Separable) -> bool:
+    is_rugged = separable.positions and len(components(separable)) > 1
+    return not (is_rugged or has_waves(separable))
+
+
+def _guesses(separable: Separable, numbers: Numbers, response: Array) -> Array:
+    """Return thetas for rows that are in the order of their first predictor.
+
+    Drawing them costs more than the fit. So they are drawn for a rounded outline of
+    the data, and serve again for all data with that outline.
+    """
+    if len(separable.model.inputs) > 1:
+        few = np.arange(0, numbers.length, numbers.length // SCREENED_ROWS + 1)
+        return _drawn(separable, _observed(numbers.take(few), response[few]))
+    levels: tuple[float, ...] = (1.0,)
+    if _follows_response(separable):
+        some = response[np.arange(5) * (len(response) - 1) // 4].tolist()
+        levels = _rounded(some, 4)
+    x = numbers.values[separable.predictors[0]][0]
+    low, middle, high = x.item(0), x.item(len(x) // 2), x.item(-1)
+    if low >= 0 and 0 < middle < high / 8:
+        ends = x.item(x.searchsorted(0.0, "right")) / 2, high
+        powers = tuple(math.frexp(end)[1] for end in ends)
+        return _guesses_for(separable, powers, levels, is_geometric=True)
+    return _guesses_for(
+        separable, _rounded([low, high], 16), levels, is_geometric=False
+    )
+
+
+def _rounded(values: list[float], steps: int) -> tuple[float, ...]:
+    """Move values to the middles of about so many steps that span them."""
+    step = math.ldexp(1 / steps, math.frexp(max(values) - min(values))[1])
+    return tuple([(value // step + 0.5) * step for value in values])
+
+
+@lru_cache(maxsize=64)
+def _follows_response(separable: Separable) -> bool:
+    """Whether a part of the curve has no linear parameter to give it its size."""
+    return bool(tree.names(tree.Parameter, separable.terms[-1]))
+
+
+@lru_cache(maxsize=256)
+def _guesses_for(
+    separable: Separable,
+    ends: tuple[float, ...],
+    levels: tuple[float, ...],
+    *,
+    is_geometric: bool,
+) -> Array:
+    """Draw for x between two ends, or powers of 2, and y through evenly spaced levels."""
+    x, shares = np.linspace([ends[0], 0], [ends[1], len(levels) - 1], SCREENED_ROWS).T
+    values: dict[Field, Values] = {
+        separable.predictors[0]: (2**x if is_geometric else x, None)
+    }
+    response = np.interp(shares, np.arange(len(levels)), levels)
+    return _drawn(separable, _observed(Numbers(values, None, len(x)), response))
+
+
+def _drawn(separable: Separable, sample: Observed) -> Array:
+    count = guess_count(separable, min(len(separable.nonlinear), 2), 1)
+    random = np.random.default_rng(0)
+    guesser = Guesser(separable, sample, count, {}, random, sample.response)
+    return np.ascontiguousarray(guesser.thetas().T)
+
+
+def _observed(numbers: Numbers, response: Array) -> Observed:
+    return Observed(Sample(numbers, np.ones(numbers.length)), response)

@@ -1,0 +1,112 @@
+"""The rows of one or more small groups, laid side by side for the kernels."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_implicit
+from leastwise.models.bytecode import assemble, can_assemble, data_parts
+from leastwise.models.evaluate import Values, evaluate
+from leastwise.models.expression import Expression, Field, Variable
+from leastwise.solve.jit import Array, Integers, compiler
+from leastwise.solve.many_curves import Report, descend_all, screen
+
+TRIALS = 60
+#: Guesses are compared on about this many of a group's rows.
+SCREENED_ROWS = 128
+
+
+class Endings(NamedTuple):
+    """Where descents stopped. Arrays end in an axis of descents, but for residuals."""
+
+    points: Array
+    #: The diagonal of the inverse of the Gram matrix.
+    variances: Array
+    #: The fields of a `Report`, one to a row.
+    report: Array
+    residuals: Array
+
+
+class Codes(NamedTuple):
+    """What the interpreter runs for one model."""
+
+    parts: list[Expression]
+    basis: Integers
+    tangent: Integers
+
+
+@lru_cache(maxsize=64)
+def is_smooth(separable: Separable) -> bool:
+    """Whether the kernels can descend on this model: an equation with no corner."""
+    return not separable.corners and can_assemble(separable.tangent)
+
+
+@lru_cache(maxsize=64)
+def suits_kernels(separable: Separable) -> bool:
+    """Whether a few descents of the kernels, and the residuals, can settle a fit."""
+    return (
+        bool(separable.predictors and separable.nonlinear)
+        and is_smooth(separable)
+        and not is_implicit(separable)
+        and bool(separable.heights or not has_waves(separable))
+    )
+
+
+@lru_cache(maxsize=64)
+def _codes(separable: Separable, weighted: bool) -> Codes:
+    parts = data_parts(separable.basis, separable.tangent)
+    return Codes(
+        parts,
+        assemble(separable.basis, parts, weighted=weighted, stores=False),
+        assemble(separable.tangent, parts, weighted=weighted, stores=True),
+    )
+
+
+class Slab:
+    """Groups of one size. A shorter one is padded with rows of no weight."""
+
+    def __init__(
+        self,
+        separable: Separable,
+        values: Mapping[Field, Values],
+        response: Array,
+        roots: Array | None,
+    ) -> None:
+        """Each array has a row for each group, or is that of the only one."""
+        self.codes = _codes(separable, roots is not None)
+        self.count, parts = len(separable.nonlinear), self.codes.parts
+        rows = response.shape[-1]
+        self.data = data = np.empty((len(parts) + 2, response.size // rows, rows))
+        for place, part in enumerate(parts):
+            own = (
+                values[part.name] if type(part) is Variable else evaluate(part, values)
+            )
+            data[place] = own[0]
+        data[-2], data[-1] = response, 1.0 if roots is None else roots
+
+    def screened(self, groups: Integers, thetas: Array) -> tuple[Array, Array]:
+        """Return each theta with its best linear parameters, and its rough squares."""
+        code, data = self.codes.basis, self.data
+        if (step := data.shape[2] // SCREENED_ROWS) > 1:
+            data = data[..., ::step].copy()
+        _expect(code, len(groups) * data.shape[2], 1)
+        return screen(code, data, groups, np.ascontiguousarray(thetas))
+
+    def descended(self, groups: Integers, points: Array, most: int = TRIALS) -> Endings:
+        """Descend from each point, on the rows of its group."""
+        code, data = self.codes.tangent, self.data
+        _expect(code, len(groups) * data.shape[2], min(most, 10))
+        starts = np.ascontiguousarray(points)
+        return Endings(*descend_all(code, data, groups, starts, self.count, most))
+
+
+def in_range(report: Report) -> Any:
+    """Whether the data's size leaves their squares clear of overflow and underflow."""
+    return (report.total > 1e-200) & (report.total < 1e200)
+
+
+def _expect(code: Integers, cells: int, passes: int) -> None:
+    if not compiler.on:
+        compiler.expect(passes * len(code) * (6e-6 + 1e-9 * cells), 0)
