@@ -95,6 +95,12 @@ DESIGNS = {
         0.1,
         {"a": (1, 5), "k": (0.05, 0.5), "w": (1, 20), "p": (-3, 3), "c": (-3, 3)},
     ),
+    "quick wave, 8,000 rows": Design(
+        "a*sin(w*x + p) + c",
+        np.linspace(0, 1, 8000),
+        0.3,
+        {"a": (1, 2), "w": (100, 20_000), "p": (-3, 3), "c": (-3, 3)},
+    ),
     "one peak on a slope": peaks(1, GAUSSIAN, 100, c=(-1, 1), b=(-0.1, 0.1)),
     "two peaks on a slope": peaks(2, GAUSSIAN, c=(-1, 1), b=(-0.1, 0.1)),
     "three peaks": peaks(3, GAUSSIAN),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import curve_fit
 
 import leastwise as lw
 from tests import nist
@@ -81,3 +82,36 @@ def test_evenly_spaced_rows_give_the_slowest_wave_not_an_alias(public_data):
 def test_repeated_rows_give_no_alias():
     x = np.repeat(np.arange(20.0), 10)
     assert lw.fit(x, np.sin(x), "y = a*sin(w*x)").params["w"] == pytest.approx(1)
+
+
+def test_a_wave_of_thousands_of_cycles_is_found():
+    x = np.linspace(0, 1, 8000)
+    y = np.random.default_rng(0).normal(1.5 * np.sin(14_321 * x + 1), 0.3)
+    assert lw.fit(x, y, "y = a*sin(w*x + p)").params["w"] == pytest.approx(14_321, 1e-5)
+
+
+def peaks(x, *params):
+    heights, centres, widths = np.reshape(params, (3, -1, 1))
+    return (heights * np.exp(-((x - centres) ** 2) / (2 * widths**2))).sum(axis=0)
+
+
+def sum_of_peaks(count):
+    terms = (f"a{k}*exp(-(x - m{k})^2/(2*s{k}^2))" for k in range(count))
+    return "y = " + " + ".join(terms)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_peaks_that_overlap_reach_the_minimum_near_the_truth(seed):
+    x, rng = np.linspace(0, 100, 600), np.random.default_rng(seed)
+    truth = [*rng.uniform(1, 5, 3), 20, 60, rng.uniform(64, 68), *rng.uniform(3, 6, 3)]
+    y = rng.normal(peaks(x, *truth), 0.05)
+    least = np.mean((y - peaks(x, *curve_fit(peaks, x, y, truth)[0])) ** 2)
+    assert lw.fit(x, y, sum_of_peaks(3)).mse < least * (1 + 1e-5)
+
+
+def test_a_peak_that_the_data_lack_is_remarked_on():
+    x = np.linspace(0, 100, 300)
+    y = np.random.default_rng(3).normal(peaks(x, 4, 40, 5), 0.05)
+    assert "barely show" in " ".join(lw.fit(x, y, sum_of_peaks(2)).notes)
+    both = lw.fit(x, y + peaks(x, 1, 70, 3), sum_of_peaks(2))
+    assert "barely show" not in " ".join(both.notes)

@@ -1,7 +1,7 @@
 """Fits two small arrays in microseconds, for callers in a loop.
 
-It runs the same kernels as `linear` and `nonlinear.attempts`, without posing the problem
-again, and leaves anything unusual to them.
+It runs the same kernels as `linear` and `nonlinear.attempts`, without posing the
+problem again, and leaves anything unusual to them.
 """
 
 import math

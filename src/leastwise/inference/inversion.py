@@ -190,7 +190,7 @@ def invert(
         warnings.warn(notes[0], LeastwiseWarning, stacklevel=3)
     if (origin := problem.rows.origins.get(name)) is not None:
         moment = date_text(origin + np.timedelta64(round(x * 86_400), "s"))
-        notes.append(f"That is {moment}, in {unit_of(problem, name)}.")
+        notes.append(f"That is {moment}, as {shown} counts {unit_of(problem, name)}.")
     error = statistics.ratio(
         float(reading.misses(np.array([x]))[1][0]), abs(reading.slope(x))
     )

@@ -117,7 +117,7 @@ def _compute(
         # Two large integers may differ in their low parts alone.
         a, b = (0.0 if low is None else low for low in lows)
         return UFUNCS[operator]((highs[0] - highs[1]) + (a - b), 0.0), None, False
-    whole_power = operator == "^" and _is_small_integer(node.operands[1])
+    whole_power = operator == "^" and is_small_integer(node.operands[1])
     arithmetic = (operator in DOUBLE_DOUBLE or whole_power) and not any(rounded)
     wanted = exact or (exact is not None and any(low is not None for low in lows))
     if arithmetic and wanted:
@@ -134,7 +134,8 @@ def _compute(
     return value, None, not arithmetic
 
 
-def _is_small_integer(node: Expression) -> bool:
+def is_small_integer(node: Expression) -> bool:
+    """Whether this is an exponent that multiplications can stand for."""
     return (
         isinstance(node, Number)
         and 0 < abs(node.value) <= LARGEST_EXACT_POWER

@@ -1,10 +1,12 @@
 """Runs an equation's program on blocks of problems, so no equation is ever compiled.
 
-`models.program` writes the code. Its first row holds the numbers of scalar registers,
+`models.bytecode` writes the code. Its first row holds the numbers of scalar registers,
 of registers of rows, and of outputs; each other row is an instruction, the register
 that it writes and the two that it reads. A scalar register holds one number for each
 problem of the block, and is written as the complement of its place.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -127,7 +129,7 @@ def _apply(operator: int, z: Array, out: int, a: int, b: int, count: int) -> Non
 
 
 @inlined
-def _rare(operator: int, a: Array, b: Array) -> Array:
+def _rare(operator: int, a: Any, b: Any) -> Any:
     match operator:
         case 8:
             return np.power(a, b)

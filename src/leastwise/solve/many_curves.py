@@ -22,7 +22,7 @@ from leastwise.solve.jit.primitives import (
 ROUNDING = 2.0**-51
 #: A term with less than this share of its squares to itself adds nothing to the rest.
 INDEPENDENT = 1e-14
-#: A minimum fixes each nonlinear parameter to this share; on a plateau, rounding does not.
+#: A minimum fixes each nonlinear parameter to this share, and a plateau does not.
 STEADY = 1e-6
 #: The rows of what `descend_all` reports, as `Report` names them.
 SQUARES, INFLATION, TOTAL, WEIGHT, DRIFT, LARGEST = range(6)
@@ -188,7 +188,7 @@ def _substitute(gram: Array, found: Array, count: int) -> None:
 def _invert(
     grams: Array, work: Array, scratch: Array, variances: Array, report: Array
 ) -> None:
-    """Enter the variances and the largest inflation; nan if a term depends on the rest."""
+    """Enter the variances and the largest inflation; nan if a term is dependent."""
     size, count = variances.shape
     for k in lanes(0, count):
         report[INFLATION, k] = 0.0

@@ -24,6 +24,7 @@ from leastwise.fitting.nonlinear.observed import Observed, prominence
 from leastwise.fitting.nonlinear.polish import polish
 from leastwise.fitting.nonlinear.separable import (
     Separable,
+    has_waves,
     is_implicit,
     is_simple,
     separable_of,
@@ -37,6 +38,7 @@ from leastwise.problem.rows import too_few_rows
 from leastwise.problem.sample import Sampling
 from leastwise.problem.usable_rows import Numbers, joined
 from leastwise.solve.jit import Array
+from leastwise.wording import listed
 
 SAMPLE_ROWS = 2**11
 #: Multiples of the usual numbers of rows and guesses, for each attempt.
@@ -87,7 +89,9 @@ def fit_nonlinear(
         except LeastwiseError as error:
             if not last:
                 continue
-            if found.minima and _flatness(objective, found.minima[0]) > FLAT:
+            # A wave that was not found may yet be there.
+            is_searched = found.minima and not has_waves(separable)
+            if is_searched and _flatness(objective, found.minima[0]) > FLAT:
                 raise refusals.flat(error) from None
             raise
         break
@@ -99,6 +103,9 @@ def fit_nonlinear(
             "The response may be flat: noise alone would often fit this well "
             f"(p = {chance:.2g}), and the curve's shape would then mean nothing."
         )
+    is_alone = found.own is None and not separable.corners
+    if is_alone and not has_waves(separable) and (faint := objective.faint(chosen)):
+        notes.append(_faint(faint))
     if found.own and chosen is not found.own:
         notes.append(_passed_over(separable, found.own))
     record.notes = (*notes, *[UNCONFIRMED] * found.doubtful, *record.notes)
@@ -269,6 +276,15 @@ def _at_corner(
         "error (nan), and the others' are those with it fixed there.",
     )
     return record
+
+
+def _faint(heights: list[str]) -> str:
+    return (
+        f"The data barely show the part of the curve that {listed(heights)} "
+        f"{'scale' if heights[1:] else 'scales'}. It may be fitting noise, or a share "
+        "of its neighbour, and other local minima may fit as well. Try the equation "
+        "without it, or give start= values where you know it to lie."
+    )
 
 
 def _passed_over(separable: Separable, poorer: Minimum) -> str:

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from leastwise.fitting.nonlinear.corners import best_nearby
 from leastwise.fitting.nonlinear.objective import Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed
+from leastwise.fitting.nonlinear.peaks import peaks_of, rearranged
 from leastwise.fitting.nonlinear.search import distinct, is_hasty, search
 from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_implicit
 from leastwise.fitting.robust_scale import NORMAL_MEDIAN
@@ -83,6 +84,11 @@ def candidates(
         once = Sample(few.numbers, np.ones(len(few.response)))
         even = Objective(separable, few._replace(rows=once))
         found = distinct(objective, found + refined(search(even, {}, effort), even))
+    if found and len(peaks_of(separable)) > 1:
+        some = sample.thinned(4 * SEARCH_ROWS * effort, not huber, separable.along)
+        near = objective if some is sample else Objective(separable, some)
+        if first := near.descend(found[0].point[:count], trials):
+            found = distinct(objective, found + refined(rearranged(near, first), near))
     if separable.corners:
         found = distinct(
             objective, [best_nearby(objective, minimum) for minimum in found]

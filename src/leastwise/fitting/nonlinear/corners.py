@@ -10,7 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
-from leastwise.models.evaluate import evaluate
+from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.models import expression as tree
+from leastwise.models.evaluate import evaluate, is_small_integer
+from leastwise.models.expression import Operation, Parameter
 from leastwise.solve.jit import Array
 
 GOLDEN = (3 - math.sqrt(5)) / 2
@@ -51,10 +54,25 @@ def cornered(objective: Objective, minimum: Minimum) -> tuple[str, Minimum] | No
         key=lambda n: (n not in separable.corners, n not in separable.positions),
     )
     for name in names if objective.dof > 1 else ():
+        # A narrow peak that is moved a little looks like a break, but is none.
+        if name in separable.positions and name not in _breaking(separable):
+            continue
         is_near = lacks_slope(objective, minimum, name, 1e-2)
         if is_near and (found := _along(objective, minimum, name)):
             return name, found
     return None
+
+
+def _breaking(separable: Separable) -> tuple[str, ...]:
+    """Return the parameters inside a function that has a corner or an edge."""
+    rough = (
+        node
+        for node in tree.walk(separable.model.prediction)
+        if isinstance(node, Operation)
+        and node.operator not in ("+", "*", "/", "exp", "tanh", "atan", "erf")
+        and not (node.operator == "^" and is_small_integer(node.operands[1]))
+    )
+    return tree.names(Parameter, *rough)
 
 
 def lacks_slope(

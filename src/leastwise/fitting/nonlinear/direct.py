@@ -96,7 +96,7 @@ def fit_directly(
 
 
 def _descents(slab: Slab, thetas: Array, count: int) -> list[Ending]:
-    """Deal thetas, one to a column, into so many hands; descend from the best of each."""
+    """Deal the columns of thetas into so many hands; descend from the best of each."""
     groups = np.zeros(thetas.shape[1], np.int64)
     points, squares = slab.screened(groups, thetas)
     if count < len(groups):
@@ -184,7 +184,7 @@ def _guesses_for(
     *,
     is_geometric: bool,
 ) -> Array:
-    """Draw for x between two ends, or powers of 2, and y through evenly spaced levels."""
+    """Draw for x between two ends, or powers of 2, and y through a few levels."""
     x, shares = np.linspace([ends[0], 0], [ends[1], len(levels) - 1], SCREENED_ROWS).T
     values: dict[Field, Values] = {
         separable.predictors[0]: (2**x if is_geometric else x, None)

@@ -22,7 +22,8 @@ from leastwise.models.expression import Expression, Operation, Parameter, Variab
 from leastwise.solve.jit import Array
 
 LOGARITHM_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
-MOST_RADIANS = 3_000.0
+#: Waves are guessed blindly up to this sweep, and by periodogram up to these cycles.
+MOST_RADIANS, MOST_CYCLES = 3_000.0, 2**16
 
 
 class Goal(NamedTuple):
@@ -49,7 +50,7 @@ class Guesser:
     ) -> None:
         """`lacking` is what the free parameters have to explain at each row."""
         self.separable, self.sample, self.random = separable, sample, random
-        self.size = count, 1
+        self.size, self.lacking = (count, 1), lacking
         self.values: dict[str, Any] = {k: np.float64(v) for k, v in held.items()}
         #: Most of the time a row is chosen for standing out, as a peak does.
         chances = np.full(len(lacking), 1 / len(lacking))
@@ -138,14 +139,27 @@ class Guesser:
                 self.random.uniform(0, 1, self.size), self._between(0.03, 1), True
             )
         if function in WAVES:
-            most = min(most_radians(self.separable, self.sample), MOST_RADIANS)
+            utmost = most_radians(self.separable, self.sample)
+            most = min(utmost, MOST_RADIANS)
             evenly = self.random.uniform(1, most, self.size)
             radians = self._either(0.5, evenly, self._between(1, most))
+            if utmost > most and len(self.separable.predictors) == 1:
+                radians = self._either(0.2, self._strongest(utmost), radians)
             return Goal(self.random.uniform(-np.pi, np.pi, self.size), radians, True)
         level = self.random.uniform(-1, 1, self.size)
         if function == "exp" and goal.level is not None:
             level = np.log(np.abs(goal.level))
         return Goal(level, self._signs(0.5) * self._between(0.1, 5))
+
+    def _strongest(self, most: float) -> Array:
+        """Draw sweeps of angle from the top of a periodogram, too many to try each."""
+        x = self.sample.numbers.values[self.separable.predictors[0]][0]
+        cycles = min(int(most / (2 * np.pi)), MOST_CYCLES)
+        cells = np.rint((x - x.min()) / (np.ptp(x) or 1.0) * 4 * cycles).astype(int)
+        gridded = np.bincount(cells, self.lacking - self.lacking.mean())
+        power = np.abs(np.fft.rfft(gridded, 16 * cycles)[1 : 4 * cycles])
+        tops = 1 + np.argpartition(-power, 8)[:8]
+        return np.asarray(self.random.choice(tops, self.size) * np.pi / 2)
 
     def _draw_sum(self, terms: tuple[Expression, ...], goal: Goal) -> None:
         waiting = sorted(terms, key=lambda t: (self._is_free(t), not _varies(t)))

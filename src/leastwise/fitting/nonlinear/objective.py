@@ -23,6 +23,8 @@ from leastwise.solve.varpro import (
 CELLS_AT_ONCE = 2**14
 #: A sum of squares below this is rounding, in a response of size 1.
 ROUNDING = 1e-26
+#: The best place for a peak in pure noise seldom gives it this many standard errors.
+FAINT = 4.0
 #: Sums of squares closer than this many residual variances are equal.
 SAME = 1e-4
 
@@ -62,8 +64,8 @@ def is_noise(
         & (len(separable.predictors) == 1)
     )
     # A shape worth a few times that root, in variances, could hide from those tests,
-    # and a quick wave of any size. A peak or a wave that explains no more may be sitting
-    # on noise, while the real one is missed.
+    # and a quick wave of any size. A peak or a wave that explains no more may be
+    # sitting on noise, while the real one is missed.
     hidden = (dof if has_waves(separable) else 8 * root) * variance
     for place in separable.heights:
         found &= point[place] * point[place] > hidden * variances[place]
@@ -204,17 +206,28 @@ class Objective:
             return self.dof >= STRICTLY.fewest
         order = np.argsort(self.sample.numbers.values[separable.predictors[0]][0])
         left = (self.target - self.fitted(point))[order]
-        variances = np.zeros(len(point))
-        if separable.heights:
-            slopes = self.jacobian(point)
-            for place in separable.heights:
-                own = project(np.delete(slopes, place, 0), slopes[place])
-                variances[place] = (
-                    1 / (own.residuals @ own.residuals) if own else np.inf
-                )
         drift, largest = left[1:] @ left[:-1], np.square(left).max()
         report = Report(minimum.squares, 1.0, self.spread_squares, 1.0, drift, largest)
+        variances = self._height_variances(point)
         return bool(is_noise(separable, point, variances, report, self.dof, STRICTLY))
+
+    def faint(self, minimum: Minimum) -> list[str]:
+        """Return the heights that noise alone would reach somewhere along the rows."""
+        variances = self._height_variances(minimum.point) * minimum.squares / self.dof
+        return [
+            self.separable.names[place]
+            for place in self.separable.heights
+            if not minimum.point[place] ** 2 > FAINT**2 * variances[place]
+        ]
+
+    def _height_variances(self, point: Array) -> Array:
+        """Return variances for errors of size 1, in the places of the heights."""
+        variances = np.zeros(len(point))
+        slopes = self.jacobian(point) if self.separable.heights else variances
+        for place in self.separable.heights:
+            own = project(np.delete(slopes, place, 0), slopes[place])
+            variances[place] = 1 / (own.residuals @ own.residuals) if own else np.inf
+        return variances
 
     def beats(self, squares: float, rival: float, margin: float) -> bool:
         """Whether `squares` is below its rival by `margin` residual variances."""

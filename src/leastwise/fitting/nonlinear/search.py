@@ -1,7 +1,6 @@
 """Looks for the lowest minimum: scores many guesses, and descends from the best."""
 
 from collections.abc import Iterator, Mapping
-from itertools import permutations
 
 import numpy as np
 
@@ -18,10 +17,8 @@ from leastwise.fitting.nonlinear.separable import (
     components,
     has_waves,
     is_simple,
-    like_terms,
 )
 from leastwise.models import expression as tree
-from leastwise.models.evaluate import evaluate
 from leastwise.models.expression import Parameter
 from leastwise.models.program import Program
 from leastwise.solve.jit import Array
@@ -29,6 +26,8 @@ from leastwise.solve.jit import Array
 MOST_ROUNDS = 8
 #: Rounds end after this many descents, or a quarter of it to check a caller's start.
 MOST_DESCENTS = 80
+#: A gain of so many residual variances is no more than noise can give.
+CHANCE = 5.0
 CELLS_AT_ONCE = 2**19
 
 
@@ -49,6 +48,7 @@ def search(
     count = guess_count(separable, free, effort)
     hasty = is_hasty(separable, effort) and len(parts) == 1
     found, budget = ([known], MOST_DESCENTS // 4) if known else ([], MOST_DESCENTS)
+    stale, lowest = 0, np.inf
     for done in range(MOST_ROUNDS):
         for minimum in _descents(
             objective, held, count, 3, random, objective.sample.response
@@ -72,15 +72,19 @@ def search(
             ]
             budget -= 2
         found.sort(key=_height)
-        may_split = found and like_terms(separable) and not held
-        if may_split and not objective.leaves_only_noise(found[0]):
-            found = sorted([*found, *_split(objective, found[0])], key=_height)
         visits = sum(objective.same(found[0], minimum) for minimum in found)
         confirmed = visits >= (1 if is_simple(separable) else 3) and (
             effort == 1 or done > 0
         )
         if done and is_hasty(separable, effort) and found:
             confirmed |= objective.leaves_only_noise(found[0])
+        # A part that has nothing to explain settles on other noise in every round.
+        is_stale = found and not objective.beats(found[0].squares, lowest, CHANCE)
+        stale, lowest = (
+            (stale + 1) * bool(is_stale),
+            found[0].squares if found else lowest,
+        )
+        confirmed |= stale > 1 and len(parts) > 1 and not has_waves(separable)
         if confirmed or (budget := budget - 3) <= 0:
             break
     return found
@@ -116,28 +120,6 @@ def _descents(
     best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
     minima = filter(None, (objective.descend(thetas[place], trials) for place in best))
     return (minimum for minimum in minima if not _is_alias(objective, minimum, held))
-
-
-def _split(objective: Objective, best: Minimum) -> Iterator[Minimum]:
-    """Try one peak as two that overlap, giving up another: no lone guess finds that."""
-    separable = objective.separable
-    theta = best.point[: len(separable.nonlinear)]
-    for places, key in like_terms(separable):
-        if separable.nonlinear[places[0, key]] not in separable.positions:
-            continue
-        for kept, given_up in permutations(places, 2):
-            name = separable.nonlinear[kept[key]]
-            along, _ = evaluate(
-                separable.positions[name], objective.sample.numbers.values
-            )
-            slope = np.abs(objective.jacobian(best.point)[kept[key]])
-            reach = np.abs(along - theta[kept[key]]) @ slope / slope.sum() / 2
-            halves = theta.copy()
-            halves[kept] = halves[given_up] = 0.6 * theta[kept]
-            halves[[kept[key], given_up[key]]] = theta[kept[key]] + [-reach, reach]
-            found = objective.descend(halves, 30)
-            if found and objective.beats(found.squares, best.squares, 1):
-                yield found
 
 
 def _is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:

@@ -52,6 +52,7 @@ class Separable:
             limits if np.isfinite(limits := constraints.limits(names)).any() else None
             for names in (self.nonlinear, self.linear)
         )
+        self.is_bounded = not (self.theta_limits is self.linear_limits is None)
         terms = linear_terms(prediction, self.linear) or {}
         #: What each linear parameter multiplies, and last the part with none.
         self.terms = [terms.get(name, tree.ZERO) for name in (*self.linear, None)]

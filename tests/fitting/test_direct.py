@@ -1,0 +1,48 @@
+"""A small table's quick route gives what the whole search gives."""
+
+import numpy as np
+import pytest
+
+import leastwise as lw
+from leastwise.fitting.nonlinear import attempts
+from leastwise.fitting.nonlinear.tangent import TangentRecord
+
+CURVES = {
+    "y = a*exp(-k*x) + c": lambda x: 5 * np.exp(-0.7 * x) + 2,
+    "y = a*exp(k*x)": lambda x: 5 * np.exp(-0.3 * x),
+    "y = a*exp(-k*x) + b*exp(-q*x)": lambda x: 5 * np.exp(-2 * x) + 3 * 0.9**x,
+    "y = L/(1 + exp(-k*(x - m)))": lambda x: 4 / (1 + np.exp(6 - 1.5 * x)),
+    "y = a*exp(-(x - m)^2/(2*s^2)) + c": lambda x: 3 * np.exp(-((x - 4) ** 2)) + 1,
+    "y = V*x/(K + x)": lambda x: 6 * x / (2 + x),
+    "y = a*x^k": lambda x: 0.3 * x**1.4,
+}
+FIGURES = ["params", "stderr", "r_squared", "residual_sd", "aic", "n_obs", "dof"]
+
+
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("model", CURVES)
+def test_both_routes_give_one_fit(model, weighted, monkeypatch):
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0.1, 10, 80)
+    y = rng.normal(CURVES[model](x), 0.03)
+    options = {"weights": rng.uniform(1, 2, 80)} if weighted else {}
+    quick = lw.fit(x, y, model, **options)
+    guided = lw.fit(x, y, model, start=quick.params, **options)
+    assert type(quick._record) is type(guided._record) is TangentRecord
+    monkeypatch.setattr(attempts, "fit_directly", lambda *_: None)
+    whole = lw.fit(x, y, model, **options)
+    for fit in (quick, guided):
+        for name in FIGURES:
+            assert getattr(fit, name) == pytest.approx(getattr(whole, name), rel=1e-8)
+        assert fit.summary() == whole.summary()
+
+
+def test_changing_the_arrays_afterwards_changes_no_statistic():
+    x = np.linspace(0, 10, 50)
+    y = np.random.default_rng(0).normal(5 * np.exp(-0.7 * x), 0.05)
+    expected = lw.fit(x.copy(), y.copy(), "y = a*exp(-k*x)").stderr
+    fit = lw.fit(x, y, "y = a*exp(-k*x)")
+    x *= 2
+    y[:] = 0
+    assert fit.stderr == expected
