@@ -1,5 +1,6 @@
 """Small made-up results in each form that a tool's source or documentation gives."""
 
+import itertools
 import json
 import math
 
@@ -261,6 +262,26 @@ def test_jmh_csv_with_decimal_commas(tmp_path):
         text += f'"a.C.run";"avgt";1;5;{n},000000;"us/op";{n}\r\n'
         text += f'"a.C.run:gc.count";"avgt";1;5;3,000000;"counts";{n}\r\n'
     assert_holds(read(tmp_path, text)["C.run"], LINEAR)
+
+
+def jmh_csv(names, modes):
+    rows = zip(itertools.cycle(names), itertools.cycle(modes), SIZES)
+    return "Benchmark,Mode,Threads,Score,Unit,Param: n\n" + "".join(
+        f'"{name}","{mode}",1,{n},us/op,{n}\n' for name, mode, n in rows
+    )
+
+
+@pytest.mark.parametrize("edited", ["AVGT", " avgt ", "Avgt\xa0", "avgt\u200b"])
+def test_an_edited_setting_does_not_split_a_series(tmp_path, edited):
+    found = read(tmp_path, jmh_csv(["a.C.run", "a.C.run\u200b"], ["avgt", edited]))
+    assert list(found) == ["C.run"]
+    assert_holds(found["C.run"], LINEAR)
+
+
+def test_names_that_differ_only_in_case_are_kept_apart_with_a_note(tmp_path):
+    found = read(tmp_path, jmh_csv(["a.C.run", "a.C.Run"], ["avgt"]))
+    assert list(found) == ["C.run", "C.Run"]
+    assert "differ only in case" in found["C.run"].notes[0]
 
 
 @pytest.mark.parametrize("oldest", [False, True])

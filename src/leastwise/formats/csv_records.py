@@ -10,6 +10,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.formats.content import Content, Record
 from leastwise.formats.timing_cells import texts
 from leastwise.tables.cells.evidence import Evidence
+from leastwise.tables.cells.numbers import tidy
 from leastwise.tables.cells.rule import BadCell, decide
 from leastwise.tables.files.delimited import split_rows
 from leastwise.tables.files.kinds import tables_in
@@ -74,7 +75,7 @@ class Columns:
         totals = _totals(content, {str(row.cells[0]) for row in rows if row.cells})
         header: list[str] = []
         for row in rows:
-            cells = list(map(str, row.cells))
+            cells = [tidy(str(cell)) for cell in row.cells]
             # Files joined with `cat` repeat the header, each with its own parameters.
             if not header or cells[:2] == rows[0].cells[:2]:
                 header = [spelling.get(_folded(cell), cell) for cell in cells]

@@ -15,6 +15,8 @@ from leastwise.measuring.measurements import Measurements, Provenance
 from leastwise.measuring.metrics import TIME, metric_of
 from leastwise.measuring.sweeps import along_first
 from leastwise.sizes import plain, values_of
+from leastwise.tables.cells.numbers import tidy
+from leastwise.tables.labels import lookalikes
 from leastwise.wording import listed
 
 SYNONYMS = {
@@ -31,7 +33,7 @@ def series_of(
     results: Sequence[BenchmarkRun | Unseen], tool: str, x: Sequence[str], y: str | None
 ) -> list[Measurements]:
     """Split a tool's runs by every parameter except the size."""
-    runs = [run for run in results if isinstance(run, BenchmarkRun)]
+    runs = _spelt_alike([run for run in results if isinstance(run, BenchmarkRun)])
     cost = _cost_named(y, runs)
     usable, left_out = [], defaultdict(list)
     for run in runs:
@@ -62,7 +64,8 @@ def series_of(
     faults = {FAILED, *(run.unsound.get(cost) for run in runs)}
     signs = [*dict.fromkeys(s.sentence for s in results if isinstance(s, Unseen))]
     unseen = (*(told[why] for why in told if why in faults), *signs)
-    notes = (*told.values(), *signs)
+    alike = lookalikes("these results", [*dict.fromkeys(s.method.id for s in found)])
+    notes = (*told.values(), *signs, *alike)
     if not found:
         raise LeastwiseError(
             " ".join([f"These {tool} results hold no series.", *notes])
@@ -77,6 +80,22 @@ def series_of(
             notes=series.notes + notes,
         )
         for series in found
+    ]
+
+
+def _spelt_alike(runs: Sequence[BenchmarkRun]) -> list[BenchmarkRun]:
+    """Give settings that differ only in case or spaces their first spelling.
+
+    No tool tells modes or runtimes apart by those. Names and parameters may be.
+    """
+    first: dict[tuple[str, str], str] = {}
+
+    def spelt(key: str, text: str) -> str:
+        return first.setdefault((key, tidy(text).casefold().replace(" ", "")), text)
+
+    return [
+        replace(run, settings={k: spelt(k, text) for k, text in run.settings.items()})
+        for run in runs
     ]
 
 
