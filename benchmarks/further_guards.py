@@ -1,7 +1,6 @@
-"""Pairs and programs to score on. Nothing was tuned on them.
+"""A third group of development pairs, of the kind that `guards` describes.
 
-They are of the kinds that `guards` describes, and their classes are model-labelled
-from the algorithms.
+The classes are model-labelled from the algorithms.
 """
 
 import asyncio
@@ -26,7 +25,6 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 from guards import Guard
-from workloads import Workload
 
 SEED = 7
 
@@ -384,7 +382,7 @@ def unit_rows_stacked_each(rows):
     return table
 
 
-HELD_OUT_GUARDS = [
+FURTHER_GUARDS = [
     Guard(
         "build_order",
         dependencies,
@@ -450,65 +448,4 @@ HELD_OUT_GUARDS = [
         lambda words: index_words(words, lambda done: len(list(done))),
     ),
     Guard("stacking", matrix_rows, unit_rows_stacked_once, unit_rows_stacked_each),
-]
-
-
-def json_events(n):
-    rng = random.Random(SEED)
-    return [json.dumps({"at": rng.random(), "kind": f"k{i % 9}"}) for i in range(n)]
-
-
-def timeline(lines):
-    return sorted(map(json.loads, lines), key=lambda event: event["at"])
-
-
-def median_gap(lines):
-    points = points_of(lines)
-    points.sort()
-    return points[len(points) // 2] - points[0]
-
-
-def block_minima(values):
-    step = int(len(values) ** 0.5)
-    return [min(values[i : i + step]) for i in range(len(values))]
-
-
-def square_matrix(n):
-    return np.random.default_rng(SEED).random((n, n))
-
-
-def word_sets(n):
-    words = trie_words(2 * n)
-    return set(words[:n]), set(words[n:])
-
-
-HELD_OUT_CLASSES = [
-    Workload("timeline", "n log n", json_events, timeline),
-    Workload(
-        "event_kinds",
-        "n",
-        json_events,
-        lambda v: Counter(json.loads(e)["kind"] for e in v),
-    ),
-    Workload("median_gap", "n log n", scores, median_gap),
-    Workload("best_score", "n", scores, lambda lines: max(points_of(lines))),
-    Workload(
-        "sorted_days",
-        "n log n",
-        appointments,
-        lambda v: sorted(map(date.fromisoformat, v)),
-    ),
-    Workload(
-        "sorted_amounts", "n log n", ledger, lambda v: sorted(Decimal(a) for a in v)
-    ),
-    Workload("union_of_words", "n", word_sets, lambda sets: sets[0].union(sets[1])),
-    Workload("difference", "n", word_sets, lambda sets: sets[0] - sets[1]),
-    Workload("copy_pairs", "n", coordinates, list),
-    Workload("copy_dict", "n", dependencies, dict),
-    Workload("block_minima", "n^1.5", lambda n: signal(n).tolist(), block_minima),
-    Workload(
-        "sort_columns", "n^2 log n", square_matrix, lambda a: np.argsort(a, axis=1)
-    ),
-    Workload("solve", "n^3", square_matrix, lambda a: np.linalg.solve(a, a)),
-    Workload("determinant", "n^3", square_matrix, np.linalg.slogdet),
 ]

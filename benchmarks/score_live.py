@@ -6,23 +6,19 @@ python benchmarks/score_live.py live.jsonl --crowded
 With --keep, the measurements go to series/, where `calibrate.py` reads them.
 """
 
-import gzip
-import json
-from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
 from statistics import median
 
+from campaigns import keep, portable
 from guards import HIDDEN_SORTS
 from held_out import HELD_OUT
-from held_out_guards import HELD_OUT_CLASSES
+from held_out_classes import HELD_OUT_CLASSES
 from more_guards import HARD_CLASSES
 from more_workloads import MORE
 from trials import grouped, parser, print_table, run_trials
 from workloads import WORKLOADS
 
 import leastwise as lw
-from leastwise.measuring.measurements import VERSION
 
 SETS = {
     "development": {"textbook": WORKLOADS + MORE, "hard": HIDDEN_SORTS + HARD_CLASSES},
@@ -36,38 +32,8 @@ def verdict_of(workload):
         "best": verdict.best,
         "conclusive": verdict.conclusive,
         "candidates": verdict.candidates,
-        "measurements": {
-            "version": VERSION,
-            "series": [portable(verdict.measurements)],
-        },
+        "measurements": portable(verdict.measurements),
     }
-
-
-def portable(measurements):
-    """Return a series without this machine's paths, and with four digits to a time."""
-
-    def short(place):
-        return place and place._replace(file=Path(place.file).name)
-
-    lines = [
-        replace(one, place=short(one.place), caller=short(one.caller))
-        for one in measurements.lines
-    ]
-    text = json.dumps(asdict(replace(measurements, lines=lines, notes=())))
-    return json.loads(text, parse_float=lambda digits: float(f"{float(digits):.4g}"))
-
-
-def keep(rows, workloads):
-    kept = "".join(
-        json.dumps(
-            {key: row[key] for key in ("name", "truth", "machine", "measurements")}
-        )
-        + "\n"
-        for row in rows
-        if row["set"].startswith(workloads)
-    )
-    path = Path(__file__).with_name("series") / f"{workloads}-live.jsonl.gz"
-    path.write_bytes(gzip.compress(kept.encode(), mtime=0))
 
 
 def summary(rows):
@@ -102,7 +68,8 @@ def main():
     ]
     rows = run_trials(trials, options)
     if options.keep:
-        keep(rows, options.workloads)
+        own = [row for row in rows if row["set"].startswith(options.workloads)]
+        keep(own, f"{options.workloads}-live")
     heading = "workloads,machine,runs,right,conclusive,of those wrong,median,longest"
     groups = grouped(rows, "set", "machine")
     print_table(heading.split(","), [[*key, *summary(group)] for key, group in groups])

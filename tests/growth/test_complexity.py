@@ -36,6 +36,17 @@ def test_a_clear_case_stops_early_and_a_doubtful_one_spends_more():
     assert clear.now < 3.5 < doubtful.now <= 10
 
 
+def test_a_prediction_includes_full_collections_that_set_in_late():
+    def collecting(n):
+        return n * (100e-9 + 900e-9 * min(max(n - 50_000, 0) / 400_000, 1))
+
+    machine = Machine(lambda n: 600e-9 * n, collecting=collecting)
+    found = verdict(machine)
+    assert (found.best, found.conclusive) == ("n", True)
+    assert found.predict(5_000_000) == pytest.approx(8, rel=0.12)
+    assert machine.now <= 10
+
+
 def test_steps_that_agree_with_time_are_conclusive():
     found = verdict(Machine(lambda n: 1e-7 * n, count=lambda n: 3 * n), metric="steps")
     assert (found.best, found.conclusive) == ("n", True)

@@ -119,6 +119,46 @@ def test_a_line_too_slight_to_show_under_the_tracer_is_found_by_sampling():
     assert judged(machine).outcome == "exceeded"
 
 
+def appending(name, item=100e-6, window=math.inf, speed=1e12):
+    """Return a machine on which each slow item copies the last `window` results."""
+
+    def copied(n):
+        return 8 * (n * n / 2 if n < window else window * (n - window / 2))
+
+    return made_of(
+        lambda n: {"parse": (200 * n, item * n), name: (n, copied(n) / speed)},
+        allocated=lambda n: {"parse": 900 * n, name: 120 * n + copied(n)},
+    )
+
+
+@pytest.mark.parametrize("item", [20e-6, 100e-6, 400e-6])
+def test_a_copy_too_quick_to_time_fails_by_its_bytes_and_is_blamed(item):
+    ruling = check_bound(experiment_on(appending("append", item)), "n log n")
+    assert ruling.judgement.outcome == "exceeded"
+    guilty = ruling.verdict.lines[0]
+    assert (guilty.function, guilty.growth) == ("append", "n^2")
+    assert "allocating" in guilty.evidence
+
+
+@pytest.mark.parametrize("window", [10, 300, 2000])
+def test_a_copy_of_a_bounded_window_passes(window):
+    assert judged(appending("append", window=window)).passed
+
+
+def test_a_string_that_is_copied_only_under_the_tracer_passes():
+    machine = appending("text += piece", speed=1e8)
+    machine.cost = lambda n: 100e-6 * n
+    assert judged(machine).passed
+
+
+def test_a_line_that_climbs_far_at_an_uneven_speed_fails():
+    def lines(n):
+        uneven = 0.7 if n.bit_length() % 2 else 1.0
+        return {"parse": (n, 20e-6 * n), "move": (n, n * (2e-6 + 1e-9 * n * uneven))}
+
+    assert judged(made_of(lines)).outcome == "exceeded"
+
+
 def test_code_that_is_quadratic_only_within_a_batch_passes():
     def lines(n):
         return {"pairs": (n * min(n, 1000), 20e-9 * n * min(n, 1000))}

@@ -124,3 +124,14 @@ def test_predictions_pass_through_the_measurements_and_the_class_fits_the_expone
     )
     growth, (low, high) = parse_class(verdict.best), verdict.exponent_interval
     assert low - 0.15 * growth.logs <= growth.power <= high
+
+
+def test_a_repeat_that_the_collector_spared_does_not_lower_the_prediction():
+    sizes = tuple(4**k for k in range(3, 11))
+    pauses = tuple((0.0, 1e-6 * n, 1e-6 * n) for n in sizes)
+    values = tuple(
+        tuple(1e-6 * n + pause for pause in row)
+        for n, row in zip(sizes, pauses, strict=True)
+    )
+    verdict = lw.classify(lw.Measurements(sizes, values, collecting=pauses))
+    assert verdict.predict(10**7) == pytest.approx(20)

@@ -7,7 +7,7 @@ from leastwise.measuring.experiment import Experiment
 from leastwise.measuring.jobs import FunctionJob
 from leastwise.measuring.measurements import Place
 from leastwise.measuring.metrics import TIME, metric_named
-from leastwise.measuring.protocol import Habit, Line, Readout, SizeFailed, Stop
+from leastwise.measuring.protocol import Habit, Line, Look, Readout, SizeFailed, Stop
 from leastwise.measuring.settings import Settings
 
 
@@ -23,6 +23,10 @@ class Machine:
     #: The runs and the seconds of each line at a size, by function. Without them, the
     #: code cannot be traced.
     lines: object = None
+    #: The bytes that some of those lines allocate at a size.
+    allocated: object = lambda n: {}
+    #: The seconds that the garbage collector adds at a size.
+    collecting: object = lambda n: 0.0
     noise: float = 0.03
     now: float = 0.0
     starts: int = 0
@@ -40,7 +44,8 @@ class Machine:
     def read(self, request, timeout):
         size = request.size
         seconds = self.cost(size) * (1 + self.rng.expovariate(1) * self.noise)
-        took = max(seconds, 2e-4) + self.build(size)
+        pauses = self.collecting(size)
+        took = max(seconds + pauses, 2e-4) + self.build(size)
         self.now += min(took, timeout)
         if took > timeout:
             self.close()
@@ -48,7 +53,9 @@ class Machine:
         self.visited.append(size)
         habits = request.habits | self.habits(size)
         if self.metric.timed:
-            return Readout(seconds, habits, seconds, resident=80 * size)
+            return Readout(
+                seconds, habits, seconds + pauses, collecting=pauses, resident=80 * size
+            )
         return Readout(self.count(size), habits, took, seconds=seconds)
 
     def close(self):
@@ -67,10 +74,12 @@ class Tracer:
 
     def read(self, request, timeout):
         machine, trace, took = self.machine, {}, self.machine.build(request.size)
+        if request.look is Look.BYTES:
+            return self._count_bytes(request, timeout)
         for name, (runs, seconds) in machine.lines(request.size).items():
             line = Line(Place("code.py", 1, name))
             seconds *= 1 + machine.rng.expovariate(1) * machine.noise
-            if request.sampled:
+            if request.look is Look.SAMPLES:
                 trace[line] = seconds, round(max(seconds, 0.1) / 200e-6)
             elif not request.only or ("code.py", name) in request.only:
                 trace[line] = seconds + 200e-9 * runs, runs
@@ -83,6 +92,19 @@ class Tracer:
             line.place for line in trace if "sort" in line.place.function
         )
         return Readout(None, request.habits, took, trace=trace, sorting=sorting)
+
+    def _count_bytes(self, request, timeout):
+        machine, size = self.machine, request.size
+        took = 3 * machine.cost(size) + machine.build(size)
+        machine.now += min(took + 1e-4, timeout)
+        if took > timeout:
+            raise SizeFailed(Stop.TIMEOUT, "The count timed out.")
+        trace = {
+            Line(Place("code.py", 1, name)): (allocated, machine.lines(size)[name][0])
+            for name, allocated in machine.allocated(size).items()
+        }
+        in_place = frozenset(k.place for k in trace if "+=" in k.place.function)
+        return Readout(None, request.habits, took, trace=trace, in_place=in_place)
 
     def close(self):
         pass

@@ -8,6 +8,7 @@ import pytest
 
 import leastwise as lw
 from leastwise.measuring.measurements import (
+    LineBytes,
     LineCosts,
     Measurements,
     Place,
@@ -46,6 +47,13 @@ TRACED = replace(
         ),
     ),
 )
+
+
+def test_the_bytes_of_lines_are_saved_and_read(tmp_path):
+    line = LineBytes(Place("own.py", 2, "f"), None, (4, 8), (4, 8), (80, 288))
+    series = replace(TRACED, allocations=(line,))
+    series.save(tmp_path / "saved.json")
+    assert load(tmp_path / "saved.json") == series
 
 
 def test_version_one_is_still_read():

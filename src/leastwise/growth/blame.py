@@ -7,20 +7,25 @@ from leastwise.growth.classes import GrowthClass
 from leastwise.growth.findings import Findings
 from leastwise.growth.lines import LineGrowth
 from leastwise.growth.slopes import rounded_class
-from leastwise.measuring.measurements import LineCosts, Place
-from leastwise.measuring.probes.tracing import is_library
+from leastwise.measuring.measurements import LineBytes, LineCosts, Place
+from leastwise.measuring.probes.libraries import is_library
 from leastwise.units import format_cost
 from leastwise.wording import counted, format_size
 
 MOST_LINES = 10
+
+Line = LineCosts | LineBytes
 
 
 def steepest_lines(findings: Findings, ceiling: GrowthClass) -> list[LineGrowth]:
     """Return the steepest lines first. A library's line counts for the user's call."""
     floor, witness = findings.floor if findings.live else (ceiling, None)
     shares: dict[Place, float] = defaultdict(float)
-    steepest: dict[Place, tuple[tuple[GrowthClass, bool, float], LineCosts]] = {}
-    for line, growth, share in findings.lines.ranked(ceiling):
+    steepest: dict[Place, tuple[tuple[GrowthClass, bool, float], Line]] = {}
+    ranked: list[tuple[Line, GrowthClass, float]] = [*findings.lines.ranked(ceiling)]
+    if witness and isinstance(witness.line, LineBytes):
+        ranked.append((witness.line, floor, 0))
+    for line, growth, share in ranked:
         is_witness = witness is not None and line is witness.line
         rank = (max(growth, floor) if is_witness else growth, is_witness, share)
         own = line.caller or line.place
@@ -47,10 +52,13 @@ def steepest_lines(findings: Findings, ceiling: GrowthClass) -> list[LineGrowth]
     ]
 
 
-def _evidence(line: LineCosts) -> str:
+def _evidence(line: Line) -> str:
     def at(row: int) -> str:
+        runs, n = counted(int(line.runs[row]), "run"), format_size(line.sizes[row])
+        if isinstance(line, LineBytes):
+            each = format_cost(line.allocated[row] / line.runs[row], "bytes")
+            return f"{runs} allocating {each} each at n = {n}"
         each = format_cost(line.seconds[row] / line.runs[row], "s")
-        runs = counted(int(line.runs[row]), "run")
-        return f"{runs} of {each} at n = {format_size(line.sizes[row])}"
+        return f"{runs} of {each} at n = {n}"
 
     return f"{at(doublings(line.sizes, 5)[0])}, and {at(-1)}"

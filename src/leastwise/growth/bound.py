@@ -44,7 +44,12 @@ def judge(verdict: Verdict | JointVerdict, at_most: str) -> Judgement:
         bound = str(parse_class(at_most))
         above = [name for name in candidates if exceeds(name, bound)]
         far_above = [name for name in above if not within_a_log_factor(name, bound)]
-        reach = f"n = {verdict.measurements.sizes[-1]:,.0f}"
+        series = verdict.measurements
+        # The lines that show an excess may have been followed beyond the sizes timed.
+        followed = [k.sizes[-1] for k in series.lines]
+        followed += [k.sizes[-1] for k in series.allocations]
+        top = max([series.sizes[-1], *(followed if above == candidates else ())])
+        reach = f"n = {top:,.0f}"
     found = f"Up to {reach} the growth is {' or '.join(candidates)}"
     if verdict.measurements.method.slows_with_use:
         message = (

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
+from statistics import fmean
 
-from leastwise.growth.calibration import MISS_FACTOR
+from leastwise.growth import calibration
+from leastwise.growth.calibration import FAR_BEYOND, MISS_FACTOR
 
 #: Sizes are compared with others at least this far apart, which is about a doubling.
 APART = 1.9
-#: One step can miss several times, but hardly this many.
-FAR_BEYOND = 4
 
 
 class Level(IntEnum):
@@ -60,82 +60,101 @@ class Rise:
         return [(b - a) / math.log(m / n) for (a, b), (n, m) in steps][::-1]
 
     @property
+    def slopes(self) -> list[float]:
+        """What each further item added to the cost in each doubling, the last first."""
+        steps = zip(pairwise(self.costs), pairwise(self.sizes), strict=True)
+        return [(b - a) / (m - n) for (a, b), (n, m) in steps][::-1]
+
+    @property
     def doubles(self) -> bool:
         """Whether the excess has kept pace with n over the last three doublings."""
         if len(self.sizes) < 4:
             return False
-        last, second, third, *_ = self.powers
-        steps = zip(pairwise(self.costs[-4:]), pairwise(self.sizes[-4:]), strict=True)
-        early, middle, late = ((b - a) / (m - n) for (a, b), (n, m) in steps)
+        limits = calibration.RISE
+        (*lately, third), (late, middle, early) = self.powers[:3], self.slopes[:3]
         # The excess of a root or a logarithm starts as steeply, but its slope falls.
-        if late < 0.75 * middle:
+        if late < limits.slope_kept * middle:
             return False
-        if min(last, second) > 0.6 and last + second > 1.65 and third > 0.35:
+        keeps_up = min(lately) > limits.pace and fmean(lately) > limits.mean_pace
+        if keeps_up and third > limits.slow_pace:
             return True
         # Where misses have raised the base, a straight climb above them shows the same.
         climb = self.costs[-1] - self.costs[-4]
         high = climb > max(FAR_BEYOND * self.allowance, self.costs[-4])
-        return high and late > 0.7 * early > 0 and middle > late / 2
+        return high and late > limits.slope_kept * early > 0 and middle > late / 2
 
     @property
     def long_doubling(self) -> bool:
         """Whether it has done so over four, and has come to rule the cost."""
-        return self.doubles and self.factor > 3 and min([*self.powers, 0][:4]) > 0.55
+        return self.doubles and self._rules(calibration.RISE.pace)
 
     @property
     def beyond_caches(self) -> bool:
         """Whether it is too large for misses, whatever its shape."""
-        large = self.excess > FAR_BEYOND * self.allowance and self.factor > 5
+        large = self._is_far and self.factor > calibration.RISE.ample_factor
         return large or self.factor > MISS_FACTOR
 
     @property
     def level(self) -> Level:
-        if len(self.sizes) < 3 or self.factor < 1.15:
+        limits, factor, powers = calibration.RISE, self.factor, self.powers
+        if len(self.sizes) < 3 or factor < limits.noise_factor:
             return Level.FLAT
+        beyond = self.excess > self.allowance and factor > limits.likely_factor
         if self.doubles:
-            long = self.long_doubling and self.excess > self.allowance
-            if long or (self.beyond_caches and self.powers[2] > 0.6):
+            long = self.long_doubling and beyond
+            if long or (self.beyond_caches and powers[2] > limits.pace):
                 return Level.CERTAIN
-            if self.excess > self.allowance and self.factor > 2:
+            if beyond:
                 return Level.LIKELY
-            if self.excess > self.allowance / 2 and self.factor > 1.5:
+            if self.excess > self.allowance / 2 and factor > limits.rising_factor:
                 return Level.RISING
-        # A root never doubles, but it too climbs without end.
-        steady = len(self.sizes) > 4 and min(self.powers) > 0.35
-        if steady and self.beyond_caches and self.factor > 2 * FAR_BEYOND:
+        # A root never doubles, nor does a copy whose speed varies, but both climb on.
+        far = self.beyond_caches or (self._is_far and self.allowance > 0)
+        if far and self._rules(limits.slow_pace):
             return Level.LIKELY
-        last, second, *_ = self.powers
-        quick = last > 0.55 and last + second > 1.35
-        # One disturbed size must not clear a cost that has been doubling.
-        lately = self.powers[:3]
-        quick |= len(lately) == 3 and sum(lately) > 2.1 and min(lately) > 0.3
-        beyond = self.excess > self.allowance > 0 and self.factor > 2
-        if beyond and self.excess > FAR_BEYOND * self.allowance and last + second > 1.5:
+        pace, beyond = fmean(powers[:2]), beyond and self.allowance > 0
+        if beyond and self._is_far and pace > limits.quick_pace:
             return Level.RISING
+        quick = powers[0] > limits.pace and pace > limits.quick_pace
+        # One disturbed size must not clear a cost that has been doubling.
+        if len(lately := powers[:3]) == 3 and min(lately) > limits.slow_pace:
+            quick |= fmean(lately) > limits.quick_pace
         # Misses can slow the rise of a steeper term that shares a line with them.
-        return (
-            Level.SUSPECT if quick or (beyond and last + second > 0.65) else Level.FLAT
-        )
+        climbing = beyond and pace > limits.slow_pace
+        return Level.SUSPECT if quick or climbing else Level.FLAT
 
     def power_above(self, power: float) -> float:
         """Return the power of n that this rise above `power` points to.
 
         Once the excess has long ruled the cost, it shows whether it is only a root's.
         """
-        ruled = len(self.sizes) > 4 and self.costs[0] > 2 * self.base
-        if ruled and power % 1 == 0 and sum(self.powers) / len(self.powers) < 0.72:
+        limits = calibration.RISE
+        ruled = len(self.sizes) > 4 and self.costs[0] > limits.likely_factor * self.base
+        if ruled and power % 1 == 0 and fmean(self.powers) < limits.quick_pace:
             return power + 0.5
         return math.floor(power) + 1.0
 
     @property
     def slowed(self) -> bool:
         """Whether it rose far and has since slowed, as no higher power would."""
-        return len(self.sizes) > 1 and self.factor > 6 and self.powers[0] < 0.4
+        limits = calibration.RISE
+        far = len(self.sizes) > 1 and self.factor > limits.ample_factor
+        return far and self.powers[0] < limits.slow_pace
 
     @property
     def levelled_off(self) -> bool:
         """Whether a step has cost much the same over the last three doublings."""
-        return len(self.costs) > 3 and self.costs[-1] < 1.5 * min(self.costs[-4:])
+        most = calibration.RISE.rising_factor * min(self.costs[-4:])
+        return len(self.costs) > 3 and self.costs[-1] < most
+
+    @property
+    def _is_far(self) -> bool:
+        return self.excess > FAR_BEYOND * self.allowance
+
+    def _rules(self, pace: float) -> bool:
+        """Whether four doublings at this pace have made the excess most of the cost."""
+        ruling = self.factor > calibration.RISE.ruling_factor
+        return ruling and len(self.sizes) > 4 and min(self.powers) > pace
 
 
 def doublings(sizes: Sequence[float], count: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Every constant of the model of timing noise and of caches.
+"""Every constant of the model of timing noise, of caches and of lines.
 
 `benchmarks/calibrate.py` fits those under "Fitted" to recorded development workloads,
 and prints how often each level of belief turns out right. The others were set by hand
@@ -30,10 +30,39 @@ class LogSigns(NamedTuple):
 #: The weights of a logistic regression on those signs.
 LOG_WEIGHTS = LogSigns(-3.5, 0.13, 0.14, 8.12, 0.08)
 
+
+class RiseLimits(NamedTuple):
+    """Where the rise in the cost of a step begins to speak of a steeper term.
+
+    A pace is the power of n by which the excess over the least cost grows in one
+    doubling: 1 for a whole further power of n, and soon 0 for cache misses.
+    """
+
+    #: Paces: below which a rise has slowed; the least in each doubling of one that
+    #: keeps up with n, and the mean of its last two; the mean that is worth following.
+    slow_pace: float
+    pace: float
+    mean_pace: float
+    quick_pace: float
+    #: The least share of its slope that a straight climb keeps in the next doubling.
+    slope_kept: float
+    #: Factors over the least cost: beyond noise; rising; likely a steeper term; ruling
+    #: the cost; too large for misses, if the excess is too.
+    noise_factor: float
+    rising_factor: float
+    likely_factor: float
+    ruling_factor: float
+    ample_factor: float
+
+
+RISE = RiseLimits(0.35, 0.55, 0.825, 0.7, 0.75, 1.15, 1.5, 2.0, 3.0, 5.0)
+
 # Caches
 
 #: The most that cache misses add to one step, and the most that they multiply it by.
 MISS_SECONDS, MISS_FACTOR = 600e-9, 30
+#: One step can miss several times, but hardly this many.
+FAR_BEYOND = 4
 #: Lines that run for each item share the allowance of the whole call, up to so many.
 MOST_MISSING_LINES = 16
 #: What one cold call can lose in all, however few its steps.
@@ -45,10 +74,47 @@ LOG_FIRST_CACHED = 5.5
 #: The belief left to a steeper class while a cost is still rising like one.
 UNSETTLED = 0.3
 
+#: Caches are judged apart only if so many sizes fit into them.
+FEWEST_IN_CACHE = 6
+
+# Lines
+
+#: A count is of a class if it strays from that shape by less than this, in logs.
+CLOSE = 0.04
+#: A branch can be taken ever more often until it is taken every time. So only a count
+#: this many times its class is evidence of a steeper one.
+AMPLE_RUNS = 8
+#: The part of the allowance for misses from which a line is worth following.
+WORTH_FOLLOWING = 1 / 6
+#: Among hundreds of lines some rise by chance, but not by this share of the time.
+NOTABLE_SHARE = 0.003
+#: The pace of a trace is taken from at least so many lines that run so often.
+STEADY_LINES, STEADY_RUNS = 5, 16
+#: A logarithm is looked for up to so many items, or a 32nd as many rows, and counts in
+#: full if it adds this much in each half of them.
+LOG_ITEMS, FULL_CLIMB = 2**16, 0.08
+#: No turn of a small heap, or search of a short list, takes so long under the tracer.
+SLOWEST_SEARCH = 1.5e-6
+#: What a sampled line must have gained to be followed: seconds for each step, standard
+#: errors, and a part of its own share.
+LEAST_GAIN, GAIN_ERRORS, GAIN_SHARE = 200e-9, 3.0, 0.3
+#: The bytes that one run of a line must have gained to be followed, which is more than
+#: a few new objects; and to count as a copy, which takes about as long as a miss.
+FOLLOWED_BYTES, COPIED_BYTES = 128, 8192
+#: A slope of bytes that grows by more than this from one size to the next is a step.
+MOST_BEND = 10
+#: Copying ends with each batch or window, so it counts only from a size beyond the
+#: common ones: the second of these, or the first if the times reach no further.
+BATCH_SIZES = (2**10, 2**13)
+
 # Classes
 
 #: Families whose power or base is found from the data.
 POWER, EXPONENTIAL = "n^k", "b^n"
+#: Log odds are cut off here, beyond which the noise model knows no more.
+MOST_LOG_ODDS = 6.0
+#: An exponent this far from its class, and surely beyond it, stands against that class.
+CONTRARY = 0.15
 #: How common each class is, relative to the others.
 PRIORS = {
     "1": 1.6,
@@ -132,6 +198,10 @@ DRIFT = {True: 0.1, False: 0.02}
 
 # Predictions
 
+#: Full collections set in late, and cost up to ten times the young ones. A collector
+#: that takes this share is followed until it has worked so many seconds, and its
+#: share has risen by less than this factor from the size before.
+COLLECTOR_SHARE, COLLECTOR_SECONDS, COLLECTOR_RISE = 0.05, 0.05, 1.15
 #: The least deviation of a log time, and its drift for each e-fold beyond the data.
 FUTURE_NOISE, FUTURE_DRIFT = 0.03, 0.04
 #: Steps up in cost beyond the data: their rate for each e-fold of n, and the mean and

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from leastwise.growth.exponent import reconcile
 from leastwise.growth.findings import Findings
 from leastwise.growth.formulas import exact_curve
 from leastwise.growth.intervals import THROUGH
-from leastwise.growth.series import Series, reduce_repeats
+from leastwise.growth.series import Series, reduce_repeats, with_pauses
 from leastwise.growth.slopes import Slope, leading_slopes, rounded_class
 from leastwise.growth.verdict import Verdict, likeliest
 from leastwise.measuring.measurements import Measurements
@@ -29,7 +30,8 @@ _NEGLIGIBLE = 0.003
 def verdict_from(findings: Findings) -> Verdict:
     """Name the class, fit the equations, and say what qualifies them."""
     measurements = findings.measurements
-    series = reduce_repeats(measurements)
+    # The quickest repeat is often one that a full collection happened to spare.
+    series = reduce_repeats(with_pauses(measurements, median))
     doubtful = measurements.method.lower_bound or findings.live
     step = upturn = None
     if curve := None if doubtful else exact_curve(series):

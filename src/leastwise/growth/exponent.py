@@ -8,13 +8,10 @@ import numpy as np
 
 from leastwise.growth.belief import Belief
 from leastwise.growth.caches import Level
-from leastwise.growth.calibration import DRIFT, UNSETTLED
+from leastwise.growth.calibration import CONTRARY, DRIFT, FEWEST_IN_CACHE, UNSETTLED
 from leastwise.growth.classes import GrowthClass
-from leastwise.growth.findings import FEWEST_IN_CACHE, Findings
+from leastwise.growth.findings import Findings
 from leastwise.growth.slopes import Slope, free_class, free_slope, leading_slopes
-
-#: An exponent this far from its class, and surely beyond it, stands against that class.
-CONTRARY = 0.15
 
 
 def reconcile(
@@ -70,7 +67,7 @@ def _other_slopes(findings: Findings) -> Iterator[Slope]:
     if floor.polynomial and floor.power >= 1:
         below = math.ceil(floor.power) - 1
         rise = witness.rise if witness else findings.total_rise(below)
-        if rise.level >= Level.LIKELY or rise.doubles:
+        if (witness or rise).level >= Level.LIKELY or rise.doubles:
             power = float(np.mean(rise.powers[:2])) + (
                 witness.power if witness else below
             )

@@ -13,19 +13,21 @@ from leastwise.growth.belief import Belief, weigh
 from leastwise.growth.caches import Level, Rise, rise_of
 from leastwise.growth.calibration import (
     COLD_SECONDS,
+    COLLECTOR_RISE,
+    COLLECTOR_SECONDS,
+    COLLECTOR_SHARE,
+    FEWEST_IN_CACHE,
     MISS_SECONDS,
+    MOST_LOG_ODDS,
     MOST_MISSING_LINES,
     UNSETTLED,
     LogSigns,
 )
 from leastwise.growth.classes import GrowthClass
+from leastwise.growth.copying import copying
 from leastwise.growth.lines import MOST_POWER, Lines, Steepening
-from leastwise.growth.series import FEWEST_SIZES, reduce_repeats
+from leastwise.growth.series import FEWEST_SIZES, reduce_repeats, with_pauses
 from leastwise.measuring.measurements import Measurements
-
-FEWEST_IN_CACHE = 6
-#: Log odds are cut off here, beyond which the noise model knows no more.
-MOST_LOG_ODDS = 6.0
 
 
 class Findings:
@@ -34,7 +36,7 @@ class Findings:
     def __init__(self, measurements: Measurements) -> None:
         self.measurements = measurements
         #: One cost for each size, without the collector's pauses.
-        self.series = reduce_repeats(_net(measurements)).thinned()
+        self.series = reduce_repeats(with_pauses(measurements, lambda _: 0)).thinned()
         timed = self.series.timed
         self.lines = Lines(measurements.lines, self.series if timed else None)
         #: Only of our own timings is it known how much data they went through.
@@ -59,10 +61,16 @@ class Findings:
         """Whether lines run as often as this power of n, and so can account for it."""
         return self._counted_at(power) is not None or self.lines.about(power)
 
+    def copying(self, power: float) -> list[Steepening]:
+        """Return the lines whose bytes may outgrow a power of n, the surest first."""
+        lines = self.measurements.allocations if self.live else ()
+        return copying(lines, power, self.series.sizes[-1])
+
     def steepening(self, power: float) -> tuple[Level, Steepening | None]:
         """Return how surely the code outgrows a power of n, and the line to blame."""
         total = self.total_rise(power)
         found = self.lines.steepenings(power) if self.live else []
+        found = sorted([*found, *self.copying(power)], key=lambda one: -one.level)
         if found and found[0].level >= max(total.level, Level.LIKELY):
             return found[0].level, found[0]
         # A line that doubles by little is believed if the whole call does the same.
@@ -71,6 +79,18 @@ class Findings:
             return max(total.level, Level.LIKELY), doubling[0]
         line = found[0] if found else None
         return max(total.level, line.level if line else Level.FLAT), line
+
+    @property
+    def collector_unsettled(self) -> bool:
+        """Whether the garbage collector may take a larger share at larger sizes."""
+        pauses = self.measurements.collecting
+        if not pauses:
+            return False
+        before, last = np.divide(
+            [min(row) for row in pauses[-2:]], self.series.padded[-2:]
+        )
+        rising = min(pauses[-1]) < COLLECTOR_SECONDS or last > COLLECTOR_RISE * before
+        return bool(last > COLLECTOR_SHARE and rising)
 
     @cached_property
     def floor(self) -> tuple[GrowthClass, Steepening | None]:
@@ -190,21 +210,15 @@ class Findings:
                 ):
                     continue
             # With no lines to vouch for it, a rise that goes on stays in doubt.
-            going_on = rise.doubles or (rise.level and rise.factor > 5)
+            going_on = rise.doubles or (
+                rise.level and rise.factor > calibration.RISE.ample_factor
+            )
             kept = 0.5 if going_on and not carried else 0.0
             gentle = self._counted_at(power) or GrowthClass(power=power)
             spare = (1 - kept) * sum(belief[growth] for growth in steeper)
             belief = {g: p * kept if g in steeper else p for g, p in belief.items()}
             return belief | {gentle: belief.get(gentle, 0) + spare}
         return belief
-
-
-def _net(measurements: Measurements) -> Measurements:
-    if not measurements.collecting:
-        return measurements
-    pairs = zip(measurements.values, measurements.collecting, strict=True)
-    net = tuple(tuple(np.subtract(*pair).clip(0).tolist()) for pair in pairs)
-    return replace(measurements, values=net)
 
 
 def _moved(

@@ -10,6 +10,8 @@ from leastwise.growth.caches import Level
 from leastwise.growth.classes import GrowthClass, parse_class, within_a_log_factor
 from leastwise.growth.conclusion import verdict_from
 from leastwise.growth.findings import Findings
+from leastwise.growth.lines import Steepening
+from leastwise.growth.samples import gaining
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.campaign import FAR_SIZE, FEW_ITEMS, Campaign
 from leastwise.measuring.measure import survey
@@ -18,10 +20,15 @@ from leastwise.measuring.protocol import Functions, Stop
 #: Stopping at the first verdict to scrape past "conclusive" would favour flukes.
 SURE = 0.97
 MOST_SIZES, MOST_ROUNDS = 18, 12
+#: The share of the budget for a size that shows what the garbage collector will cost.
+COLLECTOR_REACH = 1 / 5
 #: For a bound, shares of the budget that one reading may take: any size; a size up to
 #: `FAR_SIZE`; the same where no lines can be traced to see further; a trace; a sample.
-NEAR_REACH, FAR_REACH, BLIND_REACH = 1 / 200, 1 / 35, 1 / 10
-TRACE_REACH, SAMPLE_REACH = 1 / 30, 1 / 20
+NEAR_REACH, FAR_REACH, BLIND_REACH = 1 / 200, 1 / 45, 1 / 10
+TRACE_REACH, SAMPLE_REACH = 1 / 36, 1 / 20
+#: The same for counting bytes up to each of these sizes, and for following a copy.
+BYTES_REACHES = {64: 1 / 10, 256: 1 / 30, FEW_ITEMS: 1 / 400}
+COPY_REACH = 1 / 4
 ENOUGH_SIZES = 12
 #: So many functions are followed at once.
 MOST_SUSPECTS = 12
@@ -66,6 +73,9 @@ class UntilClear:
                 return
             if (best := parse_class(verdict.best)).polynomial:
                 yield from _look_closer(campaign, findings, best.power)
+            if findings.collector_unsettled:
+                reach = COLLECTOR_REACH * campaign.settings.budget
+                yield campaign.grow(reach, keep=0.5)
             if verdict.belief[verdict.best] >= SURE:
                 return
         if verdict is None or _asks_for_larger(verdict):
@@ -133,9 +143,17 @@ def _look_closer(
 ) -> Iterator[bool]:
     """Follow whatever may be outgrowing a power of n, until cleared or certain."""
     budget = campaign.settings.budget
+    for size, share in BYTES_REACHES.items() if findings.live else ():
+        yield campaign.count_bytes(share * budget, size)
     level, _ = findings.steepening(power)
     if level is Level.CERTAIN:
         return
+    # Where the time of a line is plainly rising too, that is the quicker to follow.
+    copies = findings.copying(power)[:MOST_SUSPECTS]
+    if copies and (level < Level.RISING or copies[0].level >= Level.LIKELY):
+        yield from _follow_copies(campaign, copies)
+        if copies[0].level >= Level.LIKELY:
+            return
     total = findings.total_rise(power)
     if findings.live:
         steepenings = findings.lines.steepenings(power)
@@ -147,9 +165,10 @@ def _look_closer(
             yield campaign.trace_again(int(surest[0].line.sizes[-1]), suspects, until=2)
         if level >= Level.LIKELY and surest and surest[0].level >= Level.LIKELY:
             return
+        yield from _follow_copies(campaign, copies)
         yield campaign.sample(SAMPLE_REACH * budget)
-        sampled, size = campaign.traces.gaining(power)
-        if sampled:
+        if sampled := gaining(campaign.traces, power):
+            size = max(campaign.traces.samples)
             largest = size if size <= FEW_ITEMS else size / 2
             yield campaign.trace(math.inf, sampled, largest)
     if total.level:
@@ -160,6 +179,16 @@ def _look_closer(
         if total.doubles and findings.live:
             yield campaign.trace(campaign.remaining / 2, largest=campaign.sizes[-1] / 4)
             yield campaign.trace(3 * TRACE_REACH * budget, largest=campaign.sizes[-1])
+
+
+def _follow_copies(campaign: Campaign, copies: list[Steepening]) -> Iterator[bool]:
+    """Count the bytes of these lines past any common batch, whatever that takes."""
+    if copies:
+        budget = campaign.settings.budget
+        only = frozenset(one.function for one in copies)
+        yield campaign.count_bytes(budget, FEW_ITEMS, only)
+        largest = 4 * FEW_ITEMS if copies[0].level >= Level.LIKELY else FAR_SIZE
+        yield campaign.count_bytes(COPY_REACH * budget, largest, only)
 
 
 def _asks_for_larger(verdict: Verdict) -> bool:

@@ -15,31 +15,30 @@ from statistics import median_low
 
 import numpy as np
 
-from leastwise.growth.caches import FAR_BEYOND, Level, Rise, doublings, rise_of
-from leastwise.growth.calibration import COLD_SECONDS, MISS_SECONDS, STALL_SECONDS
+from leastwise.growth import calibration
+from leastwise.growth.caches import Level, Rise, doublings, rise_of
+from leastwise.growth.calibration import (
+    AMPLE_RUNS,
+    CLOSE,
+    COLD_SECONDS,
+    FAR_BEYOND,
+    FULL_CLIMB,
+    LOG_ITEMS,
+    MISS_SECONDS,
+    NOTABLE_SHARE,
+    SLOWEST_SEARCH,
+    STALL_SECONDS,
+    STEADY_LINES,
+    STEADY_RUNS,
+    WORTH_FOLLOWING,
+)
 from leastwise.growth.classes import GrowthClass
 from leastwise.growth.series import Series
-from leastwise.measuring.measurements import LineCosts, Place
+from leastwise.measuring.measurements import LineBytes, LineCosts, Place
 
 MOST_POWER = 6
-#: A count is of a class if it strays from that shape by less than this, in logs.
-CLOSE = 0.04
 #: n log n stands for n (log n + d) with each of these d.
 SHIFTS = (-2.0, -1.5, -1.0, -0.5, 0.0, 1.0, 2.0)
-#: A branch can be taken ever more often until it is taken every time. So only a count
-#: this many times its class is evidence of a steeper one.
-AMPLE_RUNS = 8
-#: The part of the allowance for misses from which a line is worth following.
-WORTH_FOLLOWING = 1 / 6
-#: Among hundreds of lines some rise by chance, but not by this share of the time.
-NOTABLE_SHARE = 0.003
-#: The pace of a trace is taken from at least so many lines that run so often.
-STEADY_LINES, STEADY_RUNS = 5, 16
-#: A logarithm is looked for up to so many items, or a 32nd as many rows, and counts in
-#: full if it adds this much in each half of them.
-FEW_ITEMS, FULL_CLIMB = 2**16, 0.08
-#: No turn of a small heap, or search of a short list, takes so long under the tracer.
-SLOWEST_SEARCH = 1.5e-6
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class LineGrowth:
 class Steepening:
     """A line that outgrows a power of n: by its runs, or by the cost of each."""
 
-    line: LineCosts
+    line: LineCosts | LineBytes
     power: float
     rise: Rise
     level: Level
@@ -163,7 +162,7 @@ class Lines:
         top = line.sizes[-1]
         per_step = [r / n**power for n, r in zip(line.sizes, line.runs, strict=True)]
         rise = rise_of(line.sizes, per_step, 0)
-        if (level := rise.level) and rise.factor > 2:
+        if (level := rise.level) and rise.factor > calibration.RISE.likely_factor:
             if not rise.doubles or rise.excess < AMPLE_RUNS:
                 level = Level.SUSPECT
             share = _at(line, line.runs, self.size) / self.runs
@@ -173,7 +172,7 @@ class Lines:
                 yield Steepening(line, power, rise, level, by_runs=True)
         rise, plain = self._time_rise(line, power), self._time_rise(as_traced, power)
         # The pace can be wrong too, so a rise that is large either way stands as seen.
-        if plain.level > rise.level and rise.factor > 3:
+        if plain.level > rise.level and rise.factor > calibration.RISE.ruling_factor:
             rise = plain
         hidden = rise.excess * max(line.runs[-1], top**power)
         large = rise.excess > WORTH_FOLLOWING * rise.allowance
@@ -299,7 +298,7 @@ def _climb(line: LineCosts, power: float) -> float:
     slow = min(map(truediv, line.seconds, line.runs)) > SLOWEST_SEARCH
     if slow and _slope(line.sizes, line.runs) > power - 0.25:
         return 0.0
-    sizes = [size for size in line.sizes if size <= FEW_ITEMS / 32 ** (power > 1)]
+    sizes = [size for size in line.sizes if size <= LOG_ITEMS / 32 ** (power > 1)]
     rows = doublings(sizes, 9) if sizes else []
     costs = np.log([line.seconds[row] / sizes[row] ** power for row in rows])
     if len(rows) < 4:

@@ -1,8 +1,8 @@
 """Sizes and costs: checked once, then reduced to what a verdict is made from."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -125,6 +125,24 @@ def reduce_repeats(measurements: Measurements) -> Series:
         sizes, costs, medians, gaps, spreads, repeats, timed, tick, zeros, slack
     )
     return series.take(usable)
+
+
+def with_pauses(
+    measurements: Measurements, pause: Callable[[Sequence[float]], float]
+) -> Measurements:
+    """Return a record whose repeats at each size all have the same pause to collect.
+
+    `pause` chooses it from those that the garbage collector made there.
+    """
+    if not measurements.collecting:
+        return measurements
+    values = tuple(
+        tuple((np.subtract(repeats, pauses).clip(0) + pause(pauses)).tolist())
+        for repeats, pauses in zip(
+            measurements.values, measurements.collecting, strict=True
+        )
+    )
+    return replace(measurements, values=values)
 
 
 def _sorted_repeats(measurements: Measurements) -> tuple[Floats, Floats]:

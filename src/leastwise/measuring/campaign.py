@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import add
 
 from leastwise.errors import LeastwiseError
+from leastwise.measuring.allocations import Allocations
 from leastwise.measuring.ladder import FIRST_SIZE, LAST_SIZE, steps_up, widest_gap
 from leastwise.measuring.ledger import Ledger
 from leastwise.measuring.measurements import Measurements, Provenance
@@ -18,6 +19,7 @@ from leastwise.measuring.probes.failures import Misuse
 from leastwise.measuring.protocol import (
     Functions,
     Habit,
+    Look,
     Meter,
     Readout,
     Request,
@@ -60,7 +62,7 @@ class Campaign:
         self.meter, self.settings, self.name = meter, settings, name
         self._report, self._clock, self._started = report, clock, clock()
         self.tracer, self._isolated, self._input = tracer, isolated, input_name
-        self.ledger, self.traces = Ledger(), Traces()
+        self.ledger, self.traces, self.allocations = Ledger(), Traces(), Allocations()
         #: The largest size that there was when all were last measured afresh.
         self._afresh_up_to = 0
         self.confirmed_up_to = 0
@@ -201,7 +203,7 @@ class Campaign:
         return True
 
     def sample(self, reach: float) -> bool:
-        """Sample the largest size within `reach` and a small one, unless traces do."""
+        """Sample the largest size within `reach` and a small one, or trace them."""
         traces, ledger = self.traces, self.ledger
         if traces.samples or not self._can_trace() or len(ledger.rungs) < 2:
             return False
@@ -216,11 +218,33 @@ class Campaign:
                 self.remaining / 4,
             )
         ]
-        if len(near) < 5 or near[-1] <= 2 * traces.whole:
+        if len(near) < 5 or near[-1] <= traces.whole:
+            return False
+        # Code that mostly waits, or works in C, is hardly slowed by a trace.
+        if traces.expected(near[-1], frozenset()) < 1.5 * ledger.expected(near[-1]):
+            return self.trace(math.inf, largest=near[-1])
+        if near[-1] <= 2 * traces.whole:
             return False
         for size in (near[-5], near[-1]):
-            reading = self._ask_tracer(size, self.remaining / 2, sampled=True)
+            reading = self._ask_tracer(size, self.remaining / 2, look=Look.SAMPLES)
             traces.samples[size] = reading.trace if reading else {}
+        return True
+
+    def count_bytes(
+        self, reach: float, largest: float, only: Functions = frozenset()
+    ) -> bool:
+        """Count what each line allocates at a further size, if one is within reach."""
+        allocations, ledger = self.allocations, self.ledger
+        if allocations.ended or not self._can_trace() or len(ledger.rungs) < 2:
+            return False
+        sizes = [n for n in self._sizes_to_trace() if n <= largest]
+        reach = min(reach, self.remaining / 1.2) - ledger.restart
+        size = allocations.next_size(sizes, ledger.trend(span=8), reach)
+        if size is None or ledger.trend().steep:
+            return False
+        if reading := self._ask_tracer(size, 2 * reach, only, Look.BYTES):
+            allocations.record(size, reading)
+            self.traces.leave_out(reading.in_place)
         return True
 
     def trace_again(self, size: int, only: Functions, until: int) -> bool:
@@ -270,6 +294,7 @@ class Campaign:
             notes=tuple(notes),
             collecting=tuple(tuple(rung.collecting) for rung in rungs if collected),
             lines=self.traces.lines(),
+            allocations=self.allocations.lines(),
         )
 
     def _notes(self) -> Iterator[str]:
@@ -350,18 +375,18 @@ class Campaign:
         size: int,
         patience: float,
         only: Functions = frozenset(),
-        sampled: bool = False,
+        look: Look = Look.SECONDS,
     ) -> Readout | None:
         assert self.tracer is not None
         self._begin(size)
-        request = Request(size, self.sizes[0], self.ledger.habits, True, only, sampled)
+        request = Request(size, self.sizes[0], self.ledger.habits, True, only, look)
         patience = max(patience, self.settings.budget / 8)
         try:
             self.tracer.start(max(self.remaining, 0))
             return self.tracer.read(request, max(min(patience, self.remaining), 0))
         except (SizeFailed, Misuse):
             # A trace is slower and takes more stack. What ails the code, timing finds.
-            self.traces.ended = True
+            (self.allocations if look is Look.BYTES else self.traces).ended = True
             return None
 
     def _begin(self, size: int) -> None:

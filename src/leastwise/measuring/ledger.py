@@ -80,11 +80,11 @@ class Ledger:
             rung.call_seconds = min(rung.call_seconds, reading.seconds)
         self.readings += 1
 
-    def trend(self) -> Trend:
+    def trend(self, span: float = 4 / 3) -> Trend:
         """Return the steeper of the trends in the call's cost and in all the effort."""
         size = max(self.rungs)
         # Close neighbours differ by little more than noise.
-        distant = [n for n in self.rungs if 4 * n <= 3 * size]
+        distant = [n for n in self.rungs if span * n <= size]
         before = max(distant, default=min(self.rungs))
         lower, upper = self.rungs[before], self.rungs[size]
         ratio = upper.first_effort / lower.first_effort

@@ -80,6 +80,17 @@ class LineCosts:
 
 
 @dataclass(frozen=True)
+class LineBytes:
+    """How often one line ran in one call at each size, and what it allocated in all."""
+
+    place: Place
+    caller: Place | None
+    sizes: tuple[float, ...]
+    runs: tuple[float, ...]
+    allocated: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Measurements:
     """Every raw repeat at each size, the sizes ascending and distinct."""
 
@@ -96,6 +107,8 @@ class Measurements:
     #: The part of each value that the garbage collector took, if that is known.
     collecting: tuple[tuple[float, ...], ...] = ()
     lines: tuple[LineCosts, ...] = ()
+    #: The lines whose runs allocate more as n grows.
+    allocations: tuple[LineBytes, ...] = ()
 
     @property
     def kind(self) -> Metric:
@@ -109,7 +122,11 @@ class Measurements:
 
 def save_series(series: Iterable[Measurements], path: PathLike) -> None:
     """Write any number of series to one file."""
-    save_document(path, KIND, VERSION, {"series": list(map(asdict, series))})
+    entries = [
+        {key: value for key, value in entry.items() if value or key != "allocations"}
+        for entry in map(asdict, series)
+    ]
+    save_document(path, KIND, VERSION, {"series": entries})
 
 
 def series_from_document(
@@ -158,7 +175,14 @@ def _series(entry: Mapping[str, Any]) -> Measurements:
         method=_provenance(entry["method"]),
         notes=_texts(entry["notes"]),
         collecting=collecting,
-        lines=tuple(map(_line, typed(entry["lines"], list))),
+        lines=tuple(
+            LineCosts(*_line(line, "seconds"), typed(line["sorts"], bool))
+            for line in typed(entry["lines"], list)
+        ),
+        allocations=tuple(
+            LineBytes(*_line(line, "allocated"))
+            for line in typed(entry.get("allocations", []), list)
+        ),
     )
 
 
@@ -186,14 +210,14 @@ def _provenance(given: Mapping[str, Any]) -> Provenance:
     return method
 
 
-def _line(entry: Mapping[str, Any]) -> LineCosts:
+def _line(entry: Mapping[str, Any], cost: str) -> tuple[Any, Any, Any, Any, Any]:
+    """Return a line's place, caller, sizes, runs and costs."""
     sizes = _sizes(entry["sizes"])
-    runs, seconds = _numbers(entry["runs"]), _numbers(entry["seconds"])
-    if not len(sizes) == len(runs) == len(seconds) or min(sizes + runs + seconds) <= 0:
+    runs, costs = _numbers(entry["runs"]), _numbers(entry[cost])
+    if not len(sizes) == len(runs) == len(costs) or min(sizes + runs + costs) <= 0:
         raise ValueError("the costs of a line do not match its sizes")
     caller = None if entry["caller"] is None else _place(*entry["caller"])
-    sorts = typed(entry["sorts"], bool)
-    return LineCosts(_place(*entry["place"]), caller, sizes, runs, seconds, sorts)
+    return _place(*entry["place"]), caller, sizes, runs, costs
 
 
 def _place(file: Any, line: Any, function: Any) -> Place:

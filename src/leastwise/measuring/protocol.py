@@ -74,9 +74,17 @@ class Line(NamedTuple):
 
 
 Trace = dict[Line, tuple[float, int]]
-"""The seconds and the runs of each line in one call."""
+"""The seconds, or the bytes, and the runs of each line in one call."""
 Functions = frozenset[tuple[str, str]]
 """The file and the name of each."""
+
+
+class Look(enum.Enum):
+    """What a trace finds out about each line."""
+
+    SECONDS = enum.auto()
+    SAMPLES = enum.auto()
+    BYTES = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -90,8 +98,7 @@ class Request:
     inspected: bool = False
     #: For a trace, the functions that it is confined to, if any.
     only: Functions = frozenset()
-    #: Whether functions are sampled, in place of tracing their lines.
-    sampled: bool = False
+    look: Look = Look.SECONDS
     #: For a screening, the source of a builder, and the seconds to allow a call.
     recipe: str = ""
     patience: float = 0.0
@@ -120,6 +127,8 @@ class Readout:
     trace: Trace = field(default_factory=dict)
     #: The lines of that trace that name a sort, a heap or a binary search.
     sorting: frozenset[Place] = frozenset()
+    #: Those that extend a string in place, though they copy it under a tracer.
+    in_place: frozenset[Place] = frozenset()
     #: For a screening, what ended the call early, or what the ordinary input showed.
     stop: "Stop | None" = None
     clues: "Clues | None" = None

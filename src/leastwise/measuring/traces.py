@@ -1,6 +1,5 @@
 """The traces of one series so far, and what they suggest about the next size."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -11,8 +10,6 @@ from leastwise.measuring.protocol import Functions, Line, Readout, Trace
 #: Lines are kept if they take this share of the time at their largest size.
 LEAST_SHARE = 2e-4
 MOST_LINES = 400
-#: The seconds for each step that a function must have gained to be followed.
-LEAST_GAIN, MOST_GAINING = 200e-9, 4
 
 
 @dataclass
@@ -27,10 +24,11 @@ class Traces:
     covered: dict[int, Functions] = field(default_factory=dict)
     visits: dict[int, int] = field(default_factory=lambda: defaultdict(int))
     sorting: set[Place] = field(default_factory=set)
-    #: The seconds and the samples of each function, at a small and a large size.
+    #: The seconds and the samples at each line, at a small and a large size.
     samples: dict[int, Trace] = field(default_factory=dict)
     #: Whether a trace has failed, after which none is tried.
     ended: bool = False
+    _distorted: set[Place] = field(default_factory=set)
     _totals: dict[int, float] = field(default_factory=dict)
     _lines: tuple[LineCosts, ...] | None = None
 
@@ -57,6 +55,11 @@ class Traces:
         self._totals[size] = max(self._totals.get(size, 0), total)
         self._lines = None
 
+    def leave_out(self, places: frozenset[Place]) -> None:
+        """Disregard lines that do other work under a tracer than without one."""
+        self._distorted |= places
+        self._lines = None
+
     def expected(self, size: int, only: Functions) -> float:
         """Return the seconds that a trace should take."""
         efforts = self.efforts[bool(only)]
@@ -69,34 +72,7 @@ class Traces:
         ratio = max(efforts[last] / efforts[before], last / before if only else 1.0)
         return efforts[last] * Trend(before, last, ratio).rise_to(size)
 
-    def gaining(self, power: float) -> tuple[Functions, int]:
-        """Return the functions whose sampled share has grown, and the larger size.
-
-        What they have gained must be more than the chance of sampling, and enough for
-        each step to show in a trace.
-        """
-        if len(self.samples) < 2 or not all(self.samples.values()):
-            return frozenset(), 0
-        (_, early), (size, late) = sorted(self.samples.items())
-        (before, few), (after, many) = (
-            tuple(map(sum, zip(*one.values(), strict=True))) for one in (early, late)
-        )
-        gains = {}
-        for line, (seconds, _) in late.items():
-            old, new = (
-                early.get(line, (0, 0))[0] / (before or 1),
-                seconds / (after or 1),
-            )
-            chance = math.sqrt((old + 1 / few) / few + new / many)
-            function, gain = (line.place.file, line.place.function), (new - old) * after
-            plain = new - old > max(2.5 * chance, (0.3 * old) * (1 - old))
-            if plain and gain > LEAST_GAIN * max(
-                self._runs(function, size), size**power
-            ):
-                gains[function] = gain
-        return frozenset(sorted(gains, key=lambda f: -gains[f])[:MOST_GAINING]), size
-
-    def _runs(self, function: tuple[str, str], size: int) -> float:
+    def runs(self, function: tuple[str, str], size: int) -> float:
         """Return how often a function's busiest line would run, were it linear."""
         own = (
             c
@@ -114,7 +90,7 @@ class Traces:
             shares = {
                 line: costs[top][0] / self._totals[top]
                 for line, costs in self.costs.items()
-                if (top := max(costs)) >= whole
+                if (top := max(costs)) >= whole and line.place not in self._distorted
             }
             ranked = sorted(shares, key=lambda line: -shares[line])[:MOST_LINES]
             self._lines = tuple(self._of(k) for k in ranked if shares[k] >= LEAST_SHARE)

@@ -4,7 +4,9 @@ import math
 import re
 import sys
 import time
-from collections.abc import Callable
+import tracemalloc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -126,19 +128,24 @@ def count_bytes(subject: Subject, call: Call) -> int | None:
     return traced
 
 
-def _traced_peak(call: Call) -> int:
-    import tracemalloc
-
+@contextmanager
+def tracing_memory() -> Iterator[None]:
+    """Have `tracemalloc` on, and leave it as it was."""
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     try:
+        yield
+    finally:
+        if not was_tracing:
+            tracemalloc.stop()
+
+
+def _traced_peak(call: Call) -> int:
+    with tracing_memory():
         tracemalloc.reset_peak()
         held = tracemalloc.get_traced_memory()[0]
         call()
         return tracemalloc.get_traced_memory()[1] - held
-    finally:
-        if not was_tracing:
-            tracemalloc.stop()
 
 
 def _reset_resident_peak() -> int | None:

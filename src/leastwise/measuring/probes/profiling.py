@@ -1,4 +1,4 @@
-"""Which functions a call spends its time in, at sizes too large to trace."""
+"""Where a call spends its time, at sizes too large to trace."""
 
 import signal
 import sys
@@ -22,12 +22,12 @@ def can_sample() -> bool:
 
 
 def sample(call: Callable[[], None]) -> Trace:
-    """Return the processor time, and the number of samples, of each function.
+    """Return the processor time, and the number of samples, at each line.
 
-    Python handles a signal only after a call or at the end of a loop's body. That
-    would blame the wrong line for time spent in C, but it is the right function.
+    Python handles a signal only after a call or at the end of a loop's body. So the
+    line may be a later one than took the time, but it is in the right function.
     """
-    found: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0, 0])
+    found: dict[tuple[str, int, str], list[float]] = defaultdict(lambda: [0.0, 0])
     last, passed_on = process_time(), perf_counter()
 
     def on_alarm(number: int, frame: FrameType | None) -> None:
@@ -40,7 +40,8 @@ def sample(call: Callable[[], None]) -> Trace:
         ):
             frame = frame.f_back
         if frame:
-            cell = found[frame.f_code.co_filename, frame.f_code.co_name]
+            code = frame.f_code
+            cell = found[code.co_filename, frame.f_lineno or 0, code.co_name]
             cell[0] += process_time() - last
             cell[1] += 1
         if due and callable(handler) and perf_counter() > passed_on + PASS_ON_SECONDS:
@@ -64,6 +65,6 @@ def sample(call: Callable[[], None]) -> Trace:
         signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_REAL, due, interval)
     return {
-        Line(Place(file, 0, name)): (seconds, int(count))
-        for (file, name), (seconds, count) in found.items()
+        Line(Place(*place)): (seconds, int(count))
+        for place, (seconds, count) in found.items()
     }

@@ -1,12 +1,9 @@
 """How often each line of Python runs in one call, and for how long."""
 
 import dis
-import os
 import random
 import re
-import site
 import sys
-import sysconfig
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -17,7 +14,9 @@ from types import CodeType, FrameType
 from typing import Any
 
 from leastwise.measuring.measurements import Place
+from leastwise.measuring.probes.allocating import AllocationTracer
 from leastwise.measuring.probes.failures import OWN_FOLDER, blaming
+from leastwise.measuring.probes.libraries import is_library
 from leastwise.measuring.probes.profiling import can_sample, sample
 from leastwise.measuring.probes.stopwatch import collector_off
 from leastwise.measuring.probes.subject import Subject
@@ -25,6 +24,7 @@ from leastwise.measuring.protocol import (
     NEEDS_FRESH_INPUT,
     NEEDS_FRESH_PROCESS,
     Line,
+    Look,
     Readout,
     Request,
     Trace,
@@ -46,14 +46,6 @@ SORTS = re.compile(
     r"|(bisect|insort)(_left|_right)?|searchsorted)"
 )
 
-LIBRARIES = tuple(
-    os.path.join(folder, "")
-    for folder in {
-        *map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")),
-        site.getusersitepackages(),
-    }
-)
-
 Cell = list[Any]
 """The seconds and the runs of one line."""
 Hook = Callable[[FrameType, str, Any], Any]
@@ -64,13 +56,16 @@ class TraceProbe:
         self.subject = subject
         self._sorting: set[Place] = set()
         self._searched: set[CodeType] = set()
+        self._allocations = AllocationTracer()
 
     def read(self, request: Request) -> Readout:
         """Trace a call on a new input; a quick one several times, keeping the least."""
         subject, size = self.subject, request.size
         warming = subject.prepare(request)
-        if request.sampled:
+        if request.look is Look.SAMPLES:
             return self._sample(size)
+        if request.look is Look.BYTES:
+            return self._count_bytes(request)
         started = perf_counter()
         arguments = subject.build(size)
         least = self._trace(request, arguments)
@@ -122,6 +117,21 @@ class TraceProbe:
             )
         return trace
 
+    def _count_bytes(self, request: Request) -> Readout:
+        subject = self.subject
+        # A first call shows which functions to leave out, and so is much the slowest.
+        for size in [request.smallest] * self._allocations.is_new + [request.size]:
+            started = perf_counter()
+            arguments = subject.build(size)
+            subject.forget()
+            call = partial(subject.runner(), arguments)
+            with collector_off(), blaming("The call", size):
+                trace = self._allocations.trace(call, request.only)
+        effort, in_place = perf_counter() - started, self._allocations.in_place
+        return Readout(
+            None, subject.habits, effort, trace=trace, in_place=frozenset(in_place)
+        )
+
     def _sample(self, size: int) -> Readout:
         """Sample calls until there are enough samples; give the seconds of one call."""
         subject, started = self.subject, perf_counter()
@@ -160,13 +170,6 @@ def _sorting_lines(code: CodeType) -> Iterator[Place]:
             )
             if named and SORTS.fullmatch(str(step.argval)) and step.positions:
                 yield Place(code.co_filename, step.positions.lineno or 0, code.co_name)
-
-
-def is_library(file: str, function: str) -> bool:
-    """Whether code is other people's, or made by it as a dataclass's `__init__` is."""
-    generated = file.startswith("<") and function.startswith("__")
-    installed = "site-packages" in file or "dist-packages" in file
-    return generated or installed or file.startswith((*LIBRARIES, "<frozen"))
 
 
 def tracer(

@@ -33,6 +33,8 @@ def serve_forked(
     """Serve in a copy of the caller, first shedding what watches over the caller."""
     # The caller's objects are shared pages until touched, and its garbage is its own.
     gc.freeze()
+    # Full collections wait for the heap to grow by a quarter. Forget how large it was.
+    gc.collect()
     for stop_watching in (sys.settrace, sys.setprofile):
         stop_watching(None)
     threading.settrace(None)

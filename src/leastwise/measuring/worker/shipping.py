@@ -12,8 +12,8 @@ from typing import Any
 import cloudpickle
 
 from leastwise.errors import LeastwiseError
+from leastwise.measuring.probes.libraries import is_library
 from leastwise.measuring.probes.subject import LRU_CACHE
-from leastwise.measuring.probes.tracing import is_library
 
 
 def cannot_send(cause: str) -> LeastwiseError:
