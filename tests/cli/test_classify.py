@@ -106,3 +106,12 @@ def test_the_page_holds_the_bound_the_predictions_the_crossover_and_the_source(
     assert "<h1>The bound O(n) is exceeded for 1 of 2 series." in html
     for part in ("at n = 1,000,000", "A costs more than BenchmarkB", "standard input"):
         assert part in html
+
+
+def test_the_headline_of_a_page_states_a_log_factor_of_doubt(tmp_path):
+    page = tmp_path / "page.html"
+    text = "n,seconds\n" + "".join(f"{n},{n**1.04 / 1e6}\n" for n in (1e5, 2e5, 4e5))
+    done = classify(text, "--at-most", "n", "--report", str(page))
+    assert (done.exit_code, "doubt" in done.stdout) == (0, True)
+    html = page.read_text("utf-8")
+    assert "<h1>The bound O(n) passes, with one log factor of doubt." in html

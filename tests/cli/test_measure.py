@@ -1,10 +1,15 @@
 import json
 import os
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from leastwise.cli.main import main
+from leastwise.growth.guard import check_bound
+from tests.measuring.pretend import experiment_on, made_of
 
 CODE = """
 import os
@@ -134,3 +139,20 @@ def test_the_page_names_the_input_and_the_guilty_line(tmp_path):
     html = (tmp_path / "a.html").read_text("utf-8")
     assert "return [a for a in v for _ in v]" in html
     assert "was made by: few" in html
+
+
+@pytest.mark.parametrize("functions", ["code.py:square", "code.py:square code.py:line"])
+def test_the_page_holds_all_the_evidence_that_was_printed(functions, monkeypatch):
+    def pretended(experiment, *_):
+        machine = made_of(lambda n: {"scan": (n, 1e-8 * n * n)})
+        return check_bound(replace(experiment_on(machine), name=experiment.name), "n")
+
+    monkeypatch.setattr("leastwise.growth.guard.check_bound", pretended)
+    done = run(f"measure {functions} --input n --at-most n --report page.html")
+    assert done.exit_code == 1
+    html = Path("page.html").read_text("utf-8")
+    seen = re.findall(r"[\d,]+ runs of .*", done.stdout)
+    beyond = re.findall(r"[\d,.]+×$", done.stdout, re.MULTILINE)
+    assert len(beyond) == 10 * len(seen) > 0
+    assert html.count("beyond n<") == len(seen)
+    assert all(f">{part}<" in html for part in seen + beyond)

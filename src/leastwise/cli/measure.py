@@ -195,7 +195,7 @@ def _run(
     from leastwise.growth.guard import check_bound
     from leastwise.growth.verdict import Unjudged
     from leastwise.measuring.measurements import Measurements
-    from leastwise.report.guard_text import failure_details
+    from leastwise.report.guard_text import evidence_of
 
     try:
         if at_most is None:
@@ -208,7 +208,7 @@ def _run(
         return failed, Judgement("undecided", at_most, str(error)) if at_most else None
     judgement = ruling.judgement
     if not judgement.passed:
-        judgement = replace(judgement, details=tuple(failure_details(ruling)))
+        judgement = replace(judgement, evidence=evidence_of(ruling))
     if ruling.verdict is None:
         assert isinstance(ruling.measurements, Measurements)
         return Unjudged(ruling.measurements, judgement.message), judgement

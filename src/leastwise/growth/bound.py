@@ -1,14 +1,26 @@
 """Judging one verdict against a bound."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from leastwise.growth.classes import exceeds, parse_class, within_a_log_factor
 from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.joint.products import parse_joint
+from leastwise.growth.lines import LineGrowth
 from leastwise.growth.verdict import Verdict
 
 Outcome = Literal["pass", "pass with doubt", "exceeded", "undecided"]
+
+
+class Evidence(NamedTuple):
+    """What the reader of a failure is shown."""
+
+    #: The source of the builder that a search found.
+    recipe: str = ""
+    lines: Sequence[LineGrowth] = ()
+    #: A header, then each size, its cost and how far that has outgrown the bound.
+    costs: Sequence[tuple[str, str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -18,8 +30,7 @@ class Judgement:
     outcome: Outcome
     bound: str
     message: str
-    #: Paragraphs for the reader of a failure: the lines to blame, and the costs.
-    details: tuple[str, ...] = ()
+    evidence: Evidence | None = None
 
     @property
     def passed(self) -> bool:

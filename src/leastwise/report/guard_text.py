@@ -2,10 +2,11 @@
 
 import linecache
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from leastwise.growth.bound import Evidence
 from leastwise.growth.classes import exceeds, parse_class
 from leastwise.growth.guard import Ruling
 from leastwise.growth.joint.joint_verdict import JointVerdict
@@ -13,6 +14,8 @@ from leastwise.growth.lines import LineGrowth
 from leastwise.growth.verdict import Verdict
 from leastwise.measuring.measurements import Measurements
 from leastwise.report.plain_text import aligned
+from leastwise.report.summary import Listing
+from leastwise.report.verdict_text import short_place
 from leastwise.units import format_cost
 from leastwise.wording import format_size, printable_lines
 
@@ -23,30 +26,45 @@ def failure_text(ruling: Ruling) -> str:
     """Return all that the reader of a failed test needs."""
     measurements = ruling.measurements
     headline = f"{measurements.name}: {ruling.judgement.message}"
-    blocks = [headline, *failure_details(ruling), *measurements.notes]
+    blocks = [headline, *paragraphs(evidence_of(ruling)), *measurements.notes]
     return printable_lines("\n\n".join(blocks))
 
 
-def failure_details(ruling: Ruling) -> Iterator[str]:
-    """Yield the lines to blame, and the costs at the largest sizes."""
-    if ruling.recipe:
-        yield f"The search found this input:\n\n{ruling.recipe.rstrip()}"
+def evidence_of(ruling: Ruling) -> Evidence:
+    """Return the lines to blame, and the costs at the largest sizes."""
     if ruling.sweep:
-        yield from failure_details(ruling.sweep)
-    if (
-        not isinstance(ruling.measurements, Measurements)
-        or not ruling.measurements.sizes
-    ):
+        return evidence_of(ruling.sweep)
+    series, bound = ruling.measurements, ruling.judgement.bound
+    if not isinstance(series, Measurements) or not series.sizes:
+        return Evidence(ruling.recipe)
+    lines = guilty_lines(ruling.verdict, bound) if ruling.verdict else []
+    return Evidence(ruling.recipe, lines, _costs(series, bound))
+
+
+def paragraphs(evidence: Evidence | None) -> Iterator[str]:
+    if evidence is None:
         return
-    bound = ruling.judgement.bound
-    for line in guilty_lines(ruling.verdict, bound) if ruling.verdict else []:
+    if evidence.recipe:
+        yield f"The search found this input:\n\n{evidence.recipe.rstrip()}"
+    for line in evidence.lines:
         rows = [f"{line.file}:{line.line} in {line.function} grows as {line.growth}:"]
         if source := source_of(line):
             rows.append(f"      {source}")
         if inside := line.inside:
             rows.append(f"  by way of {inside.file}:{inside.line} in {inside.function}")
         yield "\n".join([*rows, f"  {line.evidence}"])
-    yield "\n".join(aligned(_costs(ruling.measurements, bound), left=0))
+    if evidence.costs:
+        yield "\n".join(aligned(evidence.costs, left=0))
+
+
+def blame_listing(lines: Sequence[LineGrowth]) -> Listing:
+    """Return the same lines for a page, which names no folder of the machine."""
+    rows = [["line", "growth", "source", "what was seen"]]
+    for line in lines:
+        way = f", by way of {short_place(line.inside)}" if line.inside else ""
+        place = short_place(line) + way
+        rows.append([place, f"O({line.growth})", source_of(line), line.evidence])
+    return Listing("The lines to blame", rows, left=4)
 
 
 def guilty_lines(verdict: Verdict | JointVerdict, bound: str) -> list[LineGrowth]:

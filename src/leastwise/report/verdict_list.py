@@ -1,15 +1,14 @@
 """Any number of verdicts as the text of a command."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from leastwise.growth.bound import Judgement
+from leastwise.growth.bound import Evidence, Judgement
 from leastwise.growth.joint.joint_verdict import JointVerdict
 from leastwise.growth.verdict import Unjudged, Verdict
 from leastwise.measuring.measurements import Measurements
-from leastwise.report.guard_text import guilty_lines, source_of
+from leastwise.report.guard_text import blame_listing, guilty_lines, paragraphs
 from leastwise.report.joint_text import joint_summary
 from leastwise.report.summary import Listing, Summary
 from leastwise.report.terminal_plot import terminal_plot
@@ -27,6 +26,12 @@ _OUTCOMES = {
     "pass with doubt": "passed",
     "exceeded": "EXCEEDED",
     "undecided": "undecided",
+}
+#: What a page says first, for the worst outcome that any series has.
+_HEADLINES = {
+    "exceeded": "is exceeded",
+    "undecided": "is undecided",
+    "pass with doubt": "passes, with one log factor of doubt",
 }
 
 
@@ -51,7 +56,7 @@ def verdicts_document(
         for one in every
     ]
     for entry, one in zip(series, judgements, strict=False):
-        message = "\n\n".join([one.message, *one.details])
+        message = "\n\n".join([one.message, *paragraphs(one.evidence)])
         entry["at_most"] = {
             "bound": one.bound,
             "outcome": one.outcome,
@@ -102,9 +107,8 @@ def verdicts_text(
     ]
     blocks.append("\n".join(messages))
     for one, judgement in zip(every, judgements, strict=False):
-        blocks += [
-            f"{one.name}:\n" * (len(every) > 1) + "\n\n".join(judgement.details)
-        ] * bool(judgement.details)
+        if details := "\n\n".join(paragraphs(judgement.evidence)):
+            blocks.append(f"{one.name}:\n" * (len(every) > 1) + details)
     return printable_lines("\n\n".join(filter(None, blocks))), notes
 
 
@@ -118,12 +122,6 @@ def asked_summary(
     """Return what a command was asked beside the verdicts, for their page."""
     names = [one.name or f"#{place}" for place, one in enumerate(every, 1)]
     bounds = [(n, one.message) for n, one in zip(names, judgements, strict=False)]
-    blamed = [
-        (f"{Path(line.file).name}:{line.line}", f"O({line.growth}): {source_of(line)}")
-        for one, judgement in zip(every, judgements, strict=False)
-        if judgement.outcome == "exceeded" and isinstance(one, Verdict)
-        for line in guilty_lines(one, judgement.bound)
-    ]
     predictions = [
         (name, prediction_text(one, size))
         for name, one in zip(names, every, strict=True)
@@ -131,15 +129,26 @@ def asked_summary(
         for size in predict
     ]
     overtaking = [(cross["dearer"], _crossover_text(cross)) for cross in crossovers]
+    # The page of one verdict has its recipe already.
+    recipes = [
+        (name, one.recipe)
+        for name, one in zip(names, every, strict=True)
+        if isinstance(one, Verdict) and one.recipe and len(every) > 1
+    ]
     facts = {
         "The bound": bounds,
-        "The lines to blame": blamed,
         "Predictions": predictions,
         "Crossovers": overtaking,
+        "The inputs that the search found": recipes,
     }
     blocks = [
         Listing(title, rows, header=False) for title, rows in facts.items() if rows
     ]
+    for name, one, judgement in zip(names, every, judgements, strict=False):
+        blocks += [
+            table._replace(title=table.title + f": {name}" * (len(every) > 1))
+            for table in _evidence_tables(one, judgement)
+        ]
     for one in every:
         blocks += (
             joint_summary(one, points).tables if isinstance(one, JointVerdict) else []
@@ -147,8 +156,19 @@ def asked_summary(
     return Summary("", blocks=blocks, headline=_bound_headline(judgements))
 
 
+def _evidence_tables(one: Judged, judgement: Judgement) -> Iterator[Listing]:
+    evidence = judgement.evidence or Evidence()
+    lines = evidence.lines
+    if not lines and judgement.outcome == "exceeded" and isinstance(one, Verdict):
+        lines = guilty_lines(one, judgement.bound)
+    if lines:
+        yield blame_listing(lines)
+    if evidence.costs:
+        yield Listing("The costs against the bound", evidence.costs, left=0)
+
+
 def _bound_headline(judgements: Sequence[Judgement]) -> str:
-    for outcome, words in [("exceeded", "is exceeded"), ("undecided", "is undecided")]:
+    for outcome, words in _HEADLINES.items():
         if count := sum(one.outcome == outcome for one in judgements):
             among = f" for {count} of {len(judgements)} series" * (len(judgements) > 1)
             return f"The bound O({judgements[0].bound}) {words}{among}."

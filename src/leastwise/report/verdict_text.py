@@ -7,8 +7,9 @@ from typing import Any
 from leastwise.growth.classes import NAMED, parse_class
 from leastwise.growth.equations import CostCurve
 from leastwise.growth.joint.joint_verdict import JointVerdict
+from leastwise.growth.lines import LineGrowth
 from leastwise.growth.verdict import Ranked, Unjudged, Verdict
-from leastwise.measuring.measurements import Measurements
+from leastwise.measuring.measurements import Measurements, Place
 from leastwise.report.summary import Listing, Summary
 from leastwise.units import format_cost
 from leastwise.wording import format_number, format_size, printable
@@ -56,6 +57,11 @@ def prediction_text(verdict: Verdict, size: float) -> str:
     return text if low == high else f"{text} (95%: {low} to {high})"
 
 
+def short_place(line: LineGrowth | Place) -> str:
+    """Return "dedupe.py:4 in unique"."""
+    return f"{Path(line.file).name}:{line.line} in {line.function}"
+
+
 def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
     """Return one verdict in full, with a prediction at each size in `predict`."""
     series, unit = verdict.series, verdict.measurements.unit
@@ -72,10 +78,7 @@ def verdict_summary(verdict: Verdict, predict: Sequence[float] = ()) -> Summary:
         ("measured", f"{len(series.sizes)} sizes, from {first} to {last}"),
         *(("predicted", prediction_text(verdict, size)) for size in predict),
         *(
-            (
-                "steepest",
-                f"{Path(one.file).name}:{one.line} in {one.function}, O({one.growth})",
-            )
+            ("steepest", f"{short_place(one)}, O({one.growth})")
             for one in verdict.lines[:1]
             if verdict.best != "1"
         ),

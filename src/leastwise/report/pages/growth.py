@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from statistics import median
 
 from leastwise.growth.compare import Comparison
@@ -20,7 +19,7 @@ from leastwise.report.pictures.picture import Picture
 from leastwise.report.pictures.verdict import flatness_panel
 from leastwise.report.summary import Listing
 from leastwise.report.verdict_list import shared_notes
-from leastwise.report.verdict_text import verdict_summary, verdict_table
+from leastwise.report.verdict_text import short_place, verdict_summary, verdict_table
 from leastwise.units import format_cost
 from leastwise.wording import format_number, format_size, listed, plural
 
@@ -152,11 +151,7 @@ def _answers(every: Sequence[Verdict | Unjudged]) -> str:
 
 def _steepest(verdict: Verdict) -> list[Listing]:
     rows = [
-        [
-            f"{Path(one.file).name}:{one.line} in {one.function}",
-            raised(f"O({one.growth})"),
-            f"{one.share:.0%}",
-        ]
+        [short_place(one), raised(f"O({one.growth})"), f"{one.share:.0%}"]
         for one in verdict.lines
     ]
     header = ["line", "growth", "share of the traced time"]
