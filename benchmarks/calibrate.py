@@ -7,13 +7,12 @@ for a factor of log n to the development campaigns of `score_live.py`, each by l
 loss. The held-out recordings then show how often each level of belief is right.
 """
 
-import gzip
 import json
 import math
-from itertools import pairwise, product
-from pathlib import Path
+from itertools import pairwise
 
 import numpy as np
+from campaigns import SERIES, kept
 from scipy.optimize import minimize
 from trials import print_table
 
@@ -21,9 +20,7 @@ import leastwise as lw
 from leastwise.growth import calibration
 from leastwise.growth.classes import parse_class
 from leastwise.growth.findings import Findings
-from leastwise.measuring.measurements import series_from_document
 
-SERIES = Path(__file__).with_name("series")
 BANDS = (0, 0.7, 0.9, 0.97, 1.001)
 #: The deviation of the prior on each weight, which keeps a few dozen workloads from
 #: making any sign certain.
@@ -35,26 +32,18 @@ def recorded(name):
     return [(r["truth"], lw.Measurements(r["sizes"], r["seconds"])) for r in rows]
 
 
-def campaigns(name):
-    with gzip.open(SERIES / f"{name}-live.jsonl.gz", "rt") as file:
-        rows = list(map(json.loads, file))
-    return [(r["truth"], *series_from_document(r["measurements"], name)) for r in rows]
-
-
 def log_loss(series):
     shares = [Findings(one).belief.get(parse_class(truth), 0) for truth, one in series]
     return -np.mean(np.log(np.maximum(shares, 1e-4)))
 
 
 def fit_tempering(series):
-    def loss(pair):
-        calibration.TEMPERING, calibration.TEMPERING_POWER = pair
+    def loss(tempering):
+        calibration.TEMPERING = tempering
         return log_loss(series)
 
-    # The recordings are too alike in length to say how it should change with length.
-    pairs = product(np.arange(1.1, 2, 0.2).round(1), [calibration.TEMPERING_POWER])
-    best = min(pairs, key=loss)
-    print(f"TEMPERING = {best[0]}  # log loss {loss(best):.4f}")
+    best = min(np.arange(1.1, 2, 0.2).round(1), key=loss)
+    print(f"TEMPERING = {best}  # log loss {loss(best):.4f}")
 
 
 def fit_log_weights(series):
@@ -88,10 +77,10 @@ def reliability(label, series):
 
 def main():
     fit_tempering(recorded("development"))
-    fit_log_weights(campaigns("development"))
+    fit_log_weights(kept("development-live"))
     rows = [
         *reliability("recorded", recorded("held-out")),
-        *reliability("live", campaigns("held-out")),
+        *reliability("live", kept("held-out-live")),
     ]
     print_table(["held-out series", "belief", "count", "mean belief", "right"], rows)
 

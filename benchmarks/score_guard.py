@@ -12,6 +12,7 @@ from functools import partial
 from further_guards import FURTHER_GUARDS
 from guards import GUARDS
 from held_out import HELD_OUT
+from held_out_guards import HELD_OUT_GUARDS
 from more_guards import MORE_GUARDS
 from trials import (
     OUTCOME_HEADING,
@@ -23,7 +24,10 @@ from trials import (
     run_trials,
 )
 
-PAIRS = {"development": GUARDS + MORE_GUARDS + FURTHER_GUARDS}
+PAIRS = {
+    "development": GUARDS + MORE_GUARDS + FURTHER_GUARDS,
+    "held-out": HELD_OUT_GUARDS,
+}
 TOO_TIGHT = {"n": "1", "n log n": "log n", "n^2": "n log n", "n^3": "n^2", "2^n": "n^3"}
 
 
@@ -41,7 +45,7 @@ def cases(workloads):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument(
-        "--workloads", choices=[*PAIRS, "textbook"], nargs="+", default=["development"]
+        "--workloads", choices=[*PAIRS, "textbook"], nargs="+", default=["held-out"]
     )
     arguments.add_argument("--runs", type=int, default=1)
     arguments.add_argument("--only", choices=["pass", "fail"], help="by what should")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 #: Close sizes share errors that the noise model takes as independent. So its log
 #: likelihood is divided by `TEMPERING * (sizes / 11) ** TEMPERING_POWER`.
-TEMPERING, TEMPERING_POWER = 1.5, 0.85
+TEMPERING = 1.5
 
 
 class LogSigns(NamedTuple):
@@ -29,6 +29,8 @@ class LogSigns(NamedTuple):
 
 #: The weights of a logistic regression on those signs.
 LOG_WEIGHTS = LogSigns(-3.5, 0.13, 0.14, 8.12, 0.08)
+
+# Set by hand, as is all that follows: rises
 
 
 class RiseLimits(NamedTuple):
@@ -156,6 +158,9 @@ COUNTED_POWERS = (
 LATE_OVERHEADS, LATE_TERMS = 0.2, 0.2
 
 # Noise
+
+#: The recordings are too alike in length to fit how tempering changes with it.
+TEMPERING_POWER = 0.85
 
 
 class Regime(NamedTuple):
