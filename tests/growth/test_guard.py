@@ -145,6 +145,15 @@ def test_a_copy_of_a_bounded_window_passes(window):
     assert judged(appending("append", window=window)).passed
 
 
+@pytest.mark.parametrize(("item", "reserved"), [(1e-6, 8), (100e-6, 1000)])
+def test_a_buffer_that_there_was_no_time_to_fill_is_no_copy(item, reserved):
+    machine = made_of(
+        lambda n: {"parse": (n, item * n), "receive": (n, 300e-9 * n)},
+        allocated=lambda n: {"receive": reserved * n * n / 2},
+    )
+    assert judged(machine).passed
+
+
 def test_a_string_that_is_copied_only_under_the_tracer_passes():
     machine = appending("text += piece", speed=1e8)
     machine.cost = lambda n: 100e-6 * n

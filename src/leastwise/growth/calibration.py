@@ -103,6 +103,8 @@ LEAST_GAIN, GAIN_ERRORS, GAIN_SHARE = 200e-9, 3.0, 0.3
 #: The bytes that one run of a line must have gained to be followed, which is more than
 #: a few new objects; and to count as a copy, which takes about as long as a miss.
 FOLLOWED_BYTES, COPIED_BYTES = 128, 8192
+#: No core writes more bytes in a second, even to its nearest caches.
+FASTEST_COPY = 2e11
 #: A slope of bytes that grows by more than this from one size to the next is a step.
 MOST_BEND = 10
 #: Copying ends with each batch or window, so it counts only from a size beyond the

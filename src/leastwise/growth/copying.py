@@ -12,11 +12,13 @@ from leastwise.growth.calibration import (
     MOST_BEND,
     STEADY_RUNS,
 )
-from leastwise.growth.lines import Steepening
+from leastwise.growth.lines import Lines, Steepening
 from leastwise.measuring.measurements import LineBytes
 
 
-def copying(lines: Iterable[LineBytes], power: float, timed: float) -> list[Steepening]:
+def copying(
+    counted: Iterable[LineBytes], times: Lines, power: float, timed: float
+) -> list[Steepening]:
     """Return the lines whose bytes outgrow a power of n, given the largest size timed.
 
     The surest come first. None is ever certain, since a larger size could still show
@@ -24,7 +26,7 @@ def copying(lines: Iterable[LineBytes], power: float, timed: float) -> list[Stee
     """
     limits, (least, most) = calibration.RISE, BATCH_SIZES
     found = []
-    for line in lines:
+    for line in counted:
         # One large block may never be written to.
         if len(line.sizes) < 3 or line.runs[-1] < max(STEADY_RUNS, line.runs[-2] + 1):
             continue
@@ -32,6 +34,9 @@ def copying(lines: Iterable[LineBytes], power: float, timed: float) -> list[Stee
         gain = (rise.costs[-1] - rise.costs[-2]) * size**power / line.runs[-1]
         late, early, *_ = [*rise.slopes, 0]
         if gain < FOLLOWED_BYTES or late < limits.slow_pace * early:
+            continue
+        copied = late * size ** (power + 1) / (power + 1)
+        if not times.had_time_to_copy(line, copied, power + 1):
             continue
         # A straight climb, and not one step up, at a size beyond the common batches.
         straight = limits.slope_kept * early < late < MOST_BEND * early

@@ -64,7 +64,7 @@ class Findings:
     def copying(self, power: float) -> list[Steepening]:
         """Return the lines whose bytes may outgrow a power of n, the surest first."""
         lines = self.measurements.allocations if self.live else ()
-        return copying(lines, power, self.series.sizes[-1])
+        return copying(lines, self.lines, power, self.series.sizes[-1])
 
     def steepening(self, power: float) -> tuple[Level, Steepening | None]:
         """Return how surely the code outgrows a power of n, and the line to blame."""

@@ -22,6 +22,7 @@ from leastwise.growth.calibration import (
     CLOSE,
     COLD_SECONDS,
     FAR_BEYOND,
+    FASTEST_COPY,
     FULL_CLIMB,
     LOG_ITEMS,
     MISS_SECONDS,
@@ -122,6 +123,23 @@ class Lines:
             found.sort(key=lambda one: (one.level, one.rise.factor), reverse=True)
             self._steepenings[power] = found
         return self._steepenings[power]
+
+    def had_time_to_copy(self, line: LineBytes, copied: float, power: float) -> bool:
+        """Whether the times leave room to write bytes that grow as a power of n.
+
+        `copied` are those at the line's largest size. A buffer can be reserved and
+        never filled, as by `recv(remaining)`, and that takes no time.
+        """
+        size, own = line.sizes[-1], line.caller or line.place
+        spent = sum(
+            _at(one, one.seconds, self.size)
+            for one in self._as_traced
+            if (one.caller or one.place) == own
+        )
+        times = [(self.size, spent)] if spent else []
+        if (total := self._total) is not None:
+            times.append((total.sizes[-1], total.costs[-1]))
+        return all(copied * (n / size) ** power < FASTEST_COPY * t for n, t in times)
 
     def sorting(self, power: float) -> float:
         """From 0 to 1: how plainly a sort or a search adds a logarithm to a power."""
