@@ -1,4 +1,4 @@
-"""Every constant of the model of timing noise, of caches and of lines.
+"""The constants by which timings are weighed: of noise, caches, lines and classes.
 
 `benchmarks/calibrate.py` fits those under "Fitted" to recorded development workloads,
 and prints how often each level of belief turns out right. The others were set by hand
@@ -202,6 +202,24 @@ IF_CONSTANT = (10, 1, 1, 1, 1, 0.4, 0.3)
 LEAST_ERROR = 0.006
 #: How far the cost of a step may drift unseen over a series, in logs: timed, counted.
 DRIFT = {True: 0.1, False: 0.02}
+
+# Several sizes
+
+#: The chance that a sweep's class is off by one logarithm, and by more.
+OFF_BY_A_LOG, OFF = 0.01, 0.001
+#: The log of how much rarer a class is for each further term, and each logarithm.
+TERM_COST, LOG_COST = 1.0, 0.7
+#: The same for a term that the fit has little use for. A sweep can outweigh it.
+IDLE_COST = 5.0
+#: All the points count as at most so many, since neighbours share their errors; and no
+#: fit is believed to be better than this.
+MOST_POINTS, LEAST_MISFIT = 14, 0.04
+#: The equation leans toward the dearest points, from which predictions go on.
+LEAN = 0.2
+#: A fit this poor, in logs, shows that the class may be none of those tried.
+POOR_FIT = 0.5
+#: Beyond this size, cache misses in our own timings could pass for a logarithm.
+CACHED_SIZE = 2**14
 
 # Predictions
 

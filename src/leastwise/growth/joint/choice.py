@@ -15,7 +15,19 @@ from itertools import combinations, product
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.growth.calibration import UNSETTLED
+from leastwise.growth.calibration import (
+    CACHED_SIZE,
+    IDLE_COST,
+    LEAN,
+    LEAST_MISFIT,
+    LOG_COST,
+    MOST_POINTS,
+    OFF,
+    OFF_BY_A_LOG,
+    POOR_FIT,
+    TERM_COST,
+    UNSETTLED,
+)
 from leastwise.growth.classes import (
     Floats,
     GrowthClass,
@@ -34,22 +46,7 @@ from leastwise.measuring.sweeps import Point, Sweeps
 from leastwise.wording import format_size, listed
 
 USUAL = tuple(map(parse_class, ("1", "log n", "n", "n log n", "n^2", "n^3")))
-#: The chance that a sweep's class is off by one logarithm, and by more.
-OFF_BY_A_LOG, OFF = 0.01, 0.001
-#: The log of how much rarer a class is for each further term, and each logarithm.
-TERM_COST, LOG_COST = 1.0, 0.7
-#: The same for a term that the fit has little use for. A sweep can outweigh it.
-IDLE_COST = 5.0
-#: All the points count as at most so many, since neighbours share their errors; and no
-#: fit is believed to be better than this.
-MOST_POINTS, LEAST_ERROR = 14, 0.04
-#: The equation leans toward the dearest points, from which predictions go on.
-LEAN = 0.2
-#: A fit this poor, in logs, shows that the class may be none of those tried.
-POOR_FIT = 0.5
 MOST_TERMS, MOST_FITTED, FEWEST_POINTS, FEWEST_IN_A_SWEEP = 40, 80, 8, 5
-#: Beyond this size, cache misses in our own timings could pass for a logarithm.
-CACHED_SIZE = 2**14
 
 
 def joint_verdict(measurements: Sweeps) -> JointVerdict:
@@ -66,7 +63,7 @@ def joint_verdict(measurements: Sweeps) -> JointVerdict:
     for growth in scores:
         surface = fit_surface(growth, points[rows], costs[rows])
         errors[growth] = surface.error
-        scores[growth] -= weight * math.log(math.hypot(surface.error, LEAST_ERROR))
+        scores[growth] -= weight * math.log(math.hypot(surface.error, LEAST_MISFIT))
         scores[growth] -= IDLE_COST * len(set(growth.terms) - surface.weighty)
     if measurements.method.interleaved:
         merged: dict[JointClass, float] = {}
