@@ -59,6 +59,11 @@ def parsing(n):
     return n, 2e-6 * n
 
 
+def test_a_root_that_has_only_begun_to_rule_its_line_is_no_square():
+    found = verdict(15, only=lambda n: (n, 7e-7 * n + 2e-8 * n**1.5))
+    assert (found.best, found.lines[0].growth) == ("n^1.5", "n^1.5")
+
+
 @pytest.mark.parametrize(
     ("name", "sorts", "last"),
     [

@@ -126,11 +126,13 @@ class Rise:
     def power_above(self, power: float) -> float:
         """Return the power of n that this rise above `power` points to.
 
-        Once the excess has long ruled the cost, it shows whether it is only a root's.
+        A root shows in an excess that has long ruled the cost, or in a slope that falls
+        at every doubling.
         """
         limits = calibration.RISE
         ruled = len(self.sizes) > 4 and self.costs[0] > limits.likely_factor * self.base
-        if ruled and power % 1 == 0 and fmean(self.powers) < limits.quick_pace:
+        slow = ruled and fmean(self.powers) < limits.quick_pace
+        if power % 1 == 0 and (slow or self._flattens):
             return power + 0.5
         return math.floor(power) + 1.0
 
@@ -146,6 +148,16 @@ class Rise:
         """Whether a step has cost much the same over the last three doublings."""
         most = calibration.RISE.rising_factor * min(self.costs[-4:])
         return len(self.costs) > 3 and self.costs[-1] < most
+
+    @property
+    def _flattens(self) -> bool:
+        """Whether the slope keeps falling, more as a root's does than as a line's."""
+        slopes = self.slopes
+        if len(slopes) < 4 or not all(0 < a < b for a, b in pairwise(slopes)):
+            return False
+        # A root's slope goes as n^-1/2, and a straight line's as n^0.
+        midway = (self.sizes[-1] / self.sizes[1]) ** -0.25
+        return not self.doubles and slopes[0] < midway * slopes[-1]
 
     @property
     def _is_far(self) -> bool:
