@@ -257,7 +257,7 @@ def many_curves():
     return Race(lambda: lw.fit(table, "gaussian", by="g"), {"curve_fit loop": loop}, 40)
 
 
-def nonlinear(count, target=None):
+def nonlinear(count, target, start=None):
     x = rng.uniform(0, 10, count)
     y = 5 * np.exp(-0.7 * x) + 2 + rng.normal(0, 0.1, len(x))
 
@@ -265,7 +265,7 @@ def nonlinear(count, target=None):
         shape = lambda x, a, k, c: a * np.exp(-k * x) + c  # noqa: E731
         return scipy.optimize.curve_fit(shape, x, y, [4, 1, 1])
 
-    ours = lambda: lw.fit(x, y, "y = a*exp(-k*x) + c").params  # noqa: E731
+    ours = lambda: lw.fit(x, y, "y = a*exp(-k*x) + c", start=start).params  # noqa: E731
     return Race(ours, {"curve_fit": peer}, target)
 
 
@@ -335,11 +335,15 @@ RACES = {
     "estimator, 10^6 × 10, 5 targets": lambda: estimator(1_000_000, 10, 5),
     "estimator, 10^5 × 100": lambda: estimator(100_000, 100),
     "estimator, 10^4 × 20, 100 targets": lambda: estimator(10_000, 20, 100, 1),
+    "estimator, 200 × 800": lambda: estimator(200, 800, target=1),
     "estimator, 100 × 5": lambda: estimator(100, 5, target=1),
     "select, orders 0 to 8, 10^6 points": selection,
     "by=, 10^4 Gaussians of 50 points": many_curves,
     "nonlinear, 10^6 points": lambda: nonlinear(1_000_000, 2),
     "nonlinear, 100 points": lambda: nonlinear(100, 1),
+    "nonlinear, 100 points, the same start": lambda: nonlinear(
+        100, 2, {"a": 4, "k": 1, "c": 1}
+    ),
     "predict, degree 5, 10^7 points": prediction,
     "line, 5×10^6, weights": weighted_line,
     "line, 5×10^6, 1% missing": lambda: line(5_000_000, 3, with_gaps),

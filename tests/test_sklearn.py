@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import leastwise as lw
 from leastwise.sklearn import DeficientDesignWarning, LeastSquares
+from tests.rational import exact_fit
 
 quietly = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -64,7 +65,7 @@ def test_a_search_over_a_pipeline_finds_the_degree():
 
 
 @pytest.mark.parametrize("repeats", [1, 2000])
-def test_an_ill_conditioned_design_keeps_every_digit(repeats):
+def test_an_ill_conditioned_design_keeps_every_digit(repeats, each_engine):
     x = np.tile(np.arange(21.0), repeats)
     X = np.vander(x, 8, increasing=True)[:, 1:]
     model = LeastSquares().fit(X, np.c_[X.sum(axis=1) + 1, 2 * X.sum(axis=1) + 2])
@@ -145,3 +146,65 @@ def test_dates_are_refused_rather_than_fitted_per_storage_tick():
     days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=4)})
     with pytest.raises(lw.LeastwiseError, match="dates or durations"):
         LeastSquares().fit(days, [1.0, 2.0, 4.0, 5.0])
+
+
+def exact_ridge(X, y, weights, alpha, intercept):
+    """A penalty is a row for each column, with a 1 there and that weight."""
+    count = X.shape[1]
+    terms = {f"x{k}": column for k, column in enumerate(np.r_[X, np.eye(count)].T)}
+    terms |= {"b": np.r_[np.ones(len(X)), np.zeros(count)]} if intercept else {}
+    weights = np.r_[weights, np.full(count, alpha)]
+    found = exact_fit(np.r_[y, np.zeros(count)], weights=weights, **terms).params
+    return [float(found[f"x{k}"]) for k in range(count)], float(found.get("b", 0))
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("common", "offset"), [(0, 0), (2**13, 0), (0, 2**16)])
+def test_more_columns_than_rows_keep_every_digit(common, offset, intercept):
+    rng = np.random.default_rng(0)
+    X = rng.integers(-9, 9, (9, 32)) / 4 + offset
+    X += common * np.outer(rng.integers(-9, 9, 9), rng.integers(-9, 9, 32))
+    y, weights = rng.integers(0, 99, 9) / 8, np.r_[0, rng.integers(1, 9, 8) / 2]
+    model = LeastSquares(0.25, fit_intercept=intercept).fit(X, y, weights)
+    assert type(model._sums).__name__ == "Data"
+    slopes, constant = exact_ridge(X, y, weights, 0.25, intercept)
+    assert_allclose(model.coef_, slopes, 0, 1e-13 * np.abs(slopes).max())
+    assert model.intercept_ == pytest.approx(constant, rel=1e-13)
+    assert model.n_samples_seen_ == 8
+
+
+def test_thousands_of_columns_get_the_shortest_answer():
+    X, y, _ = problem(20, 3000)
+    with pytest.warns(DeficientDesignWarning, match="2981 column"):
+        model = LeastSquares().fit(X, y)
+    shortest = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(axis=0), 1e-9)[0]
+    assert_allclose(model.coef_, shortest.T, atol=1e-13)
+    assert_allclose(model.predict(X), y, rtol=1e-11)
+    with pytest.raises(lw.LeastwiseError, match="limit is 1,000"):
+        model.partial_fit(X, y)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("shape", [(5000, 3, 40), (300, 20, 8), (30, 40, 2)])
+def test_any_shape_equals_ridge_and_can_be_continued(shape, intercept):
+    X, y, weights = problem(*shape)
+    X = X if intercept else X - X.mean(axis=0)
+    ours = LeastSquares(2, fit_intercept=intercept).fit(X[9:], y[9:], weights[9:])
+    peer = Ridge(2, fit_intercept=intercept, solver="svd")
+    assert_allclose(ours.coef_, peer.fit(X[9:], y[9:], weights[9:]).coef_, atol=1e-11)
+    assert_allclose(ours.intercept_, peer.intercept_, atol=1e-10)
+    saved = pickle.dumps(ours)
+    assert X[20, 1].tobytes() not in saved
+    for model in (ours, pickle.loads(saved)):
+        model.partial_fit(X[:9], y[:9], weights[:9])
+        assert_allclose(model.coef_, peer.fit(X, y, weights).coef_, atol=1e-11)
+        assert model.n_samples_seen_ == len(X)
+
+
+@pytest.mark.parametrize("shape", [(300, 3, 40), (30, 40, 1)])
+@pytest.mark.parametrize("weight", [0, 1])
+def test_a_gap_is_refused_at_any_shape(shape, weight):
+    X, y, weights = problem(*shape)
+    y[5, 0], weights[5] = np.nan, weight
+    with pytest.raises(ValueError, match="y contains NaN"):
+        LeastSquares(1).fit(X, y, weights)

@@ -1,15 +1,18 @@
 """The exact solver as a scikit-learn estimator."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting import ridge
+from leastwise.fitting.ridge.from_sums import Regression, regression_of, solve_targets
+from leastwise.fitting.ridge.routes import Data, regress
+from leastwise.models.model import check_terms
 from leastwise.solve.jit import Array
-from leastwise.solve.solution import Solution
 from leastwise.solve.sums import Sums
 
 try:
@@ -44,9 +47,9 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
     beside an intercept is dependent: use `OneHotEncoder(drop="first",
     sparse_output=False)`, set `alpha` above 0, or filter that warning.
 
-    Missing values, dates, text, sparse matrices and negative weights are refused, as
-    are more than 1,000 coefficients for a target, the intercept included. Several
-    targets share one reading of X, and `coef_` is always float64.
+    Missing values, dates, text, sparse matrices and negative weights are refused. So
+    are more than 1,000 coefficients for a target, the intercept included, unless `fit`
+    is given fewer rows than columns. `coef_` is always float64.
 
     Parameters
     ----------
@@ -78,13 +81,18 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
         "fit_intercept": ["boolean"],
     }
 
+    _sums: Sums | Data | None
+
     def __init__(self, alpha: Any = 0.0, *, fit_intercept: bool = True) -> None:
         self.alpha = alpha
         self.fit_intercept = fit_intercept
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit these rows, forgetting any earlier ones."""
-        return self._learn(X, y, sample_weight, None)
+        data, is_flat = self._read(X, y, sample_weight, reset=True)
+        with self._refusing_gaps(data):
+            regression, sums = regress(data)
+        return self._adopt(regression, sums, data, is_flat)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add these rows to the earlier ones; the result is one fit to them all.
@@ -94,7 +102,19 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
         `alpha` may change between batches; `fit_intercept` and the number of targets
         may not.
         """
-        return self._learn(X, y, sample_weight, getattr(self, "_sums", None))
+        is_first = not hasattr(self, "_sums")
+        is_void = not is_first and np.ndim(sample_weight) and not np.any(sample_weight)
+        weights = None if is_void else sample_weight
+        data, is_flat = self._read(X, y, weights, reset=is_first)
+        earlier = None if is_first else self._continued(data)
+        if is_void:
+            return self
+        with self._refusing_gaps(data):
+            regression, sums = data.summed()
+        if earlier:
+            sums = earlier + sums
+            regression = regression_of(solve_targets(sums, data.alphas))
+        return self._adopt(regression, sums, data, is_flat)
 
     def predict(self, X: Any) -> Array:
         """Return the fitted value of each row."""
@@ -106,36 +126,25 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
 
-    def _learn(self, X: Any, y: Any, weights: Any, earlier: Sums | None) -> Self:
+    def __getstate__(self) -> dict[str, Any]:
+        # A saved model must not carry the rows that it was fitted to.
+        if isinstance(kept := getattr(self, "_sums", None), Data):
+            self._sums = kept.summed()[1]
+        return dict(super().__getstate__())
+
+    def _read(self, X: Any, y: Any, weights: Any, *, reset: bool) -> tuple[Data, bool]:
+        """Return the checked data, and whether y is a plain vector."""
         self._validate_params()
-        validate_data(self, X, y, reset=earlier is None, skip_check_array=True)
-        columns, y = self._columns(X), self._checked(y, "y", ensure_2d=False)
-        check_consistent_length(columns[0], y)
-        if earlier is None:
-            self.n_features_in_ = len(columns)
-        targets = list(y.T) if y.ndim == 2 else [y]
-        alphas = self._alphas(len(targets))
-        if earlier is not None:
-            self._check_continues(earlier, len(columns) + len(targets))
-        if earlier is not None and np.ndim(weights) and not np.any(weights):
-            return self
+        validate_data(self, X, y, reset=reset, skip_check_array=True)
+        X, y = self._columns(X), self._checked(y, "y", ensure_2d=False)
+        check_consistent_length(X[0] if isinstance(X, list) else X, y)
         if weights is not None:
             weights = _check_sample_weight(weights, y, dtype=np.float64)
-        try:
-            sums, solutions = ridge.sum_and_solve(
-                columns + targets, weights, alphas, self.fit_intercept
-            )
-        except LeastwiseError:
-            self._refuse_gaps(columns, y)
-            raise
-        if sums.n_dropped:
-            self._refuse_gaps(columns, y)
-        if earlier is not None:
-            sums = earlier + sums
-            solutions = ridge.solve_targets(sums, alphas)
-        self._adopt(solutions, flat=y.ndim == 1)
-        self._sums, self.n_samples_seen_ = sums, sums.n_obs
-        return self
+        Y = y.reshape(len(y), -1)
+        data = Data(X, Y, weights, self._alphas(Y.shape[1]), self.fit_intercept)
+        if reset:
+            self.n_features_in_ = data.shape[1]
+        return data, y.ndim == 1
 
     def _checked(self, values: Any, name: str, **options: Any) -> Any:
         # The solver meets any nan or infinity anyway, so no pass is spent on them.
@@ -143,7 +152,7 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
             values, ensure_all_finite=False, estimator=self, input_name=name, **options
         )
 
-    def _columns(self, X: Any) -> list[Any]:
+    def _columns(self, X: Any) -> Any:
         if hasattr(X, "iloc") and X.ndim == 2 and X.size:
             dtypes = set(X.dtypes)
             if any(dtype.kind in "mM" for dtype in dtypes):
@@ -156,12 +165,18 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
                 mixed = len(dtypes) > 1 or len(X) > 100_000
                 if mixed:
                     return [series.to_numpy() for _, series in X.items()]
-                return list(X.to_numpy().T)
-        return list(self._checked(X, "X").T)
+                return X.to_numpy()
+        return self._checked(X, "X")
 
-    def _refuse_gaps(self, columns: list[Any], y: Any) -> None:
-        for name, values in [*(("X", column) for column in columns), ("y", y)]:
-            assert_all_finite(values, input_name=name)
+    @contextmanager
+    def _refusing_gaps(self, data: Data) -> Iterator[None]:
+        """Let scikit-learn word the refusal, if a nan or an infinity is its cause."""
+        try:
+            yield
+        except LeastwiseError:
+            for name, values in [*(("X", one) for one in data.columns), ("y", data.Y)]:
+                assert_all_finite(values, input_name=name)
+            raise
 
     def _alphas(self, targets: int) -> Array:
         alphas = np.asarray(self.alpha, np.float64).ravel()
@@ -172,8 +187,12 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
             )
         return np.resize(alphas, targets)
 
-    def _check_continues(self, earlier: Sums, variables: int) -> None:
-        if len(earlier.basis.degrees) != variables:
+    def _continued(self, data: Data) -> Sums:
+        """Return the sums of the earlier rows, if these can be added to them."""
+        check_terms(data.shape[1] + self.fit_intercept)
+        earlier = self._sums.summed()[1] if isinstance(self._sums, Data) else self._sums
+        assert earlier is not None
+        if len(earlier.basis.degrees) != data.shape[1] + len(data.alphas):
             raise LeastwiseError(
                 "y has a different number of targets than before. Give the same "
                 "targets each time, or call fit to start again."
@@ -183,9 +202,12 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
                 "fit_intercept has changed since the earlier rows were added. Set it "
                 "back, or call fit to start again."
             )
+        return earlier
 
-    def _adopt(self, solutions: list[Solution], *, flat: bool) -> None:
-        slopes, intercepts, dependent = ridge.regression_of(solutions)
+    def _adopt(
+        self, regression: Regression, sums: Sums | Data | None, data: Data, flat: bool
+    ) -> Self:
+        slopes, intercepts, dependent = regression
         if dependent:
             names = getattr(self, "feature_names_in_", range(slopes.shape[1]))
             shown = [repr(names[column]) for column in dependent[:5]]
@@ -196,8 +218,12 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
                 f"follow from those before them{also}. coef_ is the solution of least "
                 "norm. Drop those columns, add rows, or raise alpha.",
                 DeficientDesignWarning,
-                stacklevel=4,
+                stacklevel=3,
             )
         self.coef_ = slopes[0] if flat else slopes
         self.intercept_ = intercepts[0] if flat else intercepts
         self.rank_ = slopes.shape[1] - len(dependent)
+        own = len(data.Y) if data.weights is None else np.count_nonzero(data.weights)
+        self.n_samples_seen_ = sums.n_obs if isinstance(sums, Sums) else int(own)
+        self._sums = sums
+        return self

@@ -39,6 +39,8 @@ TILE = 3
 WIDE = 96
 #: The highest degree that `add_short_polynomial` sums.
 SHORT_DEGREE = 3
+#: The error of a double-double sum grows with the rows that are split on one grid.
+LONGEST_BLOCK = 4096
 
 
 @inlined
@@ -237,7 +239,7 @@ def add_double_double(
     gram: Array,
 ) -> None:
     """Add these rows to `gram` in double-double precision, using the workspace `z`."""
-    block, norms = z.shape[2] - PADDING, np.empty(gram.shape[2])
+    block, norms = min(z.shape[2] - PADDING, LONGEST_BLOCK), np.empty(gram.shape[2])
     powers = len(degrees) == 2 and not present(columns, 0)
     filled = np.ones(2, np.int64) if powers else degrees
     for first in range(start, stop, max(block, 1)):

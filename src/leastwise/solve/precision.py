@@ -47,9 +47,16 @@ def needs_residuals(rss: Any, response_squares: Any) -> Any:
 
 
 @inlined
-def plain_rss_suffices(rss: float, bulk: float) -> bool:
+def plain_rss_suffices(rss: Any, bulk: Any) -> Any:
     """Whether an error of PLAIN_ERROR * bulk leaves a sum of squares 11 digits."""
     return PLAIN_ERROR * bulk <= 1e-11 * rss
+
+
+@inlined
+def error_is_negligible(rss: Any, bulk: Any, inflation: float, dof: int) -> Any:
+    """Whether a well-conditioned design errs by under 1e-9 of each standard error."""
+    variance = PLAIN_ERROR * PLAIN_ERROR * bulk * inflation
+    return (inflation <= 100.0) & (variance * dof <= 1e-18 * rss)
 
 
 @inlined
@@ -81,9 +88,9 @@ def plain_suffices(gram: Array, first: int, dof: int, work: Array) -> bool:
     # Only 30 digits can tell terms that make a constant from ones that come close.
     if first == 1 and ldl.overlap_with_constant(gram, work) > 1 - 1e-9:
         return False
-    error = PLAIN_ERROR * math.sqrt(bulk * inflation)
-    if inflation <= 100.0 and error * error * dof <= 1e-18 * rss:
+    if error_is_negligible(rss, bulk, inflation, dof):
         return True
+    error = PLAIN_ERROR * math.sqrt(bulk * inflation)
     for j in range(first, last):
         variance = 0.0
         for k in range(j, last):

@@ -1,4 +1,4 @@
-"""Regresses several targets on the same columns, with an optional ridge penalty.
+"""The way that suits any matrix: the sums and the solver of `lw.fit`.
 
 One Gram matrix holds the columns and then all the targets, so the rows are read once.
 """

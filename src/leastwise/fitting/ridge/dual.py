@@ -1,0 +1,126 @@
+"""More columns than rows: the slopes are a sum of rows, whose multiples are solved for.
+
+With multiples a, the answer has slopes = X'a and y = fitted + alpha * a / weights,
+and beside an intercept the multiples add up to zero. Where the rows are nearly
+dependent, what is left of those equations is computed with extra digits and corrected
+for (iterative refinement; Björck, 1967).
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from leastwise.fitting.ridge.from_sums import Regression
+from leastwise.solve.jit import Array
+
+#: Up to the first condition number one solve keeps 13 digits; up to the second,
+#: refinement soon gets there.
+EASY, HARDEST = 300.0, 1e13
+MOST_REFINEMENTS, SETTLED = 12, 1e-15
+#: The bits in the high part of a column.
+BITS = 18
+
+
+@np.errstate(all="ignore")
+def regress_dual(
+    X: Array, Y: Array, weights: Array, alpha: float, has_intercept: bool
+) -> Regression | None:
+    """Return the answer, or None if the rows are dependent or out of range."""
+    roots, mass = np.sqrt(weights)[:, None], weights.sum()
+    shares = weights / mass * has_intercept
+    centre = shares @ X
+    rows = X - centre
+    if (weights != 1).any():
+        rows *= roots
+    gram = rows @ rows.T
+    if not 1e-200 < (typical := gram.trace() / len(gram)) < 1e200:
+        return None
+    # Centred rows add up to zero. Filling in that direction changes no answer.
+    gram += typical * roots * (shares / roots.T)
+    gram.flat[:: len(gram) + 1] += alpha
+    norm = lapack.dlange("1", gram.T)
+    factor, fault = lapack.dpotrf(gram.T, overwrite_a=True, clean=False)
+    condition = np.inf if fault else np.divide(1, lapack.dpocon(factor, norm)[0])
+    rank = X.shape[1] if alpha else len(X) - has_intercept
+    if not (condition < HARDEST and (alpha or _are_independent(rows[:, :rank]))):
+        return None
+
+    def solved(misfit: Array, excess: Array) -> tuple[Array, Array]:
+        """Return changes of the multiples, and of the slopes with the intercept."""
+        level, total = shares @ misfit, excess[-1] * has_intercept
+        slopes = excess[:-1] - centre[:, None] * total
+        wanted = roots * (misfit - level) - (rows @ slopes if slopes.any() else 0)
+        multiples = lapack.dpotrs(factor, wanted)[0]
+        slopes += rows.T @ multiples
+        intercept = level - centre @ slopes + alpha * total / mass
+        multiples = roots * multiples - shares[:, None] * total
+        return multiples, np.vstack([slopes, intercept])
+
+    multiples, found = solved(Y, np.zeros((X.shape[1] + 1, Y.shape[1])))
+    # Far from zero, the intercept is a small difference of large products.
+    is_far = centre @ centre > EASY**2 * typical / weights.mean()
+    if condition > EASY or is_far:
+        split = _Split(X)
+        for _ in range(MOST_REFINEMENTS):
+            misfit = split.misfit(Y, found) - alpha * multiples / weights[:, None]
+            change, step = solved(misfit, split.excess(multiples, found))
+            multiples, found = multiples + change, found + step
+            # A step is itself wrong by about the condition number, in roundings.
+            left = _largest(step[:-1]) * min(condition * 1e-14, 1.0)
+            if (left <= SETTLED * _largest(found[:-1])).all():
+                break
+        else:
+            return None
+    if not np.isfinite(found).all():
+        return None
+    return Regression(found[:-1].T.copy(), found[-1], [*range(rank, X.shape[1])])
+
+
+class _Split:
+    """A matrix with a column of ones, whose products have some 5 digits more.
+
+    The high parts of both factors are so short that their product is exact, however
+    BLAS orders it (Ozaki and others, 2012).
+    """
+
+    def __init__(self, X: Array) -> None:
+        self.units = np.ldexp(1.0, np.frexp(np.append(_largest(X), 1))[1])[:, None]
+        self.low = np.empty((len(X), len(self.units)))
+        np.divide(X, self.units[:-1].T, out=self.low[:, :-1])
+        self.low[:, -1:] = 1 / self.units[-1]
+        self.high = _rounded(self.low, BITS)
+        self.low -= self.high
+
+    def misfit(self, Y: Array, found: Array) -> Array:
+        """Return Y less the fitted values."""
+        exact, rest = _product(self.high, self.low, found * self.units)
+        return np.asarray((Y - exact) - rest)
+
+    def excess(self, multiples: Array, found: Array) -> Array:
+        """Return the sum of the rows less the slopes; last, the multiples' own sum."""
+        exact, rest = _product(self.high.T, self.low.T, multiples)
+        exact *= self.units
+        exact[:-1] -= found[:-1]
+        return np.asarray(exact + rest * self.units)
+
+
+def _product(high: Array, low: Array, right: Array) -> tuple[Array, Array]:
+    units = np.ldexp(1.0, np.frexp(_largest(right))[1])
+    short = _rounded(right / units, 52 - BITS - len(right).bit_length()) * units
+    return high @ short, high @ (right - short) + low @ right
+
+
+def _rounded(values: Array, bits: int) -> Array:
+    """Round values of size up to 1 to so many binary places."""
+    large = 1.5 * 2.0 ** (52 - bits)
+    rounded = values + large
+    rounded -= large
+    return rounded
+
+
+def _largest(matrix: Array) -> Array:
+    return np.asarray(np.maximum(matrix.max(axis=0), -matrix.min(axis=0)))
+
+
+def _are_independent(columns: Array) -> bool:
+    left = np.abs(lapack.dgeqrf(columns)[0].diagonal())
+    return bool((left > 1e-8 * np.linalg.norm(columns, axis=0)).all())
