@@ -92,3 +92,23 @@ def test_refusals():
         lw.fit(X, X, loss="l1")
     with pytest.raises(lw.LeastwiseError, match="Leave out solver="):
         lw.fit(X, X, loss="huber", solver=lw.GradientDescent())
+
+
+@pytest.mark.parametrize(("seed", "rows"), [(66, 7), (104, 7), (370, 10)])
+def test_a_few_rows_converge_past_a_point_that_is_nearly_fixed(seed, rows):
+    rng, x = np.random.default_rng(seed), np.linspace(0, 10, rows)
+    y = x + 0.5 + rng.normal(0, 0.1, rows)
+    y += (rng.random(rows) < 0.06) * rng.normal(0, 3, rows)
+    params = lw.fit(x, y, loss="huber").params
+    residuals = y - params["m"] * x - params["b"]
+    limit = 1.345 * np.median(np.abs(residuals)) / 0.6744897501960817
+    pulls = np.clip(residuals, -limit, limit)
+    assert [pulls.sum(), pulls @ x] == pytest.approx([0, 0], abs=1e-8)
+
+
+def test_the_first_row_of_a_steep_decay_is_not_taken_for_a_spike():
+    x = np.linspace(0, 10, 15)
+    for seed in range(30):
+        y = np.random.default_rng(seed).normal(3 * np.exp(-1.3 * x) + 0.5, 0.1)
+        fit = lw.fit(x, y, "y = a*exp(-k*x) + b", loss="huber")
+        assert fit.params["k"] == pytest.approx(1.3, abs=0.6)

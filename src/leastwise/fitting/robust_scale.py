@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -22,19 +23,33 @@ def robust_scale(rows: Rows, sample: Sample, residuals: Residuals) -> float:
     """Return the median absolute weighted residual, as a standard deviation."""
     sizes = np.sort(_sizes(residuals, sample.numbers))
     if sample.complete:
-        middle = (sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2
-    else:
-        middle = _median(rows, residuals, sizes)
-    return float(middle) / NORMAL_MEDIAN
+        return float(median_scale(sizes, len(sizes)))
+    return _median(rows, residuals, sizes) / NORMAL_MEDIAN
+
+
+def median_scale(sizes: Array, count: Any) -> Any:
+    """The same from the first so many of some sorted sizes, or of each row of them."""
+    middle = np.stack([(count - 1) // 2, count // 2], axis=-1)
+    return np.take_along_axis(sizes, middle, -1).sum(axis=-1) / 2 / NORMAL_MEDIAN
+
+
+def huber_error(
+    scale: Any, n_obs: Any, n_params: int, squares: Any, inside: Any
+) -> Any:
+    """Return Huber's estimate H1, with his correction for small samples.
+
+    `squares` sums the scaled residuals, each cut at the threshold that so many are
+    `inside`.
+    """
+    share = inside / n_obs
+    correction = 1 + n_params / n_obs * (1 - share) / share
+    return correction * scale * np.sqrt(squares / (n_obs - n_params)) / share
 
 
 def error_scale(
     problem: Problem, residuals: Residuals, scale: float, n_params: int
 ) -> tuple[float, str]:
-    """Return the deviation that standard errors rest on, and a note.
-
-    This is Huber's estimate H1, with his correction for small samples.
-    """
+    """Return the deviation that standard errors rest on, and a note."""
     threshold = problem.loss.threshold
 
     def tally(numbers: Numbers) -> Array:
@@ -44,9 +59,7 @@ def error_scale(
         return np.array([len(sizes), np.square(clipped).sum(), *counts])
 
     n_obs, squares, inside, near = problem.rows.reduce(tally)
-    share = inside / n_obs
-    correction = 1 + n_params / n_obs * (1 - share) / share
-    found = correction * scale * math.sqrt(squares / (n_obs - n_params)) / share
+    found = huber_error(scale, n_obs, n_params, squares, inside)
     return float(found), (
         f"Huber's loss gave less weight to {n_obs - inside:,.0f} of {n_obs:,.0f} "
         f"rows, of which {n_obs - near:,.0f} lay more than 4 robust standard "

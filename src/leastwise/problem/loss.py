@@ -22,17 +22,22 @@ class Loss(NamedTuple):
         """Whether it discounts outliers, and so has a scale and no likelihood."""
         return self.threshold < math.inf
 
-    def irls_roots(self, residuals: Array, scale: float) -> Array:
+    def irls_roots(self, residuals: Array, scale: Any) -> Array:
         """Return the roots of the weights that make least squares act as this loss."""
         limit = self.threshold * scale
-        return np.sqrt(limit / np.maximum(np.abs(residuals), limit))
+        roots: Array = np.sqrt(limit / np.maximum(np.abs(residuals), limit))
+        return roots
+
+    def fewest_rows(self, n_params: int) -> int:
+        """Return the rows that leave an error to estimate, and outliers to tell."""
+        return (1 + self.is_robust) * n_params + 1
 
     def check_rows(self, n_obs: int, n_params: int) -> None:
         """Refuse rows so few that a robust fit could pass through half of them."""
-        if self.is_robust and n_obs <= 2 * n_params:
+        if self.is_robust and n_obs < (fewest := self.fewest_rows(n_params)):
             raise LeastwiseError(
                 f"{n_obs} rows are too few to tell outliers from a fit of {n_params} "
-                f"parameters. Give loss={self.name!r} at least {2 * n_params + 1} "
+                f"parameters. Give loss={self.name!r} at least {fewest} "
                 "rows, or fit by least squares."
             )
 

@@ -55,6 +55,9 @@ def find_fixed_point(
         return point, None, False
     history: list[tuple[Array, Array, Array]] = []
     previous, setbacks, reach = 0.0, 0, 1.0
+    # Mixing leads back to where the correction is least, which need not be zero. So
+    # each time that it fails, more plain steps are taken before the next try.
+    failures = plain_steps = 0
     for _ in range(most_passes):
         size = _length(current.effect)
         remaining = size * min(size / previous, 1.0) if previous else size / 10
@@ -65,10 +68,9 @@ def find_fixed_point(
         ):
             return point, current, True
         if reach == 1.0:
-            history = [
-                *history[-min(MEMORY, len(point)) :],
-                (point, current.step, current.effect),
-            ]
+            earlier = [] if plain_steps > 0 else history[-min(MEMORY, len(point)) :]
+            history = [*earlier, (point, current.step, current.effect)]
+            plain_steps -= 1
         moved = advance(point, reach * _mixed(history, point))
         trial = correct(moved)
         if trial is None:
@@ -83,7 +85,8 @@ def find_fixed_point(
             setbacks += _length(trial.effect) >= size and size <= NEAR * current.norm
             point, current, previous, reach = moved, trial, size, 1.0
         elif len(history) > 1:
-            history = []
+            history, failures = [], failures + 1
+            plain_steps = 0 if downhill else 2**failures // 4
         elif (setbacks := setbacks + 1) > MOST_SETBACKS:
             break
         else:

@@ -4,7 +4,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import leastwise as lw
+from leastwise.fitting.groups.outcomes import Outcomes
 from leastwise.fitting.nonlinear import attempts
+from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone
 
 #: The curve, and the range of each parameter.
 SHAPES = {
@@ -58,3 +60,22 @@ def test_groups_in_step_get_what_each_gets_alone(model, is_ragged, monkeypatch):
         assert_allclose(
             row[list(wanted)].astype(float), list(wanted.values()), 1e-7, 1e-9
         )
+
+
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize(
+    "model", ["y = m*x + b", "y ~ x + C(kind)", "y = a*exp(-k*x) + b", "y ~ day"]
+)
+def test_huber_fits_in_step_get_what_each_gets_alone(model, monkeypatch):
+    rng = np.random.default_rng(0)
+    g, x = rng.integers(0, 16, 800), rng.uniform(0, 10, 800)
+    table = pd.DataFrame({"g": g, "x": x, "kind": rng.choice(["p", "q"], 800)})
+    table["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(x + g, "D").round("s")
+    table["y"] = 4 * np.exp(-x / (2 + g / 9)) + 0.05 * rng.standard_t(2, 800)
+    table["w"] = rng.integers(0, 9, 800)
+    alone, record = [], Outcomes.record
+    monkeypatch.setattr(Outcomes, "record", lambda *a: alone.append(a) or record(*a))
+    options = {"loss": "huber", "weights": "w"}
+    found = lw.fit(table, model, by="g", **options)
+    assert len(alone) < 6
+    assert_each_row_is_the_fit_alone(found, table, model, rel=1e-6, **options)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.groups.grouped_rows import GroupedRows, Keyed, keyed
+from leastwise.fitting.groups.grouped_rows import GroupedRows, Keyed, keyed, origins_of
 from leastwise.fitting.groups.outcomes import Outcomes
 from leastwise.fitting.groups.runs import count_rows
 from leastwise.inference.result import Fit
@@ -31,28 +31,23 @@ def fit_apart(
 ) -> None:
     """Fit each of these groups alone, and enter it in `outcomes`."""
 
-    def fit_alone(problems: Iterable[tuple[int, Problem]]) -> None:
-        for group, own in problems:
+    def fit_alone(
+        table: Table, chunk: Keyed | None, some: Integers, places: Integers
+    ) -> None:
+        for group, own in _split(problem, table, chunk, some, places):
             try:
                 outcomes.record(group, fit_one(own), problem.model.parameters)
             except LeastwiseError as error:
                 _record_failure(outcomes, group, own.rows, str(error))
 
     for table, chunk, some in _chunks(source, groups):
-        places = np.arange(len(some))
-        if chunk and problem.model.terms is None:
-            from leastwise.fitting.groups import curves
+        places, alone = np.arange(len(some)), partial(fit_alone, table, chunk, some)
+        if chunk and not problem.is_quadratic:
+            from leastwise.fitting.groups.curves import fit_in_step
 
-            if len(some) >= curves.FEWEST_GROUPS and curves.suits(problem):
-                lend = partial(_split, problem, table, chunk, some)
-                places = curves.fit_in_step(
-                    problem,
-                    chunk,
-                    some,
-                    outcomes,
-                    lambda own, lend=lend: fit_alone(lend(own)),  # type: ignore[misc]
-                )
-        fit_alone(_split(problem, table, chunk, some, places))
+            origins = origins_of(source.census if source.rows.origins else None, chunk)
+            places = fit_in_step(problem, chunk, origins, some, outcomes, alone)
+        alone(places)
 
 
 def _record_failure(outcomes: Outcomes, group: int, rows: Rows, reason: str) -> None:

@@ -80,8 +80,8 @@ def fit_nonlinear(
         tamed = without_spikes(separable, sample, effort) if robust else sample
         objective = Objective(separable, tamed)
         found = candidates(objective, start, effort, huber=robust)
-        last = effort == EFFORTS[-1] or (is_simple(separable) and bool(found.minima))
-        last |= bool(separable.model.function)
+        last = effort == EFFORTS[-1] or bool(separable.model.function)
+        last |= is_simple(separable) and bool(found.minima) and not robust
         if (found.doubtful or not found.clear) and not last:
             continue
         try:

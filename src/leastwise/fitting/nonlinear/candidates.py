@@ -121,9 +121,9 @@ def without_spikes(separable: Separable, sample: Observed, effort: int) -> Obser
         tamed = np.clip(response, 2 * low - middle, 2 * high - middle)
         return sample._replace(response=tamed)
     order = np.argsort(sample.numbers.values[predictors[0]][0], kind="stable")
-    # A second attempt smooths less, in case a narrow peak was taken for outliers.
+    # A second attempt smooths less, in case a narrow peak or a steep end was tamed.
     reach = int(np.clip(len(order) // (15 if effort == 1 else 200), 1, 4))
-    padded = np.pad(response[order], reach, "reflect")
+    padded = np.pad(response[order], reach, "reflect" if effort == 1 else "edge")
     tamed = np.empty_like(response)
     tamed[order] = np.median(sliding_window_view(padded, 2 * reach + 1), axis=1)
     return sample._replace(response=tamed)

@@ -1,0 +1,94 @@
+"""Descends on the groups of a slab under a loss, reweighting rows if it is robust."""
+
+from copy import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from leastwise.fitting.nonlinear.slab import Slab
+from leastwise.fitting.robust_scale import huber_error, median_scale
+from leastwise.problem.loss import Loss
+from leastwise.solve.anderson import SETTLED
+from leastwise.solve.jit import Array, Integers
+from leastwise.solve.many_curves import Report
+
+MOST_REWEIGHTINGS = 100
+#: A change below this share of the residuals that no longer shrinks is rounding.
+STALLED = 1e-9
+
+
+class Reached(NamedTuple):
+    """Where descents ended. Arrays end in an axis of descents."""
+
+    points: Array
+    #: For errors of size 1.
+    variances: Array
+    #: What a minimum is judged by: under a robust loss, residuals cut at its threshold.
+    report: Report
+    #: The sums of squares of the residuals, and of the response about its mean.
+    rss: Array
+    total: Array
+    #: The deviations that a robust fit's standard errors rest on.
+    errors: Array | None = None
+
+
+def descended(slab: Slab, groups: Integers, starts: Array, loss: Loss) -> Reached:
+    """Descend from each start, on the rows of its group."""
+    if not loss.is_robust:
+        points, variances, sums, _ = slab.descended(groups, starts)
+        report = Report(*sums)
+        return Reached(points, variances, report, report.squares, report.total)
+    roots = slab.data[-1, groups]
+    counts = np.count_nonzero(roots, axis=1)
+    points, scales, weighted = _reweighted(slab, groups, starts, loss)
+    _, variances, sums, residuals = slab.descended(groups, points, 1)
+    plain, limits = Report(*sums), loss.threshold * scales[:, None]
+    cut = np.clip(residuals, -limits, limits)
+    squares = np.vecdot(cut, cut)
+    inside = counts - np.count_nonzero(np.abs(residuals) > limits, axis=1)
+    report = plain._replace(
+        squares=squares,
+        # Where most rows fit to within rounding, the scale is no scale.
+        inflation=np.where(squares > 1e-20 * plain.total, weighted.inflation, np.nan),
+        total=weighted.total - weighted.squares + squares,
+        drift=np.vecdot(cut[:, 1:], cut[:, :-1]),
+        largest=np.square(limits[:, 0]),
+    )
+    errors = huber_error(scales, counts, len(points), squares / scales**2, inside)
+    return Reached(points, variances, report, plain.squares, plain.total, errors)
+
+
+def _reweighted(
+    slab: Slab, groups: Integers, starts: Array, loss: Loss
+) -> tuple[Array, Array, Report]:
+    """Return the fixed points, their scales and reports; nan where none was found."""
+    points, scales = starts.copy(), np.full(len(groups), np.nan)
+    sums = np.full((len(Report._fields), len(groups)), np.nan)
+    active, previous = np.arange(len(groups)), np.full(len(groups), np.inf)
+    roots, residuals = (
+        slab.data[-1, groups],
+        slab.descended(groups, starts, 1).residuals,
+    )
+    counts, padding = np.count_nonzero(roots, axis=1), np.where(roots > 0, 0, np.inf)
+    slab = copy(slab)
+    slab.data = slab.data.copy()
+    for _ in range(MOST_REWEIGHTINGS):
+        scale = median_scale(np.sort(np.abs(residuals) + padding), counts)
+        irls = loss.irls_roots(residuals, scale[:, None])
+        slab.data[-1, groups[active]] = roots * irls
+        ended = slab.descended(groups[active], points[:, active])
+        points[:, active], change = ended.points, residuals
+        change -= (residuals := ended.residuals / irls)
+        size = np.sqrt(np.vecdot(change, change) / counts) / scale
+        is_done = (size <= SETTLED / 10) | ((size <= STALLED) & (size >= previous))
+        scales[active[is_done]] = scale[is_done]
+        sums[:, active[is_done]] = ended.report[:, is_done]
+        previous = size
+        if not (going := ~is_done & np.isfinite(size)).all():
+            each = active, previous, roots, residuals, counts, padding
+            active, previous, roots, residuals, counts, padding = (
+                array[going] for array in each
+            )
+            if not len(active):
+                break
+    return points, scales, Report(*sums)
