@@ -61,6 +61,9 @@ def ahead(task: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A, B]]:
     if threads == 1 or not threading.main_thread().is_alive():
         yield from ((item, task(item)) for item in items)
         return
+    # Nothing runs ahead of the first item, which is all that some callers want.
+    items = iter(items)
+    yield from ((item, task(item)) for item in islice(items, 1))
     pending: deque[tuple[A, Future[B]]] = deque()
     try:
         for item in items:

@@ -206,3 +206,25 @@ def test_reading_imports_nothing_slow(save, rows, unwanted):
     modules = subprocess.check_output([sys.executable, "-c", script, path], text=True)
     assert "leastwise.tables.files" in modules.split()
     assert not set(unwanted) & set(modules.split())
+
+
+@pytest.mark.parametrize("joiner", [None, "\n", "\r\n", "\n\n"])
+def test_records_keep_their_cells_and_lose_only_what_is_no_data(save, joiner):
+    records = [{"id": k, "at": {"x": k / 2}, "y": 2**60 + k} for k in range(1500)]
+    records[1100] = {"id": "# 7", "at": None, "y": None}
+    records[1200], records[1300] = {}, {"id": "Total", "y": 5}
+    text = joiner.join(map(json.dumps, records)) if joiner else json.dumps(records)
+    table = read_table(save(text))
+    kept = [k for k in range(1500) if k not in (1200, 1300)]
+    assert contents(table, ["at.x", "y"]) == {
+        "at.x": [None if k == 1100 else k / 2 for k in kept],
+        "y": [None if k == 1100 else 2**60 + k for k in kept],
+    }
+    line = 2201 if joiner == "\n\n" else 1101
+    with pytest.raises(LeastwiseError, match=f"'# 7' in column 'id', on .* {line} "):
+        contents(table, ["id"])
+
+
+def test_an_integer_beyond_any_float_is_infinite(save):
+    rows = [{"x": 1, "y": 0.5}, {"x": 2, "y": 10**400}, {"x": 3, "y": 1.5}]
+    assert read(save(json.dumps(rows)))["y"] == [0.5, float("inf"), 1.5]

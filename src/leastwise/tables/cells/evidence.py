@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from operator import eq
+from typing import Any
 
 from leastwise.tables.cells.dates import ORDERS, has_zone, read_moments, split_clock
 from leastwise.tables.cells.numbers import (
     SUFFIX,
     Cell,
-    Number,
     Quantity,
     is_missing,
     read_quantity,
@@ -43,9 +44,13 @@ class Evidence:
 
     def add(self, cells: Iterable[Cell]) -> None:
         cells = list(cells)
-        self._add_typed([cell for cell in cells if not isinstance(cell, str)])
-        texts = (split_clock(cell)[0] for cell in cells if isinstance(cell, str))
-        for cell, count in Counter(texts).items():
+        texts: Counter[Cell] = Counter()
+        if str in set(map(type, cells)):
+            for text, count in Counter(c for c in cells if type(c) is str).items():
+                texts[split_clock(text)[0]] += count
+            cells = [cell for cell in cells if type(cell) is not str]
+        self._add_typed(cells, len(texts))
+        for cell, count in texts.items():
             if quantity := read_quantity(cell, any_unit=True):
                 self._add_number(quantity, count)
                 if isinstance(cell, str) and (suffix := SUFFIX.search(cell[-2:])):
@@ -61,14 +66,15 @@ class Evidence:
                 self.kinds["text"] += count
                 self._variety -= 1
 
-    def _add_typed(self, numbers: list[Number]) -> None:
+    def _add_typed(self, numbers: list[Any], words: int) -> None:
         """Add cells that a workbook or JSON holds as numbers, which need no reading."""
-        if sizes := [abs(number) for number in numbers if number == number]:
-            self.kinds["number"] += len(sizes)
-            self.units[None] += len(sizes)
-            self._variety += len(set(numbers))
-            self.has_thousands |= max(sizes) >= 1000
-            self.has_small_wholes |= min(filter(None, sizes), default=1000) < 1000
+        if count := sum(map(eq, numbers, numbers)):
+            self.kinds["number"] += count
+            self.units[None] += count
+            # Their variety matters only beside that of the words.
+            self._variety += len(set(numbers)) if words > 1 else 1
+            self.has_thousands |= any(abs(number) >= 1000 for number in numbers)
+            self.has_small_wholes |= any(0 < abs(number) < 1000 for number in numbers)
 
     def _add_number(self, quantity: Quantity, count: int) -> None:
         self.kinds["number"] += count

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,12 @@ class Rule:
 
     def convert(self, cells: Sequence[Cell]) -> Column:
         """Convert cells, reading each distinct one once."""
+        if self.kind == "number" and self.unit_implied and not self.missing.words:
+            # Numbers that a workbook or JSON holds as such need no reading.
+            if set(map(type, cells)) == {float}:
+                return Column(np.array(cells))
+            if {cell for cell in cells if type(cell) is str} <= {""}:
+                return _numbers([c if c == c != "" else None for c in cells])
         distinct: dict[Cell, int] = {}
         codes = [distinct.setdefault(cell, len(distinct)) for cell in cells]
         return take(self.convert_distinct(list(distinct)), np.array(codes, np.intp))
@@ -244,25 +251,23 @@ def take(column: Column, codes: NDArray[np.integer]) -> Column:
     return Column(column.values[codes], missing, column.labels)
 
 
-def _numbers(values: list[Number | None]) -> Column:
-    present = [value for value in values if value is not None]
-    if present and all(type(value) is int for value in present):
-        low, high = min(present), max(present)
+def _numbers(values: Sequence[Any]) -> Column:
+    """Return a column of numbers, among which None is a gap."""
+    if (types := set(map(type, values))) - {type(None)} == {int}:
+        whole = [value or 0 for value in values] if len(types) > 1 else values
+        low, high = min(whole), max(whole)
         if low >= -(2**63) and high < (2**63 if low < 0 else 2**64):
-            dtype = np.int64 if high < 2**63 else np.uint64
-            gaps = np.array([value is None for value in values])
-            whole = np.array([value or 0 for value in values], dtype)
-            return Column(whole, gaps if gaps.any() else None)
-    # An integer too long for a float overflows, where its text gives infinity.
-    floats = [
-        math.nan
-        if value is None
-        else float(str(value))
-        if type(value) is int
-        else value
-        for value in values
-    ]
-    return Column(np.array(floats, np.float64))
+            gaps = np.array([v is None for v in values]) if len(types) > 1 else None
+            return Column(
+                np.array(whole, np.int64 if high < 2**63 else np.uint64), gaps
+            )
+    if int in types:
+        # An integer too long for a float overflows, where its text gives infinity.
+        values = [
+            float(str(v)) if type(v) is int and v.bit_length() > 64 else v
+            for v in values
+        ]
+    return Column(np.array(values, np.float64))
 
 
 def _dates(moments: list[int | None]) -> Column:

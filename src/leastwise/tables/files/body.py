@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import Cell
+from leastwise.tables.files.columnar import Columnar, without
 from leastwise.tables.files.layout import Layout, Origin, note_skipped, shorten
 from leastwise.tables.files.raw_rows import Row, is_value
 from leastwise.tables.files.totals import is_summary, is_summary_among_numbers
@@ -14,8 +15,12 @@ from leastwise.tables.files.totals import is_summary, is_summary_among_numbers
 _LONGEST_FOOTER, _MOST_NOTES = 50, 8
 
 
-def data_rows(rows: Iterable[Row], layout: Layout) -> list[Row]:
+def data_rows(rows: Iterable[Row], layout: Layout) -> Sequence[Row]:
     """Keep the rows of data, each with exactly one cell for every column."""
+    if isinstance(rows, Columnar):
+        odd = _oddly_begun(rows, layout)
+        found = {row.line for row in data_rows(odd, layout)}
+        return without(rows, {row.line for row in odd} - found)
     kept = []
     for row in rows:
         if is_comment(row, layout) or row.is_decoration:
@@ -27,6 +32,20 @@ def data_rows(rows: Iterable[Row], layout: Layout) -> list[Row]:
         else:
             kept.append(row if len(row.cells) == layout.width else _fit(row, layout))
     return kept
+
+
+def _oddly_begun(rows: Columnar, layout: Layout) -> list[Row]:
+    """Return the rows that may be no data, to judge by the first cell alone."""
+    firsts = rows.columns[0]
+    if str not in set(map(type, firsts)):
+        return []
+    header = layout.header and layout.header.cells[0]
+    # A record is never a comment, whatever its first value.
+    texts = [c for c in set(firsts) if isinstance(c, str) and not c.startswith("#")]
+    odd = {header, *(text for text in texts if not text[:1].isalnum())}
+    if 0 in layout.value_places:
+        odd.update(text for text in texts if not text[-1:].isdigit())
+    return [rows[place] for place, cell in enumerate(firsts) if cell in odd]
 
 
 def _note_summary(layout: Layout, row: Row) -> None:

@@ -20,12 +20,16 @@ from leastwise.tables.files.arrow import distinct, fixed_width
 from leastwise.tables.files.chunks import count_lines
 from leastwise.tables.files.layout import Layout
 from leastwise.tables.files.raw_rows import Row
-from leastwise.tables.files.stencils import examples, numbers_of
+from leastwise.tables.files.stencils import begin_with_digits, examples, numbers_of
 from leastwise.tables.files.totals import SUMMARY, any_suspect
 from leastwise.tables.table import Batch, Column
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
+#: For cells that may all differ, as numbers do.
+_STRINGS = pa.string()
+_LAST_RESORTS = _TEXT, _STRINGS, pa.null()
 _GAPS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "?"]
+_ROWS_TRIED = 300
 _BLOCK_BYTES = 2**20 + 2**10
 
 
@@ -83,9 +87,8 @@ class BulkParser:
         columns = {}
         for field, rule in rules.items():
             array = table.column(str(places[field])).chunk(0)
-            column = (
-                _by_rule(array, rule) if array.type == _TEXT else fixed_width(array)
-            )
+            is_text = array.type in (_TEXT, _STRINGS)
+            column = _by_rule(array, rule) if is_text else fixed_width(array)
             if column is None:
                 return None
             was_whole = (
@@ -104,25 +107,21 @@ class BulkParser:
         With `by_stencil`, cells that differ only in their digits may count as one.
         """
         places = {name: self._layout.places[name] for name in names}
-        table = self._parse(data, dict.fromkeys(places.values(), _TEXT), ".", set())
+        types = dict.fromkeys(places.values(), _STRINGS if by_stencil else _TEXT)
+        table = self._parse(data, types, ".", set())
         if table is None:
             return None
         if by_stencil:
-            return {
-                n: examples(table[str(p)].chunk(0).dictionary)
-                for n, p in places.items()
-            }
+            return {n: examples(table[str(p)].chunk(0)) for n, p in places.items()}
         return {name: _cells(table, place) for name, place in places.items()}
 
     def _type(self, place: int, rule: Rule, mark: str) -> Any:
-        if (
-            rule.kind == "text"
-            or not rule.unit_implied
-            or rule.mark not in (mark, None)
-        ):
+        if rule.kind == "text":
             return _TEXT
+        if not rule.unit_implied or rule.mark not in (mark, None):
+            return _STRINGS
         if (place, rule.mark) not in self._types:
-            cells = (str(row.cells[place]) for row in self._rows)
+            cells = (str(row.cells[place]) for row in self._rows[:_ROWS_TRIED])
             filled = [cell for cell in cells if cell not in _GAPS]
             self._types[place, rule.mark] = _likely_type(filled, rule)
         return self._types[place, rule.mark]
@@ -142,20 +141,20 @@ class BulkParser:
         is_quoted = b'"' in data
         while True:
             try:
-                table = self._read(data, types, mark, is_quoted)
+                table = self._read(data, types, mark, is_quoted).combine_chunks()
                 break
             except pa.ArrowInvalid as error:
                 failed = re.match(r"In CSV column #(\d+)", str(error))
-                if not failed or types[place := int(failed[1])] in (_TEXT, pa.null()):
+                if not failed or types[place := int(failed[1])] in _LAST_RESORTS:
                     return None
                 is_float = types[place] == pa.int64() and place in floatable
-                types[place] = pa.float64() if is_float else _TEXT
+                types[place] = pa.float64() if is_float else _STRINGS
         if not table.num_rows or not self._is_all_data(data, table, types.get(0)):
             return None
         # Arrow is lenient, and would let a stray quote swallow whole rows.
         if is_quoted and table.num_rows != count_lines(data) + (data[-1:] != b"\n"):
-            return table.combine_chunks() if self._well_quoted.fullmatch(data) else None
-        return table.combine_chunks()
+            return table if self._well_quoted.fullmatch(data) else None
+        return table
 
     def _read(
         self, data: bytes, types: dict[int, Any], mark: str, is_quoted: bool
@@ -182,15 +181,19 @@ class BulkParser:
 
     def _is_all_data(self, data: bytes, table: Any, first_type: Any) -> bool:
         # No comment, rule, header or empty row begins with a number or a date.
-        if first_type not in (None, _TEXT, pa.binary()) and not table["0"].null_count:
+        is_text = first_type in (_TEXT, _STRINGS)
+        if first_type not in (None, pa.binary()) and not (
+            is_text or table["0"].null_count
+        ):
             return True
-        if first_type == _TEXT:
+        if is_text:
             # The different first cells are often far fewer than the rows.
-            header = self._layout.header
+            firsts, header = table["0"].chunk(0), self._layout.header
+            firsts = firsts.dictionary if first_type == _TEXT else firsts
             if header and re.search(r"\d", str(header.filled[0])):
-                cells = _cells(table, 0)
+                cells = firsts.dictionary_encode().dictionary.to_pylist()
             else:
-                cells = examples(table["0"].combine_chunks().dictionary)
+                cells = [] if begin_with_digits(firsts) else examples(firsts)
             starts = "".join(f"\n{cell}{self._separator}" for cell in cells)
             if not self._not_data.search(starts.encode()):
                 return True
@@ -216,12 +219,14 @@ def _likely_type(cells: list[str], rule: Rule) -> Any:
     ]
     if all(match and match.lastindex is None for match in plain):
         return pa.int64()
-    return pa.float64() if all(plain) and rule.mark else _TEXT
+    return pa.float64() if all(plain) and rule.mark else _STRINGS
 
 
 def _by_rule(array: Any, rule: Rule) -> Column | None:
-    if (numbers := numbers_of(array.dictionary, rule)) is not None:
-        return take(numbers, fixed_width(array.indices).values)
+    if array.type == _STRINGS:
+        if (numbers := numbers_of(array, rule)) is not None:
+            return numbers
+        array = array.dictionary_encode()
     cells, codes, _ = distinct(array)
     joined = "\n".join(cells)
     # Arrow does not see a quote after a space; and a first mark is new evidence.

@@ -13,7 +13,7 @@ from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.options import MAX_LINE_BYTES
 from leastwise.tables.files.source import Source
 
-CHUNK_BYTES = 8 * 2**20
+CHUNK_BYTES = 4 * 2**20
 
 
 class Chunk(NamedTuple):

@@ -18,7 +18,7 @@ from leastwise.tables.files.raw_rows import Row, is_value
 
 _CANDIDATES = ("\t", ";", "|", ",", GAPS, " ")
 _LETTERS_TRIED, _FEWEST_LINES = 2**16, 8
-_LINES_TRIED = 150
+_LINES_TRIED, _CELLS_TRIED = 150, 200
 # The line that tells Excel the separator.
 _DECLARED = re.compile(r'\A"?sep=([\t -!#-~])"?[,;]*(?=[\r\n])', re.IGNORECASE)
 _WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
@@ -35,10 +35,9 @@ def delimited_origin(text: str, file: str, reading: Reading) -> Origin:
     return Origin(file, separator=separator)
 
 
-def delimited_rows(text: str, file: str, reading: Reading) -> tuple[Origin, list[Row]]:
-    """Split the text at the top of a file, at whichever separator it has."""
-    origin = delimited_origin(text, file, reading)
-    return origin, list(split_rows(_DECLARED.sub("", text, count=1), origin))
+def delimited_rows(text: str, origin: Origin) -> list[Row]:
+    """Split the text at the top of a file."""
+    return list(split_rows(_DECLARED.sub("", text, count=1), origin))
 
 
 def split_rows(text: str, origin: Origin, first_line: int = 1) -> Iterator[Row]:
@@ -114,6 +113,8 @@ def find_separator(text: str) -> str:
         for c in _CANDIDATES
         if c in sample or c == "," or (c.isspace() and "\t" in sample)
     ]
+    if len(present) == 1:
+        return present[0]
     return max(present, key=lambda separator: _merit(sample, separator))
 
 
@@ -139,9 +140,8 @@ def _merit(sample: str, separator: str) -> tuple[float, ...]:
     if separator in (" ", GAPS) and above:
         names = [c for c in above[-1].cells if not str(c).startswith(("(", "["))]
         is_headed = len(names) == width
-    is_clean = all(
-        is_value(cell) or is_missing(cell) for row in even[:20] for cell in row.cells
-    )
+    cells = (cell for row in even[:20] for cell in row.cells[:_CELLS_TRIED])
+    is_clean = all(is_value(cell) or is_missing(cell) for cell in cells)
     return (
         1 + (cover >= 0.3) + (cover >= 0.3 and share >= 0.6),
         is_headed or not above,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.numbers import tidy
@@ -21,7 +22,7 @@ from leastwise.tables.files.raw_rows import Row, is_value, is_words
 from leastwise.units import known_unit, unit_in_name
 from leastwise.wording import listed
 
-_ROWS_LOOKED_AT = 1000
+ROWS_LOOKED_AT = 1000
 #: In a wider table, only the first three columns can hold the label of a total.
 _WIDEST_SEARCHED = 30
 
@@ -38,8 +39,8 @@ def lay_out(
             f"{origin.file} has no rows of data. Check that it was saved in full."
         )
     header, above, body = find_header(block, has_header)
-    sample = [row for row in body if row.has_values and not row.is_hashed]
-    sample = (sample or body)[:_ROWS_LOOKED_AT]
+    valued = (row for row in body if row.has_values and not row.is_hashed)
+    sample = list(islice(valued, ROWS_LOOKED_AT)) or body[:ROWS_LOOKED_AT]
     if not sample:
         raise NoRows.of(origin.file)
     width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]

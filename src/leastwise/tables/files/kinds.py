@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from leastwise.errors import LeastwiseError
 from leastwise.tables.files.blocks import Block, find_blocks
 from leastwise.tables.files.body import check_last_row, data_rows, footer_lines
+from leastwise.tables.files.columnar import Columnar, without
 from leastwise.tables.files.delimited import delimited_origin, delimited_rows
 from leastwise.tables.files.file_table import FileTable, NoRows, chosen, place_of
-from leastwise.tables.files.headings import lay_out
-from leastwise.tables.files.layout import Origin, note_skipped
+from leastwise.tables.files.headings import ROWS_LOOKED_AT, lay_out
+from leastwise.tables.files.layout import Layout, Origin, note_skipped
 from leastwise.tables.files.loaded import LoadedTable
 from leastwise.tables.files.markdown import has_markdown_table, markdown_tables
 from leastwise.tables.files.options import MAX_TABLES, Reading
@@ -61,7 +62,8 @@ def _in_text(
         # Among many files, Arrow's speed repays its import on far smaller ones.
         return _in_large_text(source, reading, (_PART_SAMPLE_BYTES, *_SAMPLE_BYTES))
     if is_whole:
-        origin, rows = delimited_rows(text, source.name, reading)
+        origin = delimited_origin(text, source.name, reading)
+        rows = delimited_rows(text, origin)
         check_last_row(text, rows, origin)
         return list(_in_rows(rows, origin, reading))
     return _in_large_text(source, reading, _SAMPLE_BYTES)
@@ -75,6 +77,9 @@ def _in_large_text(
 
     for size in samples:
         head = source.head(size)
+        lines = head.count(b"\n") + head.count(b"\r")
+        if len(head) == size < samples[-1] and lines < _SAMPLE_ROWS:
+            continue
         encoding = reading.encoding or encoding_of(head, final=False)
         text = source.decode(head, encoding, final=False)
         sample = re.sub(r"\r\n?", "\n", text).encode()
@@ -82,7 +87,7 @@ def _in_large_text(
         origin = delimited_origin(text, source.name, reading)
         if len(head) == size:
             sample = sample[: row_boundary(sample, origin, len(sample))]
-        rows = delimited_rows(sample.decode(), source.name, reading)[1]
+        rows = delimited_rows(sample.decode(), origin)
         blocks, skipped = find_blocks(rows)
         if len(head) < size:
             check_last_row(text, rows, origin)
@@ -139,12 +144,15 @@ def _in_rows(
 def _load(
     block: Block, origin: Origin, reading: Reading, has_header: bool | None
 ) -> LoadedTable:
-    layout, body = lay_out(block, origin, has_header)
+    return _loaded(*lay_out(block, origin, has_header), reading)
+
+
+def _loaded(layout: Layout, body: Sequence[Row], reading: Reading) -> LoadedTable:
     footer = footer_lines(
         body, layout, next((r for r in body if r.has_values), body[0])
     )
-    if not (rows := data_rows((r for r in body if r.line not in footer), layout)):
-        raise NoRows.of(origin.file)
+    if not (rows := data_rows(without(body, footer), layout)):
+        raise NoRows.of(layout.origin.file)
     table = LoadedTable(layout, rows, reading)
     table.leave_out_totals()
     return table
@@ -163,9 +171,11 @@ def _in_markdown(source: Source, reading: Reading) -> Iterator[LoadedTable]:
 
 def _in_json(source: Source, reading: Reading) -> Iterator[LoadedTable]:
     found = json_tables(source.text(reading.encoding), source.name)
-    for title, origin, rows, has_header in found:
-        if has_header:
-            tables = [_load(Block([], rows), origin, reading, has_header)]
+    for title, origin, rows in found:
+        if isinstance(rows, Columnar):
+            top = list(rows[:ROWS_LOOKED_AT])
+            layout, body = lay_out(Block([], top), origin, True)
+            tables = [_loaded(layout, rows[len(top) - len(body) :], reading)]
         else:
             tables = list(_in_rows(rows, origin, reading))
         for table in tables:

@@ -11,6 +11,7 @@ from leastwise.tables.cells.evidence import Evidence, unlike
 from leastwise.tables.cells.missing import Missing
 from leastwise.tables.cells.numbers import Cell
 from leastwise.tables.cells.rule import BadCell, Rule, decide
+from leastwise.tables.files.columnar import cells_at, without
 from leastwise.tables.files.file_table import FileTable
 from leastwise.tables.files.layout import Layout, shorten
 from leastwise.tables.files.options import Reading
@@ -22,7 +23,7 @@ from leastwise.tables.table import Batch, Column, Kind
 class LoadedTable(FileTable):
     """Rows of raw cells, of which a column is converted when it is first asked for."""
 
-    def __init__(self, layout: Layout, rows: list[Row], reading: Reading) -> None:
+    def __init__(self, layout: Layout, rows: Sequence[Row], reading: Reading) -> None:
         super().__init__(layout.origin.file, reading.missing)
         self.title, self.index, self.notes = layout.title, layout.index, layout.notes
         self.names = [name for name in layout.places if name != layout.index]
@@ -62,7 +63,7 @@ class LoadedTable(FileTable):
             raise self.no_column(name)
         if name not in self._evidence:
             place = self.layout.places[name]
-            cells = self._uncoded(row.cells[place] for row in self._rows)
+            cells = self._uncoded(cells_at(self._rows, place))
             self._evidence[name] = Evidence(cells, self._reading.date_order)
         return self._evidence[name]
 
@@ -94,7 +95,7 @@ class LoadedTable(FileTable):
             Batch(columns, 0, len(self._rows)), lambda: [r.line for r in self._rows]
         )
         if lines := totals.lines():
-            self._rows = [row for row in self._rows if row.line not in lines]
+            self._rows = without(self._rows, lines)
             self._evidence, self._file_evidence = {}, None
 
     def _rules_for_totals(self) -> dict[Field, Rule]:
@@ -128,7 +129,7 @@ class LoadedTable(FileTable):
 
     def _convert(self, field: Field, rule: Rule, rows: Sequence[Row]) -> Column:
         place = self.layout.places[name := column_of(field)]
-        cells = [row.cells[place] for row in rows]
+        cells = cells_at(rows, place)
         try:
             return rule.convert(cells)
         except BadCell as bad:

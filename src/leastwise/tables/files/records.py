@@ -2,15 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import chain, repeat
 from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.cells.missing import QUOTED_NA
 from leastwise.tables.cells.numbers import Cell
+from leastwise.tables.files.columnar import Columnar
 from leastwise.tables.files.layout import Origin
 from leastwise.tables.files.options import MAX_LOADED_CELLS
 from leastwise.tables.files.raw_rows import Row
+
+#: A list of records or of rows; or the values of each column, by its name.
+Items = list[Any] | dict[str, list[Any]]
 
 # Between documents there may be a comment, or the fence of a pasted block.
 _SPACE = re.compile(r"(?:\s++|(?://|```)[^\r\n]*+)*+")
@@ -22,18 +29,15 @@ def is_json(text: str) -> bool:
     return re.match(_SPACE.pattern + start, text) is not None
 
 
-def json_tables(
-    text: str, file: str
-) -> Iterator[tuple[str, Origin, list[Row], bool | None]]:
-    """Yield each table's title, origin and rows, and whether the first row is names."""
+def json_tables(text: str, file: str) -> Iterator[tuple[str, Origin, Sequence[Row]]]:
+    """Yield each table's title, origin and rows; if `Columnar`, the first are names."""
     try:
-        documents = list(_documents(text))
+        lines, documents = _documents(text)
         if len(documents) > 1:
-            yield "", Origin(file), *_rows(documents, file)
+            yield "", Origin(file), _rows(documents, lines, file)
             return
-        for title, items in _lists(documents[0][1], ""):
-            numbered = list(enumerate(items, start=1))
-            yield title, Origin(file, "record"), *_rows(numbered, file)
+        for title, items in _tables(documents[0], ""):
+            yield title, Origin(file, "record"), _rows(items, None, file)
     except LeastwiseError:
         raise
     except (ValueError, RecursionError) as error:
@@ -42,33 +46,42 @@ def json_tables(
         ) from None
 
 
-def _documents(text: str) -> Iterator[tuple[int, Any]]:
+def _documents(text: str) -> tuple[list[int], list[Any]]:
+    """Return the line on which each document starts, and the documents."""
+    packed = text.rstrip().replace("}\r\n{", "}\n{")
+    if (count := packed.count("\n")) and count == packed.count("}\n{"):
+        # One call reads a record on each line several times faster than many calls.
+        with suppress(ValueError):
+            records = json.loads("[" + packed.replace("\n", ",\n") + "]")
+            if len(records) == count + 1:
+                return list(range(1, count + 2)), records
+    lines, documents = [], []
     decoder = json.JSONDecoder()
     line, last, place = 1, 0, 0
     while space := _SPACE.match(text, place):
         if space.end() == len(text):
-            return
+            break
         line += text.count("\n", last, space.end())
         last = space.end()
         document, place = decoder.raw_decode(text, last)
-        yield line, document
+        lines.append(line)
+        documents.append(document)
+    return lines, documents
 
 
-def _lists(document: Any, title: str) -> Iterator[tuple[str, list[Any]]]:
-    """Find the lists of rows, in any layout that pandas or a person writes."""
+def _tables(document: Any, title: str) -> Iterator[tuple[str, Items]]:
+    """Find the tables, in any layout that pandas or a person writes."""
     if isinstance(document, list):
-        if document and all(isinstance(item, dict | list) for item in document):
+        if document and _types(document) <= {dict, list}:
             yield title, document
         return
     if not isinstance(document, dict):
         return
     names, data = document.get("columns"), document.get("data")
-    if (
-        isinstance(names, list)
-        and isinstance(data, list)
-        and all(isinstance(row, list) for row in data)
-    ):
-        yield title, [dict(zip(map(str, names), row, strict=True)) for row in data]
+    if isinstance(names, list) and isinstance(data, list) and _types(data) <= {list}:
+        if set(map(len, data)) - {len(names)}:
+            raise ValueError("its rows differ in length from its names")
+        yield title, {str(n): [row[k] for row in data] for k, n in enumerate(names)}
         return
     columns = {key: value for key, value in document.items() if _is_flat(value)}
     lists = {key: value for key, value in columns.items() if isinstance(value, list)}
@@ -76,66 +89,87 @@ def _lists(document: Any, title: str) -> Iterator[tuple[str, list[Any]]]:
         found
         for key, value in document.items()
         if key not in columns and not (key == "schema" and "data" in document)
-        for found in _lists(value, key)
+        for found in _tables(value, key)
     ]
     if nested:
         yield from nested
     elif len(lists) > 1:
         if len({len(value) for value in lists.values()}) > 1:
             raise ValueError("its columns differ in length")
-        rows = zip(*lists.values(), strict=True)
-        yield title, [dict(zip(lists, row, strict=True)) for row in rows]
+        yield title, lists
     elif columns and not lists and len(columns) == len(document):
         if all(key.isdecimal() for key in columns):
             yield title, [{"": key, **row} for key, row in columns.items()]
         else:
-            keys = dict.fromkeys(key for column in columns.values() for key in column)
-            yield (
-                title,
-                [
-                    {"": key}
-                    | {name: column.get(key) for name, column in columns.items()}
-                    for key in keys
-                ],
-            )
+            keys = list(dict.fromkeys(chain.from_iterable(columns.values())))
+            _check_size(len(columns) * len(keys), "The file")
+            each = {name: list(map(own.get, keys)) for name, own in columns.items()}
+            yield title, {"": keys} | each
+
+
+def _types(values: Iterable[Any]) -> set[type]:
+    return set(map(type, values))
 
 
 def _is_flat(value: Any) -> bool:
     items = value.values() if isinstance(value, dict) else value
-    return isinstance(value, dict | list) and not any(
-        isinstance(item, dict | list) for item in items
-    )
+    return isinstance(value, dict | list) and not _types(items) & {dict, list}
 
 
-def _rows(items: list[tuple[int, Any]], file: str) -> tuple[list[Row], bool | None]:
-    if all(isinstance(item, list) for _, item in items):
-        return [
-            Row(line, [_cell(value) for value in item]) for line, item in items
-        ], None
-    records = []
-    for line, item in items:
-        if not isinstance(item, dict):
+def _rows(items: Items, lines: list[int] | None, file: str) -> Sequence[Row]:
+    """Number the rows from 1, unless their `lines` are given."""
+    length = len(items if isinstance(items, list) else next(iter(items.values()), []))
+    lines = lines or list(range(1, length + 1))
+    if isinstance(items, list):
+        if (types := _types(items)) == {list}:
+            cells = ([_cell(value) for value in item] for item in items)
+            return list(map(Row, lines, cells))
+        if types != {dict}:
+            line = lines[[type(item) is dict for item in items].index(False)]
             raise LeastwiseError(
                 f"Item {line} of {file} is not a record. Give records such as "
                 '{"x": 1, "y": 2}.'
             )
-        records.append((line, dict(_flatten(item, ""))))
-    names = list(dict.fromkeys(name for _, record in records for name in record))
-    if len(names) * len(records) > MAX_LOADED_CELLS:
+    columns: dict[str, list[Any]] = {}
+    for name, values in _flattened(items, "", file):
+        if name in columns:
+            pairs = zip(columns[name], values, strict=True)
+            values = [old if new is None else new for old, new in pairs]
+        columns[name] = values
+        _check_size(len(columns) * length, file)
+    return Columnar([0, *lines], [[n, *_cells(v)] for n, v in columns.items()])
+
+
+def _flattened(items: Items, prefix: str, file: str) -> Iterator[tuple[str, list[Any]]]:
+    """Yield the name and the values of each column; those within records get dots."""
+    if isinstance(items, list):
+        keys = dict.fromkeys(chain.from_iterable(items))
+        _check_size(len(keys) * len(items), file)
+        items = {key: list(map(dict.get, items, repeat(key))) for key in keys}
+    for key, values in items.items():
+        if dict not in (types := _types(values)):
+            yield prefix + key, values
+            continue
+        if types - {dict, type(None)}:
+            yield prefix + key, [None if type(v) is dict else v for v in values]
+        inner = [value if type(value) is dict else {} for value in values]
+        yield from _flattened(inner, f"{prefix}{key}.", file)
+
+
+def _check_size(cells: int, file: str) -> None:
+    if cells > MAX_LOADED_CELLS:
         raise LeastwiseError(
             f"{file} is over the limit of {MAX_LOADED_CELLS:,} cells for JSON. "
             "Save it as CSV or Parquet, which have no limit."
         )
-    rows = [Row(line, [r.get(name, "") for name in names]) for line, r in records]
-    return [Row(0, list(names)), *rows], True
 
 
-def _flatten(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Cell]]:
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, _cell(value)
+def _cells(values: list[Any]) -> Iterable[Cell]:
+    if (types := _types(values)) <= {int, float}:
+        return values
+    if types <= {int, float, type(None)}:
+        return ["" if value is None else value for value in values]
+    return map(cache(_cell) if types <= {str, type(None)} else _cell, values)
 
 
 def _cell(value: Any) -> Cell:

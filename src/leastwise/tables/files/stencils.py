@@ -21,6 +21,7 @@ from leastwise.tables.table import Column
 FEWEST_CELLS, MOST_STENCILS = 500, 200
 #: Digits, and powers of ten, that a float holds exactly; so their ratio rounds once.
 MOST_DIGITS, LARGEST_POWER = 15, 22
+_NOT_DIGITS = bytes(code for code in range(256) if code not in b"0123456789")
 _ONE_NUMBER = re.compile(r"[^0]*0[0.,' ]*[^0]*")
 
 
@@ -30,35 +31,60 @@ class Stencils(NamedTuple):
     texts: list[str]
     #: The stencil of each cell.
     codes: NDArray[Any]
-    digits: Any
+    #: The bytes of all the cells.
+    letters: NDArray[np.uint8]
+
+    def wholes(self) -> NDArray[np.int64]:
+        """Return the integer that the digits of each cell spell; 0 if it has none."""
+        counts = np.array([text.count("0") for text in self.texts], np.int32)
+        own, wholes = counts[self.codes], np.zeros(len(self.codes), np.int64)
+        filled = slice(None) if counts.all() else own > 0
+        ends = np.append(np.int32(0), own[filled]).cumsum(dtype=np.int32)
+        digits = self.letters.tobytes().translate(None, _NOT_DIGITS)
+        spelt = pa.StringArray.from_buffers(
+            len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(digits)
+        )
+        wholes[filled] = fixed_width(spelt.cast(pa.int64())).values
+        return wholes
 
 
 def stencils_of(cells: Any) -> Stencils | None:
     """Take an Arrow array of strings apart; None if that would save nothing."""
     if len(cells) < FEWEST_CELLS or cells.offset:
         return None
-    _, ends, data = cells.buffers()
-    offsets = np.frombuffer(ends, np.int32, len(cells) + 1)
-    letters = np.frombuffer(data, np.uint8, offsets[-1])
-    is_digit = letters - np.uint8(ord("0")) < 10
-    blanked = np.where(is_digit, np.uint8(ord("0")), letters)
-    found = pa.StringArray.from_buffers(
-        len(cells), ends, pa.py_buffer(blanked)
-    ).dictionary_encode()
+    ends, letters = cells.buffers()[1], _spelling(cells)[1]
+    figures = letters - np.uint8(ord("0"))
+    figures *= figures < 10
+    blanked = pa.py_buffer(np.subtract(letters, figures, out=figures))
+    found = pa.StringArray.from_buffers(len(cells), ends, blanked).dictionary_encode()
     if len(found.dictionary) > MOST_STENCILS:
         return None
-    texts, codes = found.dictionary.to_pylist(), fixed_width(found.indices).values
-    counts = np.array([text.count("0") for text in texts], np.int32)[codes]
-    parts = np.append(0, counts).cumsum(dtype=np.int32), letters[is_digit]
-    digits = pa.StringArray.from_buffers(len(cells), *map(pa.py_buffer, parts))
-    return Stencils(texts, codes, digits)
+    codes = fixed_width(found.indices).values.astype(np.intp)
+    return Stencils(found.dictionary.to_pylist(), codes, letters)
+
+
+def begin_with_digits(cells: Any) -> bool:
+    """Whether every cell of an Arrow array of strings does."""
+    starts, letters = _spelling(cells)
+    if not np.diff(starts).all():
+        return False
+    return bool((letters[starts[:-1]] - np.uint8(ord("0")) < 10).all())
+
+
+def _spelling(cells: Any) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    _, ends, data = cells.buffers()
+    offsets = np.frombuffer(ends, np.int32, len(cells) + 1, 4 * cells.offset)
+    return offsets, np.frombuffer(data or b"", np.uint8, offsets[-1])
 
 
 def examples(cells: Any) -> list[str]:
     """Return cells that show every unit and suffix among an array's."""
     if stencils := stencils_of(cells):
-        return [cells[int(k)].as_py() for k in np.unique(stencils.codes, True)[1]]
-    return list(cells.to_pylist())
+        # Stencils are numbered as they appear.
+        highest = np.maximum.accumulate(stencils.codes)
+        firsts = highest.searchsorted(np.arange(len(stencils.texts)))
+        return [cells[place].as_py() for place in firsts.tolist()]
+    return list(cells.dictionary_encode().dictionary.to_pylist())
 
 
 def numbers_of(cells: Any, rule: Rule) -> Column | None:
@@ -67,7 +93,7 @@ def numbers_of(cells: Any, rule: Rule) -> Column | None:
         return None
     if not (stencils := stencils_of(cells)):
         return None
-    texts, codes, digits = stencils
+    texts, codes, _ = stencils
     try:
         read = [_meaning(text.strip(), rule) for text in texts]
     except BadCell:
@@ -76,10 +102,7 @@ def numbers_of(cells: Any, rule: Rule) -> Column | None:
         return None
     factors, are_whole = zip(*filter(None, read), strict=True)
     has_digits = np.array(["0" in text for text in texts])[codes]
-    whole = np.zeros(len(codes), np.int64)
-    if has_digits.any():
-        filled = digits if has_digits.all() else digits.filter(_booleans(has_digits))
-        whole[has_digits] = fixed_width(filled.cast(pa.int64())).values
+    whole = stencils.wholes()
     # A leading zero before a separator, as in 0,123, is no thousands.
     least = np.array([_least(text, rule.mark) for text in texts])
     if (whole < least[codes]).any():
@@ -96,11 +119,6 @@ def numbers_of(cells: Any, rule: Rule) -> Column | None:
             else None
         )
     return Column(values, missing)
-
-
-def _booleans(values: NDArray[np.bool_]) -> Any:
-    bits = pa.py_buffer(np.packbits(values, bitorder="little"))
-    return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
 
 
 def _meaning(stencil: str, rule: Rule) -> tuple[Fraction, bool] | None:

@@ -52,8 +52,11 @@ class StreamedTable(LoadedTable):
         self._rules: dict[Field, Rule] = {}
         self._has_sought_values = False
         self._sought: set[str] = set()
+        self._surveyed: set[str] = set()
         #: The lines that hold totals, once a pass has had reason to look for them.
         self._totals: set[int] | None = None
+        #: How the first chunk was last read, and its batch, which a fit reads twice.
+        self._first: tuple[object, Batch | None] | None = None
 
     def kind(self, name: str) -> Kind:
         if self.evidence(name).kind is None and not self._has_sought_values:
@@ -62,21 +65,8 @@ class StreamedTable(LoadedTable):
 
     def rule(self, field: Field) -> Rule:
         if field not in self._rules:
-            seen, kind = self.evidence(name := column_of(field)), self.kind(name)
-            if (
-                kind == "number"
-                and field == name
-                and (any(seen.units) or seen.suffixes)
-            ):
-                # The column's unit, and what a suffix means, depend on all its cells.
-                deque(
-                    self._survey(
-                        [name],
-                        by_stencil=not seen.suffixes
-                        and bool(seen.mark or not seen.doubtful),
-                    ),
-                    0,
-                )
+            self._survey_units([field])
+            seen = self.evidence(column_of(field))
             rule = super().rule(field)
             if rule.kind == "number" and self.layout.origin.separator == ",":
                 is_open = rule.mark is None and not seen.doubtful
@@ -85,6 +75,7 @@ class StreamedTable(LoadedTable):
         return self._rules[field]
 
     def read(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        self._survey_units(fields)
         for field in fields:
             self.rule(field)
         start = 0
@@ -108,8 +99,14 @@ class StreamedTable(LoadedTable):
         rules, totals = {field: self._rules[field] for field in fields}, self._totals
         if totals is None and chunk.may_end_in_totals:
             return None
+        about = chunk.line, len(chunk.data), rules, totals
+        if (first := self._first) and first[0] == about:
+            return first[1]
         data = _without_lines(chunk, totals) if totals else chunk.data
-        return self._bulk.convert(data, rules, wary=totals is None)
+        batch = self._bulk.convert(data, rules, wary=totals is None)
+        if chunk.line == self._first_line:
+            self._first = about, batch
+        return batch
 
     def _lines(self, chunk: Chunk, length: int) -> Sequence[int]:
         """Return the line of each of a chunk's rows of data, which are so many."""
@@ -169,12 +166,12 @@ class StreamedTable(LoadedTable):
         is_known = self._recode or self._reading.encoding
         return self._source.decode(data, "utf_8" if is_known else None)
 
-    def _rows_of(self, chunk: Chunk) -> list[Row]:
+    def _rows_of(self, chunk: Chunk) -> Sequence[Row]:
         rows = split_rows(self._decode(chunk.data), self.layout.origin, chunk.line)
         totals = self._totals or ()
         return data_rows((row for row in rows if row.line not in totals), self.layout)
 
-    def _batch_of(self, rows: list[Row], rules: Mapping[Field, Rule]) -> Batch:
+    def _batch_of(self, rows: Sequence[Row], rules: Mapping[Field, Rule]) -> Batch:
         columns = {f: self._convert(f, rule, rows) for f, rule in rules.items()}
         return Batch(columns, 0, len(rows))
 
@@ -241,6 +238,24 @@ class StreamedTable(LoadedTable):
             self._settle(field)
             if not self._is_open(field):
                 return
+
+    def _survey_units(self, fields: Sequence[Field]) -> None:
+        """A column's unit, and what a suffix means, depend on all of its cells."""
+        seen = {
+            name: own
+            for name in fields
+            if self.kind(column_of(name)) == "number"
+            and isinstance(name, str)
+            and name not in self._surveyed
+            and (any((own := self.evidence(name)).units) or own.suffixes)
+        }
+        if seen:
+            self._surveyed.update(seen)
+            by_stencil = all(
+                not own.suffixes and (own.mark or not own.doubtful)
+                for own in seen.values()
+            )
+            deque(self._survey(list(seen), by_stencil), 0)
 
     def _seek_values(self) -> None:
         self._has_sought_values = True

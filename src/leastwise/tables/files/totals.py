@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from leastwise.solve.jit import Array
 from leastwise.tables.cells.numbers import read_quantity
+from leastwise.tables.files.columnar import cells_at
 from leastwise.tables.files.layout import Layout, shorten
 from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.table import Batch
@@ -63,7 +64,7 @@ def any_suspect(labels: Iterable[str]) -> bool:
 
 def may_hold_totals(rows: Sequence[Row], layout: Layout) -> bool:
     """Whether a label, or a last row unlike those above, calls for arithmetic."""
-    if any(any_suspect({str(r.cells[p]) for r in rows}) for p in layout.label_places):
+    if any(any_suspect(map(str, set(cells_at(rows, p)))) for p in layout.label_places):
         return True
     if len(rows) < 3:
         return False
@@ -72,6 +73,7 @@ def may_hold_totals(rows: Sequence[Row], layout: Layout) -> bool:
     for place in layout.value_places:
         *above, last = (read_quantity(row.cells[place]) for row in rows[-20:])
         sizes = [abs(q.with_point or q.with_comma or 0) for q in (*above, last) if q]
+        sizes = [min(size, 1e300) for size in sizes]
         if last and sizes[-1] > 0.999 * sum(sizes[:-1]) > 0:
             return True
     return False
