@@ -24,6 +24,7 @@ from leastwise.solve.jit.primitives import (
     cursor,
     lanes,
     present,
+    row_maximum,
 )
 
 SCALE, SHIFT = 0, 1
@@ -43,8 +44,8 @@ def scale_for(magnitude: float) -> float:
 def largest(columns: Columns, index: int, start: int, count: int, off: float) -> float:
     """Return half the greatest distance of a column's values from `off`."""
     values, most = cursor(columns, index, start), 0.0
-    for i in range(count):
-        most = max(most, abs(0.5 * at(values, i) - 0.5 * off))
+    for i in lanes(0, count):
+        most = row_maximum(most, np.abs(0.5 * at(values, i) - 0.5 * off))
     return most
 
 

@@ -2,7 +2,7 @@
 
 Eliminating G = L D L' regresses each feature on those before it. The response comes
 last, so its row of L^-1 holds the coefficients and its pivot is the residual sum of
-squares. `work` has four planes:
+squares. `work` has four pentries:
 
 - HIGH and LOW: L^-1 below the diagonal and D on it. A dependent feature has pivot 0.
 - RAW and RAW + 1: L^-1 transposed, for powers of the variables before their shifts.
@@ -17,7 +17,7 @@ import numpy as np
 from leastwise.solve.double_double import add, divide, multiply, two_sum
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array, Integers, inlined
-from leastwise.solve.jit.primitives import add_products, lanes
+from leastwise.solve.jit.primitives import add_products, entries
 
 RAW = 2
 
@@ -38,7 +38,7 @@ def add_multiple(
 ) -> None:
     """Add a multiple of part of one double-double row to another."""
     lower = plane + 1
-    for i in lanes(start, stop):
+    for i in entries(start, stop):
         high, low = multiply(
             work[plane, source, i], work[lower, source, i], factor, factor_low
         )
@@ -66,10 +66,10 @@ def rounding_floor(
 
 @inlined
 def factorise(gram: Array, first: int, floor: Array, work: Array) -> bool:
-    """Fill the HIGH and LOW planes; return whether every feature is independent."""
+    """Fill the HIGH and LOW pentries; return whether every feature is independent."""
     size, independent = gram.shape[2], True
     for k in range(first, size):
-        for i in lanes(k, size):
+        for i in entries(k, size):
             work[HIGH, k, i], work[LOW, k, i] = two_sum(
                 gram[HIGH, k, i], gram[LOW, k, i]
             )
@@ -93,19 +93,20 @@ def factorise(gram: Array, first: int, floor: Array, work: Array) -> bool:
 
 @inlined
 def unshift(degrees: Integers, scaling: Array, work: Array) -> None:
-    """Fill the RAW planes, expanding each (v - shift)^k by synthetic division."""
+    """Fill the RAW pentries, expanding each (v - shift)^k by synthetic division."""
     size = work.shape[2]
     for k in range(size):
         work[RAW, k, k] = 1.0
-        for i in lanes(0, k):
+        for i in entries(0, k):
             work[RAW, i, k], work[RAW + 1, i, k] = work[HIGH, k, i], work[LOW, k, i]
     base = 0
     for variable in range(len(degrees)):
         shift = scaling[SHIFT, variable + 1]
         for settled in range(degrees[variable] if shift != 0.0 else 0):
             for power in range(degrees[variable], settled, -1):
-                below = base + power - 1 if power > 1 else 0
-                add_multiple(work, RAW, below, base + power, 0, size, -shift, 0.0)
+                row = base + power
+                below = row - 1 if power > 1 else 0
+                add_multiple(work, RAW, below, row, row, size, -shift, 0.0)
         base += degrees[variable]
 
 
@@ -135,7 +136,7 @@ def overlap_with_constant(gram: Array, work: Array) -> float:
     explained = 0.0
     for k in range(1, gram.shape[2] - 1):
         overlap = gram[HIGH, 0, k]
-        for i in lanes(1, k):
+        for i in entries(1, k):
             overlap = add_products(overlap, work[HIGH, k, i], gram[HIGH, 0, i])
         if work[HIGH, k, k] > 0.0:
             explained += overlap * overlap / work[HIGH, k, k]

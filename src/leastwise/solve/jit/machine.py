@@ -105,7 +105,8 @@ def _means(primitive: Callable[..., Any], meaning: Callable[..., Any]) -> None:
 
 
 # Unsigned indices spare the test for a negative one, which would stop vectorisation.
-_means(primitives.lanes, lambda start, stop: range(nb.uint64(start), nb.uint64(stop)))
+for _run in (primitives.lanes, primitives.entries):
+    _means(_run, lambda start, stop: range(nb.uint64(start), nb.uint64(stop)))
 _means(primitives.block_rows, lambda cached: cached)
 _means(primitives.present, lambda columns, index: columns[2 * index] != 0)
 _means(

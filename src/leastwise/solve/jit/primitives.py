@@ -18,6 +18,11 @@ def lanes(start: int, stop: int) -> Iterable[Any]:
     return (slice(start, stop),) if stop > start else ()
 
 
+def entries(start: int, stop: int) -> Iterable[Any]:
+    """As `lanes`, for a run that is often so short that arrays would slow NumPy."""
+    return range(start, stop) if stop - start < 6 else (slice(start, stop),)
+
+
 def block_rows(cached: int) -> int:
     """Rows to take at once: `cached` fit the cache, but NumPy needs longer runs."""
     return 8192
@@ -52,7 +57,7 @@ def at(position: Any, offset: Any) -> Any:
 
 def add_up(total: Any, terms: Any) -> Any:
     """Add to a sum whose order of additions is free."""
-    return total + terms.sum()
+    return total + np.add.reduce(terms, None)
 
 
 def add_products(total: Any, left: Any, right: Any) -> Any:
@@ -67,7 +72,7 @@ def add_row_products(total: Any, left: Any, right: Any) -> Any:
 
 def row_maximum(so_far: Any, values: Any) -> Any:
     """Raise each problem's maximum to that of these rows."""
-    return np.maximum(so_far, values.max(axis=-1))
+    return np.fmax(so_far, np.fmax.reduce(values, -1))
 
 
 def for_rows(value: Any) -> Any:
