@@ -1,5 +1,6 @@
 """The interpreter's curves and descents, against NumPy, exact arithmetic and SciPy."""
 
+import math
 from decimal import Decimal
 
 import numpy as np
@@ -73,3 +74,14 @@ def test_a_curve_that_overflows_or_is_undefined_is_never_the_best_guess():
     slab = slab_of("sqrt(k)*exp(k*x)", x, np.exp(x))
     _, squares = slab.screened(np.zeros(3, np.int64), np.array([[1.0, 800.0, -1.0]]))
     assert squares == pytest.approx([0, np.inf, np.inf], abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tanh"])
+def test_waves_and_steps_agree_with_the_c_library(name):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=6000) * 10.0 ** rng.integers(-8, 8, 6000)
+    x = np.r_[x, rng.uniform(-4, 4, 6000), np.pi / 2 * np.arange(99)][None]
+    slab = slab_of(f"{name}(k*x)", x, np.zeros_like(x))
+    ended = slab.descended(np.zeros(1, np.int64), np.array([[1.0], [-1.0]]), 1)
+    wanted = list(map(getattr(math, name), x[0]))
+    np.testing.assert_array_max_ulp(ended.residuals[0], wanted, 3)

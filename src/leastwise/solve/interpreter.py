@@ -17,16 +17,18 @@ from leastwise.solve.jit.primitives import (
     error_function,
     exponential,
     for_rows,
+    hyperbolic_tangent,
     lanes,
     logarithm,
+    sine,
     where,
 )
 
 #: The instructions that move numbers, and then the operators, in the order of `_apply`.
 CONSTANT, SPREAD, LOAD, PRODUCT, STORE = range(-5, 0)
 OPERATORS = (
-    *("+", "-", "*", "/", "exp", "log", "or0", "sqrt", "^", "abs", "sin", "cos", "tan"),
-    *("asin", "acos", "atan", "sinh", "cosh", "tanh", "log2", "log10", "log1p"),
+    *("+", "-", "*", "/", "exp", "log", "or0", "sqrt", "sin", "cos", "tanh", "^"),
+    *("abs", "tan", "asin", "acos", "atan", "sinh", "cosh", "log2", "log10", "log1p"),
     *("expm1", "erf"),
 )
 
@@ -123,6 +125,12 @@ def _apply(operator: int, z: Array, out: int, a: int, b: int, count: int) -> Non
     elif operator == 7:
         for i in lanes(0, count):
             z[out, i] = np.sqrt(z[a, i])
+    elif operator in (8, 9):
+        for i in lanes(0, count):
+            z[out, i] = sine(z[a, i], (operator - 8) / 2)
+    elif operator == 10:
+        for i in lanes(0, count):
+            z[out, i] = hyperbolic_tangent(z[a, i])
     else:
         for i in lanes(0, count):
             z[out, i] = _rare(operator, z[a, i], z[b, i])
@@ -131,28 +139,22 @@ def _apply(operator: int, z: Array, out: int, a: int, b: int, count: int) -> Non
 @inlined
 def _rare(operator: int, a: Any, b: Any) -> Any:
     match operator:
-        case 8:
-            return np.power(a, b)
-        case 9:
-            return np.abs(a)
-        case 10:
-            return np.sin(a)
         case 11:
-            return np.cos(a)
+            return np.power(a, b)
         case 12:
-            return np.tan(a)
+            return np.abs(a)
         case 13:
-            return np.arcsin(a)
+            return np.tan(a)
         case 14:
-            return np.arccos(a)
+            return np.arcsin(a)
         case 15:
-            return np.arctan(a)
+            return np.arccos(a)
         case 16:
-            return np.sinh(a)
+            return np.arctan(a)
         case 17:
-            return np.cosh(a)
+            return np.sinh(a)
         case 18:
-            return np.tanh(a)
+            return np.cosh(a)
         case 19:
             return np.log2(a)
         case 20:

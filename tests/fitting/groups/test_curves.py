@@ -79,3 +79,29 @@ def test_huber_fits_in_step_get_what_each_gets_alone(model, monkeypatch):
     found = lw.fit(table, model, by="g", **options)
     assert len(alone) < 6
     assert_each_row_is_the_fit_alone(found, table, model, rel=1e-6, **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("y = a*exp(-k*x)*sin(w*x + p) + c", {}),
+        ("y = a*exp(-k*x)*cos(w*x - p)", {}),
+        ("y = a*exp(-k*x)*sin(w*x + p) + c", {"fixed": {"k": 0.1, "c": 0}}),
+        ("z = a*exp(-k*x) + c", {"bounds": {"c": (-0.05, None)}}),
+        ("z = a*exp(-k*x) + c", {"fixed": {"k": 0.5}}),
+        ("z = m*x + b", {"fixed": {"b": 1}, "bounds": {"m": (-0.13, 0)}}),
+    ],
+)
+def test_waves_and_constraints_in_step_get_what_each_gets_alone(
+    model, options, monkeypatch
+):
+    rng, g = np.random.default_rng(0), np.repeat(np.arange(60), 60)
+    x = np.tile(np.linspace(0, 10, 60), 60)
+    a, w, p = rng.uniform([1, 2, -3], [3, 5, 3], (60, 3))[g].T
+    table = pd.DataFrame({"g": g, "x": x, "z": rng.normal(a * np.exp(-x / 2), 0.1)})
+    table["y"] = rng.normal(a * np.exp(-x / 10) * np.sin(w * x + p), 0.05)
+    alone, record = [], Outcomes.record
+    monkeypatch.setattr(Outcomes, "record", lambda *a: alone.append(a) or record(*a))
+    found = lw.fit(table, model, by="g", **options)
+    assert len(alone) < 20
+    assert_each_row_is_the_fit_alone(found, table, model, rel=1e-6, **options)

@@ -1,6 +1,6 @@
 """Fits groups from their own rows, for models that sums alone cannot fit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -26,6 +26,7 @@ def fit_apart(
     problem: Problem,
     source: GroupedRows,
     fit_one: Callable[[Problem], Fit],
+    start: Mapping[str, float],
     outcomes: Outcomes,
     groups: Integers,
 ) -> None:
@@ -46,7 +47,7 @@ def fit_apart(
             from leastwise.fitting.groups.curves import fit_in_step
 
             origins = origins_of(source.census if source.rows.origins else None, chunk)
-            places = fit_in_step(problem, chunk, origins, some, outcomes, alone)
+            places = fit_in_step(problem, chunk, origins, start, some, outcomes, alone)
         alone(places)
 
 

@@ -5,7 +5,7 @@ descend together from those shapes and from guesses. A group that shows any doub
 left to be fitted alone too.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -14,10 +14,9 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.lockstep import Lockstep
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
-from leastwise.fitting.nonlinear.separable import has_waves, separable_of
+from leastwise.fitting.nonlinear.separable import has_waves
 from leastwise.fitting.nonlinear.slab import is_smooth, suits_kernels
 from leastwise.problem.arguments import Problem
-from leastwise.problem.parameters import FREE
 from leastwise.solve.jit import Array, Integers
 from leastwise.solve.threads import in_parallel
 from leastwise.tables.sampling import spread
@@ -29,17 +28,24 @@ LENDERS, MOST_LENT, MOST_ROUNDS = 2, 48, 12
 PIONEERS, FIRST_LENT = 64, 12
 
 
-def _suits(problem: Problem) -> bool:
-    """Whether the model is smooth, and nothing but its groups' rows varies."""
-    model = problem.model
-    if model.indexed or model.function or problem.has_sigma_x:
-        return False
-    if problem.constraints != FREE:
-        return False
-    separable = separable_of(model)
-    if model.terms is not None:
-        return problem.loss.is_robust and is_smooth(separable)
-    return suits_kernels(separable) and not has_waves(separable)
+def _lockstep(
+    problem: Problem, chunk: Keyed, origins: Batch, is_guided: bool
+) -> Lockstep | None:
+    """Return the groups, if the model is smooth and nothing but their rows varies."""
+    model, is_few = problem.model, chunk.keys.length < FEWEST_GROUPS
+    if is_few or model.indexed or model.function or problem.has_sigma_x:
+        return None
+    try:
+        lockstep = Lockstep(problem, chunk, origins)
+    except LeastwiseError:
+        return None
+    separable = lockstep.separable
+    if not separable.nonlinear:
+        return lockstep if separable.linear and is_smooth(separable) else None
+    # A start chooses among a wave's phases and aliases, for each group in its own way.
+    is_bounded = len(problem.constraints.ranges) > len(problem.constraints.fixed)
+    is_own = has_waves(separable) and (is_guided or is_bounded)
+    return lockstep if suits_kernels(separable) and not is_own else None
 
 
 @np.errstate(all="ignore")
@@ -47,17 +53,14 @@ def fit_in_step(
     problem: Problem,
     chunk: Keyed,
     origins: Batch,
+    start: Mapping[str, float],
     groups: Integers,
     outcomes: Outcomes,
     fit_alone: Callable[[Integers], None],
 ) -> Integers:
     """Enter a chunk's groups in `outcomes`; return the places of any still to do."""
     is_left = np.ones(len(groups), bool)
-    try:
-        if len(groups) < FEWEST_GROUPS or not _suits(problem):
-            return np.flatnonzero(is_left)
-        lockstep = Lockstep(problem, chunk, origins)
-    except LeastwiseError:
+    if not (lockstep := _lockstep(problem, chunk, origins, bool(start))):
         return np.flatnonzero(is_left)
     names, counts = lockstep.separable.names, lockstep.counts
     order = np.array([problem.model.parameters.index(name) for name in names])
@@ -76,6 +79,9 @@ def fit_in_step(
             places, variation = groups[found.places], found.variation
             outcomes.params[np.ix_(order, places)] = found.points
             outcomes.stderr[np.ix_(order, places)] = found.stderr
+            for name, value in problem.constraints.fixed.items():
+                row = problem.model.parameters.index(name)
+                outcomes.params[row, places], outcomes.stderr[row, places] = value, 0.0
             outcomes.statistics[:, places] = [
                 getattr(variation, name) for name in STATISTICS
             ]

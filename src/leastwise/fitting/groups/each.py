@@ -123,7 +123,7 @@ def fit_each(
         left = np.arange(keys.length)
     fit_one = partial(fit_one, start=start)
     if len(left):
-        fit_apart(problem, source, fit_one, outcomes, left)
+        fit_apart(problem, source, fit_one, start, outcomes, left)
     return Groups(problem, source, outcomes, fit_one)
 
 

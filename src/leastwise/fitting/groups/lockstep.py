@@ -14,10 +14,18 @@ from leastwise.fitting.nonlinear.candidates import DECISIVE
 from leastwise.fitting.nonlinear.guesses import Guesser
 from leastwise.fitting.nonlinear.objective import LOOSELY, SAME, is_noise
 from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.separable import Separable, separable_of
+from leastwise.fitting.nonlinear.separable import (
+    Separable,
+    angles,
+    has_waves,
+    separable_of,
+)
 from leastwise.fitting.nonlinear.slab import Slab, in_range
-from leastwise.fitting.nonlinear.symmetry import marks, ordered_pairs
+from leastwise.fitting.nonlinear.symmetry import marks, ordered_pairs, with_usual_phases
 from leastwise.inference.variation import Variation
+from leastwise.models.evaluate import Values
+from leastwise.models.expression import Field
+from leastwise.models.program import Program
 from leastwise.problem.arguments import Problem
 from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array, Integers
@@ -42,7 +50,9 @@ class Lockstep:
 
     def __init__(self, problem: Problem, chunk: Keyed, origins: Batch) -> None:
         rows, self.problem = problem.rows, problem
-        self.separable: Separable = separable_of(problem.model)
+        fixed = problem.constraints.fixed
+        model = problem.model.holding(fixed) if fixed else problem.model
+        self.separable: Separable = separable_of(model)
         places, bounds = chunk.grouping.sorted_rows()
         batch = chunk.batch.pick(places, rows.needed)
         if origins.columns:
@@ -125,7 +135,7 @@ class Lockstep:
     @np.errstate(all="ignore")
     def settled(self, thetas: Array, places: Integers) -> Settled:
         """Descend from each group's best start; keep those that end convincingly."""
-        slab, groups = self._slab(places), np.arange(len(places))
+        (slab, values), groups = self._slab(places), np.arange(len(places))
         points, squares = slab.screened(
             np.repeat(groups, thetas.shape[1]), np.tile(thetas, len(places))
         )
@@ -136,6 +146,11 @@ class Lockstep:
         if len(thetas):
             kept &= self._is_confirmed(ended, places)
             kept &= self._onto_usual_branches(slab, ended, kept)
+        if has_waves(self.separable):
+            kept &= ~self._is_alias(values, ended.points)
+        if self.problem.constraints.ranges:
+            least, most = self.problem.constraints.limits(self.separable.names)
+            kept &= ((least < ended.points.T) & (most > ended.points.T)).all(axis=1)
         rss, total = ended.rss[kept], ended.total[kept]
         variation = Variation(
             rss=rss,
@@ -164,6 +179,7 @@ class Lockstep:
             squares / total < 1.5 * self.usual[1]
         )
         is_confirmed = (squares > lowest - SAME * margin) & is_typical
+        is_confirmed &= not has_waves(self.separable)
         is_confirmed |= is_noise(
             self.separable, ended.points, ended.variances, report, dof, LOOSELY
         )
@@ -188,7 +204,7 @@ class Lockstep:
                 is_usual[astray[is_same]] = True
         return is_usual
 
-    def _slab(self, places: Integers) -> Slab:
+    def _slab(self, places: Integers) -> tuple[Slab, dict[Field, Values]]:
         counts, numbers = self.counts[places, None], self.numbers
         steps = np.arange(counts.max())
         rows = self.bounds[places, None] + np.minimum(steps, counts - 1)
@@ -199,19 +215,33 @@ class Lockstep:
                 order = np.where(is_row, along, np.inf).argsort(axis=1)
                 rows = np.take_along_axis(rows, order, 1)
         inputs = self.problem.model.inputs
-        values = {field: (numbers.values[field][0][rows], None) for field in inputs}
+        values: dict[Field, Values] = {
+            field: (numbers.values[field][0][rows], None) for field in inputs
+        }
         is_plain = is_row.all() and not self.problem.loss.is_robust
         roots: Any = None if is_plain else is_row * 1.0
         if numbers.root_weight is not None:
             roots = numbers.root_weight[rows] * is_row
-        return Slab(self.separable, values, self.response[rows], roots)
+        return Slab(self.separable, values, self.response[rows], roots), values
+
+    def _is_alias(self, values: dict[Field, Values], points: Array) -> Any:
+        """Whether each wave is too quick for its rows, which are in order, to show."""
+        separable = self.separable
+        x = values[separable.predictors[0]][0]
+        program = Program(angles(separable), separable.names).bind(values)
+        swept = [np.ptp(angle, axis=1) for angle in program(list(points[..., None]))]
+        return np.max(swept, axis=0) > np.pi * np.count_nonzero(np.diff(x), axis=1)
 
     def _is_usual(self, points: Array) -> Any:
         """Whether each point is on a branch that a fit of one group has taken."""
-        return np.isin(self.branch(points), list(self.branches))
+        thetas = with_usual_phases(self.separable, points)
+        is_phased = (thetas == points[: len(thetas)]).all(axis=0)
+        return is_phased & np.isin(self.branch(points), list(self.branches))
 
     def _mirrors(self) -> Iterator[Callable[[Array], Array]]:
         """Yield the changes of theta that may leave a curve as it is."""
+        if has_waves(self.separable):
+            yield partial(with_usual_phases, self.separable)
         same = np.eye(count := len(self.separable.nonlinear), len(self.separable.names))
         for place in range(count):
             yield partial(np.matmul, same - 2 * same * same[place])

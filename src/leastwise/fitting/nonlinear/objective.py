@@ -1,13 +1,14 @@
 """The error of a curve on a sample, as a function of its nonlinear parameters."""
 
+import operator
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.separable import Separable, has_waves
+from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_one_wave
 from leastwise.models import expression as tree
 from leastwise.models.expression import Parameter
 from leastwise.solve.jit import Array
@@ -67,9 +68,10 @@ def is_noise(
     # and a quick wave of any size. A peak or a wave that explains no more may be
     # sitting on noise, while the real one is missed.
     hidden = (dof if has_waves(separable) else 8 * root) * variance
-    for place in separable.heights:
-        found &= point[place] * point[place] > hidden * variances[place]
-    return found
+    shown = [point[k] * point[k] > hidden * variances[k] for k in separable.heights]
+    # The sine and the cosine of one angle are one wave, which either may show.
+    join = operator.or_ if is_one_wave(separable) else operator.and_
+    return found & reduce(join, shown) if shown else found
 
 
 class Minimum(NamedTuple):

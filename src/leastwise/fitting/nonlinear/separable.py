@@ -231,6 +231,12 @@ def angles(separable: Separable) -> list[Expression]:
     ]
 
 
+@lru_cache(maxsize=64)
+def is_one_wave(separable: Separable) -> bool:
+    """Whether all that stands out of the curve are waves of one angle."""
+    return len(set(angles(separable))) == 1 and not separable.positions
+
+
 def is_implicit(separable: Separable) -> bool:
     """Whether the response also stands on the right, where it could explain itself."""
     return set(tree.names(Variable, separable.model.response)) <= set(

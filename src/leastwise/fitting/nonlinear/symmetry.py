@@ -115,6 +115,21 @@ def ordered_pairs(separable: Separable) -> list[tuple[int, int]]:
     return [*_swappable(separable), *(pair for each in keys for pair in pairwise(each))]
 
 
+def with_usual_phases(separable: Separable, points: Array) -> Array:
+    """Return the theta whose phases make amplitudes positive, and lie nearest to zero.
+
+    `points` may have an axis of several, after that of the parameters.
+    """
+    count = len(separable.nonlinear)
+    thetas = points[:count].copy()
+    for place in _phases(separable):
+        for term, amplitude in zip(separable.terms, points[count:], strict=False):
+            if separable.nonlinear[place] in tree.names(Parameter, term):
+                thetas[place] += np.pi * (amplitude < 0)
+        thetas[place] = _wrapped(thetas[place], 0.0)
+    return thetas
+
+
 def _usual(objective: Objective, minimum: Minimum) -> Minimum:
     separable = objective.separable
     count = len(separable.nonlinear)
@@ -127,15 +142,7 @@ def _usual(objective: Objective, minimum: Minimum) -> Minimum:
     for place in np.flatnonzero(minimum.point[:count] < 0).tolist():
         minimum = adopt(place, -minimum.point[place])
     for place in _phases(separable):
-        phase = minimum.point[place]
-        for term, amplitude in zip(
-            separable.terms, minimum.point[count:], strict=False
-        ):
-            if amplitude < 0 and separable.nonlinear[place] in tree.names(
-                Parameter, term
-            ):
-                phase += np.pi
-        minimum = adopt(place, _wrapped(phase, 0.0))
+        minimum = adopt(place, with_usual_phases(separable, minimum.point)[place])
     for places, key in like_terms(separable):
         firsts = minimum.point[places[:, key]]
         is_position = separable.nonlinear[places[0, key]] in separable.positions
@@ -242,7 +249,7 @@ def _mirrored(
 
 
 def _wrapped(phase: Array, centre: Array | float) -> Array:
-    return (phase - centre + np.pi) % (2 * np.pi) - np.pi + centre
+    return phase - 2 * np.pi * np.rint((phase - centre) / (2 * np.pi))
 
 
 @lru_cache(maxsize=64)

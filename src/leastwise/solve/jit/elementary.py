@@ -1,4 +1,4 @@
-"""exp and log for machine code, within about a unit in the last place.
+"""Elementary functions for machine code, within a few units in the last place.
 
 The C library's take one number at a time. These have no branch and no table, so a loop
 over them compiles to SIMD.
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from leastwise.solve.jit import primitives
 from leastwise.solve.jit.primitives import shifted, where
 
 # The high part has few enough bits to be multiplied by an exponent exactly.
@@ -17,6 +18,8 @@ LOG_2_HIGH, LOG_2_LOW = 0.693145751953125, 1.4286068203094173e-06
 ROUNDER = 1.5 * 2.0**52
 ROOT_HALF_BITS = int(np.sqrt(np.float64(0.5)).view(np.int64))
 EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
+PI_LOW, PI_LOWEST = 1.2246467991473532e-16, -2.9947698097183397e-33
+SINE_SERIES = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(21, 1, -2))
 LOG_SERIES = tuple(2 / k for k in range(21, 1, -2))
 
 
@@ -53,3 +56,31 @@ def logarithm(x: Any) -> Any:
     small = shifted(s, series * square - f, -k * LOG_2_LOW)
     found = where(x < np.inf, shifted(k, LOG_2_HIGH, -(f + small)), x)
     return where(x <= 0.0, where(x == 0.0, -np.inf, np.nan), found)
+
+
+def sine(x: Any, half_turns: float) -> Any:
+    """Return sin(x + half_turns * pi), by Taylor's series about a multiple of pi."""
+    rounded = shifted(x, 1 / math.pi, -half_turns) + ROUNDER
+    k = (rounded - ROUNDER) - half_turns
+    r = shifted(k, -PI_LOWEST, shifted(k, PI_LOW, -shifted(k, math.pi, x)))
+    square, series = r * r, 0.0
+    for j in range(len(SINE_SERIES)):
+        series = shifted(series, square, -SINE_SERIES[j])
+    found = shifted(series * square, r, -r)
+    found = where(np.float64(rounded).view(np.int64) & 1, -found, found)
+    # Further out, neighbouring numbers are a good part of a turn apart.
+    return where(abs(x) < 2.0**48, found, np.nan)
+
+
+def hyperbolic_tangent(x: Any) -> Any:
+    """Near zero, where exponentials would cancel, this is Lambert's fraction."""
+    square, above, below = x * x, 17.0, 1.0
+    for odd in range(15, 1, -2):
+        above, below = shifted(above, odd, -square * below), above
+    excess, fading = square * below, primitives.exponential(-2.0 * abs(x))
+    is_small = abs(x) < 0.7
+    lack = where(is_small, excess, 2.0 * fading) / where(
+        is_small, above + excess, 1.0 + fading
+    )
+    whole = where(is_small, x, math.copysign(1.0, x))
+    return shifted(whole, -lack, -whole)

@@ -110,6 +110,16 @@ def logarithm(values: Any) -> Any:
     return np.log(values)
 
 
+def sine(angles: Any, half_turns: float) -> Any:
+    """Return sines; or cosines, which are half of a half turn ahead."""
+    return np.cos(angles) if half_turns else np.sin(angles)
+
+
+def hyperbolic_tangent(values: Any) -> Any:
+    """Return tanh."""
+    return np.tanh(values)
+
+
 def error_function(values: Any) -> Any:
     """Return erf."""
     from scipy.special import erf
