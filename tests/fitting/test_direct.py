@@ -13,6 +13,9 @@ CURVES = {
     "y = a*exp(-k*x) + b*exp(-q*x)": lambda x: 5 * np.exp(-2 * x) + 3 * 0.9**x,
     "y = L/(1 + exp(-k*(x - m)))": lambda x: 4 / (1 + np.exp(6 - 1.5 * x)),
     "y = a*exp(-(x - m)^2/(2*s^2)) + c": lambda x: 3 * np.exp(-((x - 4) ** 2)) + 1,
+    "y = a*exp(-k*x)*sin(w*x + p)": lambda x: 3 * np.exp(-x / 5) * np.sin(3 * x - 2),
+    "y = a*sin(w*x) + b*cos(w*x)": lambda x: 3 * np.sin(5 * x - 2),
+    "y = a*exp(-x^2/(2*s^2))": lambda x: 3 * np.exp(-(x**2) / 9),
     "y = V*x/(K + x)": lambda x: 6 * x / (2 + x),
     "y = a*x^k": lambda x: 0.3 * x**1.4,
 }

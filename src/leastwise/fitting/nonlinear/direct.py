@@ -22,9 +22,19 @@ from leastwise.fitting.nonlinear.objective import (
     is_noise,
 )
 from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.separable import Separable, components, has_waves
+from leastwise.fitting.nonlinear.search import is_alias
+from leastwise.fitting.nonlinear.separable import (
+    Separable,
+    components,
+    has_waves,
+    is_one_wave,
+)
 from leastwise.fitting.nonlinear.slab import SCREENED_ROWS, Slab, in_range
-from leastwise.fitting.nonlinear.symmetry import conventional, is_conventional
+from leastwise.fitting.nonlinear.symmetry import (
+    conventional,
+    is_conventional,
+    ordered_pairs,
+)
 from leastwise.fitting.nonlinear.tangent import TangentRecord
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import Values
@@ -77,13 +87,16 @@ def fit_directly(
         return None
     refusals.check_domain(problem.rows, separable, numbers)
     usual = (e for e in lowest if is_conventional(separable, e.point, start))
-    if (chosen := next(usual, None)) is None:
-        objective, chosen = (
-            Objective(separable, _observed(numbers, response)),
-            lowest[0],
-        )
+    chosen = next(usual, None) or (
+        None if start else _unmirrored(separable, slab, lowest[0])
+    )
+    if chosen is None or (has_waves(separable) and not start):
+        objective = Objective(separable, _observed(numbers, response))
+        chosen = chosen or lowest[0]
         share = chosen.report.squares / numbers.length / objective.unit**2
         minimum = Minimum(share, np.array(chosen.point), True)
+        if not start and is_alias(objective, minimum, start):
+            return None
         if (moved := conventional(objective, minimum, start)) is not minimum:
             (chosen,) = _descents(slab, moved.point[: slab.count, None], 1)
             if not chosen.report.inflation < MOST_INFLATION:
@@ -105,6 +118,26 @@ def _descents(slab: Slab, thetas: Array, count: int) -> list[Ending]:
     points, variances, report, _ = slab.descended(groups, points)
     reports = map(Report._make, report.T.tolist())
     return list(map(Ending, points.T.tolist(), variances.T.tolist(), reports))
+
+
+def _unmirrored(separable: Separable, slab: Slab, ending: Ending) -> Ending | None:
+    """Return an ending whose only fault is in signs that the data plainly demand."""
+    theta = ending.point[: slab.count]
+    unsigned = [*map(abs, theta), *ending.point[slab.count :]]
+    if (
+        separable.model.height
+        or ordered_pairs(separable)
+        or not is_conventional(separable, unsigned, {})
+    ):
+        return None
+    negative = [k for k, value in enumerate(theta) if value < 0]
+    thetas = [
+        [value, *(-value if j == k else value for k in negative)]
+        for j, value in enumerate(theta)
+    ]
+    groups = np.zeros(1 + len(negative), np.int64)
+    own, *flipped = slab.screened(groups, np.array(thetas))[1].tolist()
+    return ending if min(flipped) > 2 * own + 1e-6 * ending.report.total else None
 
 
 def _convincing(
@@ -129,15 +162,19 @@ def _convincing(
     if total - least < CLEAR * len(separable.names) * variance:
         return []
     is_single = len(components(separable)) == 1
-    if len(lowest) > 2 and is_single and not separable.positions:
+    if (
+        len(lowest) > 2
+        and is_single
+        and not (separable.positions or has_waves(separable))
+    ):
         return lowest
     scrutiny = LOOSELY if lowest[1:] or (is_guided and is_single) else STRICTLY
     return lowest if is_noise(separable, *lowest[0], dof, scrutiny) else []
 
 
 def _has_few_minima(separable: Separable) -> bool:
-    is_rugged = separable.positions and len(components(separable)) > 1
-    return not (is_rugged or has_waves(separable))
+    has_features = separable.positions or has_waves(separable)
+    return not has_features or len(components(separable)) == 1 or is_one_wave(separable)
 
 
 def _guesses(separable: Separable, numbers: Numbers, response: Array) -> Array:
@@ -155,12 +192,16 @@ def _guesses(separable: Separable, numbers: Numbers, response: Array) -> Array:
         levels = _rounded(some, 4)
     x = numbers.values[separable.predictors[0]][0]
     low, middle, high = x.item(0), x.item(len(x) // 2), x.item(-1)
-    if low >= 0 and 0 < middle < high / 8:
+    # Guesses at a wave go up to the quickest that so many rows can show.
+    rows = SCREENED_ROWS
+    if has_waves(separable):
+        rows = min(1 << (len(x) // 2).bit_length(), rows)
+    elif low >= 0 and 0 < middle < high / 8:
         ends = x.item(x.searchsorted(0.0, "right")) / 2, high
         powers = tuple(math.frexp(end)[1] for end in ends)
-        return _guesses_for(separable, powers, levels, is_geometric=True)
+        return _guesses_for(separable, powers, levels, rows, is_geometric=True)
     return _guesses_for(
-        separable, _rounded([low, high], 16), levels, is_geometric=False
+        separable, _rounded([low, high], 16), levels, rows, is_geometric=False
     )
 
 
@@ -181,11 +222,12 @@ def _guesses_for(
     separable: Separable,
     ends: tuple[float, ...],
     levels: tuple[float, ...],
+    rows: int,
     *,
     is_geometric: bool,
 ) -> Array:
     """Draw for x between two ends, or powers of 2, and y through a few levels."""
-    x, shares = np.linspace([ends[0], 0], [ends[1], len(levels) - 1], SCREENED_ROWS).T
+    x, shares = np.linspace([ends[0], 0], [ends[1], len(levels) - 1], rows).T
     values: dict[Field, Values] = {
         separable.predictors[0]: (2**x if is_geometric else x, None)
     }

@@ -294,7 +294,7 @@ def most_radians(separable: Separable, sample: Observed) -> float:
     columns = [sample.numbers.values[name][0] for name in separable.predictors]
     places = max((len(np.unique(column)) for column in columns), default=1)
     all_seen = sample.rows.complete or 2 * places < len(sample.response)
-    return np.pi * (places if all_seen else sample.rows.n_rows)
+    return np.pi * max((places if all_seen else sample.rows.n_rows) - 1, 1)
 
 
 @lru_cache(maxsize=64)

@@ -119,10 +119,10 @@ def _descents(
     trials = 30 + 15 * thetas.shape[1]
     best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
     minima = filter(None, (objective.descend(thetas[place], trials) for place in best))
-    return (minimum for minimum in minima if not _is_alias(objective, minimum, held))
+    return (minimum for minimum in minima if not is_alias(objective, minimum, held))
 
 
-def _is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:
+def is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:
     """Whether a descent has leapt to a wave too quick for the rows to show."""
     separable, sample = objective.separable, objective.sample
     free = [a for a in angles(separable) if set(tree.names(Parameter, a)) - held.keys()]
