@@ -7,38 +7,68 @@ import os
 import subprocess
 import sys
 import tempfile
+from typing import NamedTuple
 
 SCRIPT = """
 import time, numpy as np, leastwise as lw
-rows, width, times = {}
-x = np.random.default_rng(0).normal(size=(rows, width))
-y = x.sum(axis=1) + np.random.default_rng(1).normal(size=rows)
-x = x[:, 0].copy() if width == 1 else x
-fit = {}
+rng, fit = np.random.default_rng(0), lw.fit
+{data}
 start = time.perf_counter()
-for _ in range(times):
-    fit()
+for _ in range({times}):
+    {call}
 print(time.perf_counter() - start)
 """
-OURS = "lambda lw_fit=lw.fit: lw_fit(x, y).params"
-NUMPY = (
-    "lambda: np.polyfit(x, y, 1) if width == 1 else "
-    "np.linalg.lstsq(np.column_stack([np.ones(rows), x]), y)"
-)
+
+
+class Work(NamedTuple):
+    """Code that makes the data, ours that fits them, and the peer's."""
+
+    data: str
+    call: str
+    peer: str
+    times: int = 1
+
+
+def line(rows, times=1):
+    data = f"x = rng.normal(size={rows}); y = rng.normal(x)"
+    return Work(data, "fit(x, y).params", "np.polyfit(x, y, 1)", times)
+
+
+def columns(rows, width):
+    data = f"x = rng.normal(size=({rows}, {width})); y = rng.normal(x.sum(axis=1))"
+    peer = "np.linalg.lstsq(np.column_stack([np.ones(len(x)), x]), y)"
+    return Work(data, "fit(x, y).params", peer)
+
+
+def decays(count, rows):
+    data = (
+        "from scipy.optimize import curve_fit\n"
+        "f = lambda x, a, k, c: a * np.exp(-k * x) + c\n"
+        f"x = np.tile(np.linspace(0, 10, {rows}), ({count}, 1))\n"
+        f"g = np.arange({count}).repeat({rows})\n"
+        f"y = rng.normal(f(x, 5, rng.uniform(0.4, 1, ({count}, 1)), 2), 0.1)"
+    )
+    call = f"fit(x.ravel(), y.ravel(), 'decay'{', by=g' * (count > 1)})"
+    return Work(data, call, "[curve_fit(f, *xy, [4, 1, 1]) for xy in zip(x, y)]")
+
+
 WORK = {
-    "a line, 100 points": (100, 1, 1),
-    "1,000 such lines": (100, 1, 1_000),
-    "a line, 2×10^6 points": (2_000_000, 1, 1),
-    "10^5 × 20": (100_000, 20, 1),
-    "10^6 × 30": (1_000_000, 30, 1),
+    "a line, 100 points": line(100),
+    "1,000 such lines": line(100, 1_000),
+    "a line, 2×10^6 points": line(2_000_000),
+    "10^5 × 20": columns(100_000, 20),
+    "10^6 × 30": columns(1_000_000, 30),
+    "a decay, 100 points": decays(1, 100),
+    "by=, 10^4 decays of 50 points": decays(10_000, 50),
+    "by=, 10^5 such decays": decays(100_000, 50),
 }
 
 
-def seconds(work, call=OURS, *, empty=False, **settings):
+def seconds(work, *, empty=False, **settings):
     def once():
         with tempfile.TemporaryDirectory() as folder:
             cache = {"NUMBA_CACHE_DIR": folder} if empty else {}
-            command = [sys.executable, "-c", SCRIPT.format(work, call)]
+            command = [sys.executable, "-c", SCRIPT.format(**work._asdict())]
             return float(
                 subprocess.check_output(command, env=os.environ | settings | cache)
             )
@@ -47,7 +77,7 @@ def seconds(work, call=OURS, *, empty=False, **settings):
 
 
 def main():
-    print("| work | default | empty cache | never compiled | always compiled | NumPy |")
+    print("| work | default | empty cache | never compiled | always compiled | peer |")
     print("| --- " * 6 + "|")
     for name, work in WORK.items():
         always = seconds(work, LEASTWISE_COMPILE="always")
@@ -57,13 +87,13 @@ def main():
             seconds(work, empty=True),
             never,
             always,
-            seconds(work, NUMPY),
+            seconds(work._replace(call=work.peer)),
         )
         print(
             "|",
             name,
             "|",
-            " | ".join(f"{1e3 * t:.3g} ms" for t in times),
+            " | ".join(f"{1e3 * t:,.{int(t < 0.1)}f} ms" for t in times),
             "|",
             flush=True,
         )

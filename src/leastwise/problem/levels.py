@@ -7,7 +7,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.models.contrasts import lower, without_empty_cells
-from leastwise.models.expression import Labels
+from leastwise.models.expression import Labels, column_of
 from leastwise.models.formula import Formula, read_formula
 from leastwise.models.model import Levels, Model
 from leastwise.models.parse import MAX_TERMS
@@ -30,6 +30,10 @@ def formula_on(table: Table, text: str, aside: Sequence[str]) -> Formula:
 
     formula = read_formula(text, tuple(table.names), aside, is_category)
     for field in formula.fields:
+        if table.is_empty(name := column_of(field)):
+            raise LeastwiseError(
+                f"The column {name!r} is empty. Fill it in, or leave it out."
+            )
         if isinstance(field, str) and table.kind(field) == "text":
             raise LeastwiseError(
                 f"The column {field!r} holds categories, so it cannot be the response "

@@ -136,6 +136,10 @@ class Table(ABC):
         batch = next(self.batches(fields), None)
         return None if batch is None else batch.thinned(count)
 
+    def is_empty(self, name: str) -> bool:
+        """Whether a column has no value from which to tell its kind."""
+        return False
+
     def excerpt(self, fields: Sequence[Field]) -> Excerpt | None:
         """Return the rows that were kept from a pass over these columns, if any."""
         return None

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from leastwise import LeastwiseError, read_table
+from leastwise import LeastwiseError, fit, read_table
 from leastwise.tables.files import parquet, read_tables, workbook
 from tests.tables.files.contents import contents, read, refusal
 from tests.tables.files.test_layouts import SAME
@@ -228,3 +228,8 @@ def test_records_keep_their_cells_and_lose_only_what_is_no_data(save, joiner):
 def test_an_integer_beyond_any_float_is_infinite(save):
     rows = [{"x": 1, "y": 0.5}, {"x": 2, "y": 10**400}, {"x": 3, "y": 1.5}]
     assert read(save(json.dumps(rows)))["y"] == [0.5, float("inf"), 1.5]
+
+
+def test_an_empty_column_is_called_so(save):
+    with pytest.raises(LeastwiseError, match="'y' is empty"):
+        fit(save("x,y\n1,\n2,\n3,\n"), "y ~ x")

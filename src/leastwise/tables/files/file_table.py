@@ -67,10 +67,6 @@ class FileTable(Table):
     def excerpt(self, fields: Sequence[Field]) -> Excerpt | None:
         return self._excerpts.get(frozenset(fields))
 
-    def is_empty(self, name: str) -> bool:
-        """Whether a column has no value from which to tell its kind."""
-        return False
-
     def no_column(self, name: str) -> LeastwiseError:
         """Return the refusal of a name that is not among the columns."""
         hint = did_you_mean(name, self.names) or " Check the name."
