@@ -101,6 +101,12 @@ DESIGNS = {
         0.3,
         {"a": (1, 2), "w": (100, 20_000), "p": (-3, 3), "c": (-3, 3)},
     ),
+    "one peak, 12 uneven rows": Design(
+        "a*exp(-(x - m)^2/(2*s^2)) + c",
+        np.sort(np.random.default_rng(0).uniform(0, 10, 12)),
+        0.03,
+        {"a": (1, 5), "m": (1, 9), "s": (1, 2.5), "c": (-1, 1)},
+    ),
     "one peak on a slope": peaks(1, GAUSSIAN, 100, c=(-1, 1), b=(-0.1, 0.1)),
     "two peaks on a slope": peaks(2, GAUSSIAN, c=(-1, 1), b=(-0.1, 0.1)),
     "three peaks": peaks(3, GAUSSIAN),

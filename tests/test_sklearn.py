@@ -208,3 +208,30 @@ def test_a_gap_is_refused_at_any_shape(shape, weight):
     y[5, 0], weights[5] = np.nan, weight
     with pytest.raises(ValueError, match="y contains NaN"):
         LeastSquares(1).fit(X, y, weights)
+
+
+@quietly
+@pytest.mark.parametrize("alpha", [0, 1, np.array([1, 2, 3])])
+@pytest.mark.parametrize("kind", ["repeats", "flags", "constant"])
+def test_any_rows_under_thousands_of_columns_are_fitted(kind, alpha):
+    X, y, weights = problem(20, 1200)
+    X[:, 3], X[:, 5], X[-1] = 0, X[:, 4], X[0]
+    X = {"repeats": X, "flags": X > 30, "constant": 0 * X + 2}[kind]
+    model = LeastSquares(alpha).fit(X, y, weights)
+    if np.any(alpha):
+        wanted = Ridge(alpha, solver="svd").fit(1.0 * X, y, weights).coef_
+    else:
+        roots = np.sqrt(weights)[:, None]
+        rows = (X - np.average(X, 0, weights)) * roots * (kind != "constant")
+        wanted = np.linalg.lstsq(rows, (y - np.average(y, 0, weights)) * roots, 1e-9)[
+            0
+        ].T
+    assert_allclose(model.coef_, wanted, atol=1e-11)
+    assert_allclose(weights @ (y - model.predict(X)), 0, atol=1e-8)
+
+
+def test_a_penalty_determines_columns_that_float32_barely_resolves():
+    X, y, _ = problem(30, 20, 1)
+    X = (X + 1e6).astype(np.float32)
+    wanted = Ridge(1, solver="svd").fit(X.astype(float), y[:, 0]).coef_
+    assert_allclose(LeastSquares(1).fit(X, y[:, 0]).coef_, wanted, atol=1e-9)

@@ -115,3 +115,12 @@ def test_a_peak_that_the_data_lack_is_remarked_on():
     assert "barely show" in " ".join(lw.fit(x, y, sum_of_peaks(2)).notes)
     both = lw.fit(x, y + peaks(x, 1, 70, 3), sum_of_peaks(2))
     assert "barely show" not in " ".join(both.notes)
+
+
+@pytest.mark.parametrize(("seed", "rows"), [(116, 20), (152, 12), (180, 12), (186, 20)])
+def test_a_peak_on_few_uneven_rows_is_not_fitted_as_a_dip(seed, rows):
+    rng = np.random.default_rng(seed)
+    x = np.sort(rng.uniform(0, 10, rows))
+    truth = 1 + peaks(x, 3, rng.uniform(1, 9), rng.uniform(1, 2.5))
+    y = rng.normal(truth, 0.03)
+    assert lw.fit(x, y, "gaussian").mse < np.mean((y - truth) ** 2)

@@ -47,7 +47,9 @@ class Model:
 
     def holding(self, values: Mapping[str, float]) -> "Model":
         """Return the model in which these parameters are numbers."""
-        return replace(self, prediction=tree.with_params(self.prediction, values))
+        height = self.height and tree.with_params(self.height, values)
+        prediction = tree.with_params(self.prediction, values)
+        return replace(self, prediction=prediction, height=height)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:

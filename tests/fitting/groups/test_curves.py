@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 import leastwise as lw
 from leastwise.fitting.groups.outcomes import Outcomes
 from leastwise.fitting.nonlinear import attempts
-from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone
+from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone, sales
 
 #: The curve, and the range of each parameter.
 SHAPES = {
@@ -89,6 +89,7 @@ def test_huber_fits_in_step_get_what_each_gets_alone(model, monkeypatch):
         ("y = a*exp(-k*x)*sin(w*x + p) + c", {"fixed": {"k": 0.1, "c": 0}}),
         ("z = a*exp(-k*x) + c", {"bounds": {"c": (-0.05, None)}}),
         ("z = a*exp(-k*x) + c", {"fixed": {"k": 0.5}}),
+        ("z = a*exp(-k*x) + exp(-x)", {"fixed": {"k": 0.5}, "loss": "huber"}),
         ("z = m*x + b", {"fixed": {"b": 1}, "bounds": {"m": (-0.13, 0)}}),
     ],
 )
@@ -104,4 +105,63 @@ def test_waves_and_constraints_in_step_get_what_each_gets_alone(
     monkeypatch.setattr(Outcomes, "record", lambda *a: alone.append(a) or record(*a))
     found = lw.fit(table, model, by="g", **options)
     assert len(alone) < 20
+    assert_each_row_is_the_fit_alone(found, table, model, rel=1e-6, **options)
+
+
+@pytest.mark.parametrize("seed", [27, 36, 58])
+def test_no_peak_is_fitted_as_a_dip_beside_it(seed):
+    rng = np.random.default_rng(seed)
+    spans = rng.choice([1, 10, 100], (24, 1))
+    centres, widths = rng.uniform(0.1, 0.9, (24, 1)), rng.uniform(0.05, 0.25, (24, 1))
+    u, sizes = np.linspace(0, 1, 30), rng.choice([1, 100], (24, 1))
+    truth = sizes * (1 + 3 * np.exp(-((u - centres) ** 2) / (2 * widths**2)))
+    y = truth + sizes * rng.normal(0, 0.06, truth.shape)
+    x, g = (u * spans).ravel(), np.repeat(range(24), 30)
+    found = lw.fit(x, y.ravel(), "gaussian", by=g)
+    assert (found["mse"] < np.square(y - truth).mean(axis=1)).all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"start": {"bottom": 0, "top": 100, "ec50": 1, "hill": 1}},
+        {"bounds": {"ec50": (0, None), "top": (0, None)}},
+        {"fixed": {"bottom": 150}},
+    ],
+)
+def test_rising_and_falling_groups_take_the_branch_that_each_takes_alone(options):
+    rng, x = np.random.default_rng(0), np.geomspace(0.01, 100, 12)
+    bottom = options.get("fixed", {}).get("bottom", rng.uniform(0, 300, (16, 1)))
+    hill = rng.uniform(0.8, 2, (16, 1)) * rng.choice([1, -1], (16, 1))
+    y = bottom + 80 / (1 + (10 ** rng.uniform(-1, 1, (16, 1)) / x) ** hill)
+    table = pd.DataFrame({"x": np.tile(x, 16), "y": rng.normal(y, 2).ravel()})
+    table["g"], model = np.repeat(range(16), 12), "dose-response"
+    found = lw.fit(table.x, table.y, model, by=table.g, **options)
+    for key, own in table.groupby("g"):
+        fit = lw.fit(own.x, own.y, model, **options)
+        assert {n: found[n][key] for n in fit.params} == pytest.approx(fit.params)
+
+
+def test_a_wave_is_shifted_into_its_first_cycle():
+    rng, month = np.random.default_rng(0), np.arange(36)
+    peaks = rng.uniform(0.5, 11.5, 10)
+    y = rng.normal(10 + 5 * np.cos(2 * np.pi * (month - peaks[:, None]) / 12), 0.1)
+    model, g = "y = a*cos(2*pi*(x - p)/12) + b", np.repeat(range(10), 36)
+    assert_allclose(
+        lw.fit(np.tile(month, 10), y.ravel(), model, by=g)["p"], peaks, 0, 0.1
+    )
+    assert lw.fit(month + 1200, y[0], model).params["p"] == pytest.approx(
+        1200 + peaks[0], abs=0.1
+    )
+    guided = lw.fit(month, y[0], model, start={"p": peaks[0] + 49})
+    assert guided.params["p"] == pytest.approx(48 + peaks[0], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [("y = m*x + 5*z + b", {"loss": "huber"}), ("y = m*x", {"bounds": {"m": (0, 99)}})],
+)
+def test_r_squared_of_a_linear_fit_is_measured_as_it_is_alone(model, options):
+    table = sales(groups=10)
+    found = lw.fit(table, model, by="g", **options)
     assert_each_row_is_the_fit_alone(found, table, model, rel=1e-6, **options)

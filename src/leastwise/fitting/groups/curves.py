@@ -29,14 +29,18 @@ PIONEERS, FIRST_LENT = 64, 12
 
 
 def _lockstep(
-    problem: Problem, chunk: Keyed, origins: Batch, is_guided: bool
+    problem: Problem, chunk: Keyed, origins: Batch, start: Mapping[str, float]
 ) -> Lockstep | None:
     """Return the groups, if the model is smooth and nothing but their rows varies."""
     model, is_few = problem.model, chunk.keys.length < FEWEST_GROUPS
     if is_few or model.indexed or model.function or problem.has_sigma_x:
         return None
+    # Otherwise a linear fit's R² is not always about the mean of the response.
+    is_about_mean = problem.loss.is_robust and None not in (model.terms or ())
+    if not (model.terms is None or is_about_mean or problem.constraints.fixed):
+        return None
     try:
-        lockstep = Lockstep(problem, chunk, origins)
+        lockstep = Lockstep(problem, chunk, origins, start)
     except LeastwiseError:
         return None
     separable = lockstep.separable
@@ -44,7 +48,7 @@ def _lockstep(
         return lockstep if separable.linear and is_smooth(separable) else None
     # A start chooses among a wave's phases and aliases, for each group in its own way.
     is_bounded = len(problem.constraints.ranges) > len(problem.constraints.fixed)
-    is_own = has_waves(separable) and (is_guided or is_bounded)
+    is_own = has_waves(separable) and (start or is_bounded)
     return lockstep if suits_kernels(separable) and not is_own else None
 
 
@@ -60,7 +64,7 @@ def fit_in_step(
 ) -> Integers:
     """Enter a chunk's groups in `outcomes`; return the places of any still to do."""
     is_left = np.ones(len(groups), bool)
-    if not (lockstep := _lockstep(problem, chunk, origins, bool(start))):
+    if not (lockstep := _lockstep(problem, chunk, origins, start)):
         return np.flatnonzero(is_left)
     names, counts = lockstep.separable.names, lockstep.counts
     order = np.array([problem.model.parameters.index(name) for name in names])
@@ -73,8 +77,8 @@ def fit_in_step(
     def points(places: Integers) -> Array:
         return outcomes.params.take(groups[places], 1).take(order, 0)
 
-    def settle(thetas: Array, some: Integers) -> Integers:
-        done, task = [solved], partial(lockstep.settled, thetas)
+    def settle(thetas: Array, some: Integers, is_thorough: bool = False) -> Integers:
+        done, task = [solved], partial(lockstep.settled, thetas, is_thorough)
         for found in in_parallel(task, lockstep.slabs(some)):
             places, variation = groups[found.places], found.variation
             outcomes.params[np.ix_(order, places)] = found.points
@@ -103,17 +107,20 @@ def fit_in_step(
             is_left[alone] = False
             alone = alone[np.isfinite(points(alone)).all(axis=0)]
             solved, left = np.append(solved, alone), waiting()
-            lockstep.branches |= set(lockstep.branch(points(alone)).tolist())
+            lockstep.lend(points(alone))
         if not len(solved):
             failures += 1
             continue
-        lenders = solved[spread(len(solved), MOST_LENT, round_)]
-        thetas = lockstep.starts(points(lenders), lenders, round_)
+        alike = lockstep.turn_to(left)
+        lenders = solved[lockstep.is_alike[solved] | ~lockstep.is_alike[solved].any()]
+        lenders = lenders[spread(len(lenders), MOST_LENT, round_)]
+        thetas = lockstep.starts(points(lenders), alike, round_)
         lockstep.learn(*outcomes.statistics[:2, groups[solved]])
         if not round_ and len(left) > 4 * PIONEERS:
-            solved = settle(thetas, left[spread(len(left), PIONEERS, 0)])
+            solved = settle(thetas, left[spread(len(left), PIONEERS, 0)], True)
+            lockstep.lend(points(solved))
             thetas = _far_apart(points(solved)[: len(thetas)], FIRST_LENT)
-        solved = settle(thetas, waiting())
+        solved = settle(thetas, waiting(), round_ > 0)
         failures = failures + 1 if len(waiting()) > 0.97 * len(left) else 0
     return np.flatnonzero(is_left)
 

@@ -1,7 +1,7 @@
 """The sorted rows of many groups, and the descents that they make in step."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,10 +18,17 @@ from leastwise.fitting.nonlinear.separable import (
     Separable,
     angles,
     has_waves,
+    is_reversible,
     separable_of,
 )
-from leastwise.fitting.nonlinear.slab import Slab, in_range
-from leastwise.fitting.nonlinear.symmetry import marks, ordered_pairs, with_usual_phases
+from leastwise.fitting.nonlinear.slab import Slab, dealt, each_way_up, in_range
+from leastwise.fitting.nonlinear.symmetry import (
+    is_like,
+    marks,
+    ordered_pairs,
+    traded,
+    with_usual_phases,
+)
 from leastwise.inference.variation import Variation
 from leastwise.models.evaluate import Values
 from leastwise.models.expression import Field
@@ -29,9 +36,10 @@ from leastwise.models.program import Program
 from leastwise.problem.arguments import Problem
 from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array, Integers
+from leastwise.tables.sampling import spread
 from leastwise.tables.table import Batch
 
-GUESSES, SLAB_CELLS = 48, 2**16
+GUESSES, HANDS, SLAB_CELLS = 48, 3, 2**16
 #: Past this variance inflation, plain sums would cost a standard error its 9th digit.
 MOST_INFLATION = 1e6
 
@@ -48,8 +56,10 @@ class Settled(NamedTuple):
 class Lockstep:
     """The rows of many groups, sorted, and the lowest minimum found for each so far."""
 
-    def __init__(self, problem: Problem, chunk: Keyed, origins: Batch) -> None:
-        rows, self.problem = problem.rows, problem
+    def __init__(
+        self, problem: Problem, chunk: Keyed, origins: Batch, start: Mapping[str, float]
+    ) -> None:
+        rows, self.problem, self.start = problem.rows, problem, start
         fixed = problem.constraints.fixed
         model = problem.model.holding(fixed) if fixed else problem.model
         self.separable: Separable = separable_of(model)
@@ -72,6 +82,15 @@ class Lockstep:
         #: A residual variance and a 1 - R² that few of the fitted groups exceed.
         self.usual = np.zeros(2)
         self.lowest, self.branches = np.full(len(self.counts), np.inf), set[int]()
+        #: Whether peaks have been seen, and whether dips.
+        self.ways_up = set[bool]()
+        self.is_alike = np.zeros(len(self.counts), bool)
+
+    def lend(self, points: Array) -> None:
+        """Take note of the minima of groups that were searched thoroughly."""
+        self.branches |= set(self.branch(points).tolist())
+        if is_reversible(self.separable):
+            self.ways_up |= set((points[self.separable.heights[0]] > 0).tolist())
 
     def learn(self, r_squared: Array, residual_sd: Array) -> None:
         """Take from the fitted groups how well a group usually fits."""
@@ -88,12 +107,35 @@ class Lockstep:
         zeros = np.zeros(points.shape[1], np.int64)
         return np.asarray(sum((mark << place for place, mark in each), zeros))
 
-    def starts(self, lent: Array, lenders: Integers, seed: int) -> Array:
+    def turn_to(self, places: Integers) -> Integers:
+        """Return those whose x spans much the same as that of the middle one.
+
+        The next guesses are drawn for these, and can confirm no other's minimum.
+        """
+        low, span = self._extents
+        middle = places[np.argsort(span[places])[len(places) // 2]]
+        self.is_alike = (span <= 2 * span[middle]) & (2 * span >= span[middle])
+        if self.separable.positions:
+            self.is_alike &= np.abs(low - low[middle]) <= span[middle] / 2
+        return places.compress(self.is_alike[places])
+
+    @cached_property
+    def _extents(self) -> tuple[Array, Array]:
+        x = self.numbers.values[self.separable.predictors[0]][0]
+        firsts, ends = (
+            self.bounds[:-1][self.counts > 0],
+            np.zeros((2, len(self.counts))),
+        )
+        ends[:, self.counts > 0] = [
+            f.reduceat(x, firsts) for f in (np.minimum, np.maximum)
+        ]
+        return ends[0], ends[1] - ends[0]
+
+    def starts(self, lent: Array, alike: Integers, seed: int) -> Array:
         """Return thetas to try, one to a column: those lent, and guesses like them."""
         random, count = np.random.default_rng(seed), len(self.separable.nonlinear)
-        rows = np.concatenate(
-            [np.arange(*self.bounds[[g, g + 1]]) for g in lenders[:8]]
-        )
+        few = alike[spread(len(alike), 8, seed)]
+        rows = np.concatenate([np.arange(*self.bounds[[g, g + 1]]) for g in few])
         sample = Observed(
             Sample(self.numbers.take(rows), np.ones(len(rows))), self.response[rows]
         )
@@ -133,19 +175,18 @@ class Lockstep:
             places = places[size:]
 
     @np.errstate(all="ignore")
-    def settled(self, thetas: Array, places: Integers) -> Settled:
-        """Descend from each group's best start; keep those that end convincingly."""
-        (slab, values), groups = self._slab(places), np.arange(len(places))
-        points, squares = slab.screened(
-            np.repeat(groups, thetas.shape[1]), np.tile(thetas, len(places))
-        )
-        best = squares.reshape(len(places), -1).argmin(axis=1)
-        starts = points[:, best + groups * thetas.shape[1]]
-        ended = descended(slab, groups, starts, self.problem.loss)
+    def settled(self, thetas: Array, is_thorough: bool, places: Integers) -> Settled:
+        """Descend from each group's best start, or several; keep what is convincing."""
+        (slab, values), separable = self._slab(places), self.separable
+        is_thorough |= len(self.ways_up) > 1
+        ended = self._lowest(slab, thetas, len(places), is_thorough)
         kept = (ended.report.inflation < MOST_INFLATION) & in_range(ended.report)
         if len(thetas):
             kept &= self._is_confirmed(ended, places)
-            kept &= self._onto_usual_branches(slab, ended, kept)
+            kept &= self._onto_usual_branches(slab, values, ended, kept)
+        if self.ways_up and not is_thorough:
+            is_peak = ended.points[separable.heights[0]] > 0
+            kept &= np.isin(is_peak, list(self.ways_up))
         if has_waves(self.separable):
             kept &= ~self._is_alias(values, ended.points)
         if self.problem.constraints.ranges:
@@ -158,7 +199,7 @@ class Lockstep:
             total=total,
             centred=True,
             n_obs=self.counts[places[kept]],
-            n_params=len(starts),
+            n_params=len(separable.names),
             total_weight=ended.report.weight[kept],
             response_exponent=0,
             weight_exponent=0,
@@ -167,6 +208,26 @@ class Lockstep:
         scale = variation.error_scale if ended.errors is None else ended.errors[kept]
         stderr = np.sqrt(ended.variances[:, kept]) * scale
         return Settled(places[kept], ended.points[:, kept], stderr, variation)
+
+    def _lowest(
+        self, slab: Slab, thetas: Array, count: int, is_thorough: bool
+    ) -> Reached:
+        groups, guesses = np.arange(count), thetas.shape[1]
+        points, squares = slab.screened(
+            np.repeat(groups, guesses), np.tile(thetas, count)
+        )
+        squares = squares.reshape(count, guesses)
+        best = dealt(squares, min(HANDS, guesses) if is_thorough else 1)
+        if is_thorough and is_reversible(self.separable):
+            heights = points[self.separable.heights[0]].reshape(count, guesses)
+            best = np.hstack([best, each_way_up(squares, heights)])
+        loss, best = self.problem.loss, best.T + guesses * groups
+        ends = (descended(slab, groups, points[:, each], loss) for each in best)
+        lowest = reduce(Reached.or_lower, ends)
+        for theta in traded(self.separable, lowest.points):
+            starts, _ = slab.screened(groups, theta)
+            lowest = lowest.or_lower(descended(slab, groups, starts, loss))
+        return lowest
 
     def _is_confirmed(self, ended: Reached, places: Integers) -> Any:
         """Whether no lower minimum is to be expected; and remember how low each is."""
@@ -179,7 +240,7 @@ class Lockstep:
             squares / total < 1.5 * self.usual[1]
         )
         is_confirmed = (squares > lowest - SAME * margin) & is_typical
-        is_confirmed &= not has_waves(self.separable)
+        is_confirmed &= self.is_alike[places] & (not has_waves(self.separable))
         is_confirmed |= is_noise(
             self.separable, ended.points, ended.variances, report, dof, LOOSELY
         )
@@ -187,22 +248,44 @@ class Lockstep:
         is_clear = total - squares > DECISIVE * (2 + count / 2) * margin
         return is_confirmed & is_clear & (squares < lowest + SAME * margin)
 
-    def _onto_usual_branches(self, slab: Slab, ended: Reached, wanted: Any) -> Any:
+    def _onto_usual_branches(
+        self, slab: Slab, values: dict[Field, Values], ended: Reached, wanted: Any
+    ) -> Any:
         """Exchange minima for their mirror images; return which are then usual."""
-        points, is_usual = ended.points, self._is_usual(ended.points)
-        for mirrored in self._mirrors():
-            if len(astray := np.flatnonzero(wanted & ~is_usual)):
-                starts, _ = slab.screened(astray, mirrored(points[:, astray]))
-                other = descended(slab, astray, starts, self.problem.loss)
-                is_same = (
-                    self._is_usual(other.points)
-                    & (np.abs(other.rss / ended.rss[astray] - 1) <= 1e-9)
-                    & (other.report.inflation < MOST_INFLATION)
+        points, loss = ended.points, self.problem.loss
+        is_usual = self._is_usual(points, values)
+        is_open, has_twin = (
+            wanted & ~(is_usual & self._is_asked(points)),
+            np.zeros_like(wanted),
+        )
+        for mirrored in self._mirrors(values):
+            if len(astray := np.flatnonzero(is_open)):
+                starts, _ = slab.screened(astray, mirrored(points)[:, astray])
+                other, twins = descended(slab, astray, starts, loss), points.copy()
+                twins[:, astray] = other.points
+                is_same = np.abs(other.rss / ended.rss[astray] - 1) <= 1e-9
+                is_same &= other.report.inflation < MOST_INFLATION
+                has_twin[astray] |= (
+                    is_same & (self.branch(twins) != self.branch(points))[astray]
                 )
-                points[:, astray[is_same]] = other.points[:, is_same]
-                ended.variances[:, astray[is_same]] = other.variances[:, is_same]
-                is_usual[astray[is_same]] = True
-        return is_usual
+                is_same &= (self._is_usual(twins, values) & self._is_asked(twins))[
+                    astray
+                ]
+                moved = astray[is_same]
+                points[:, moved] = other.points[:, is_same]
+                ended.variances[:, moved] = other.variances[:, is_same]
+                is_open[moved] = False
+        # A start decides only between equal answers.
+        return ~is_open | (is_usual & ~has_twin)
+
+    def _is_asked(self, points: Array) -> Any:
+        """Whether each point is like the caller's start; with none, is upright."""
+        if not self.start:
+            is_named = self.separable.model.height is not None
+            return marks(self.separable, list(points))[-1] if is_named else True
+        pairs = zip(self.separable.names, points, strict=True)
+        wanted = [self.start.get(name, own) for name, own in pairs]
+        return is_like(self.separable, list(points), wanted)
 
     def _slab(self, places: Integers) -> tuple[Slab, dict[Field, Values]]:
         counts, numbers = self.counts[places, None], self.numbers
@@ -232,16 +315,18 @@ class Lockstep:
         swept = [np.ptp(angle, axis=1) for angle in program(list(points[..., None]))]
         return np.max(swept, axis=0) > np.pi * np.count_nonzero(np.diff(x), axis=1)
 
-    def _is_usual(self, points: Array) -> Any:
+    def _is_usual(self, points: Array, values: dict[Field, Values]) -> Any:
         """Whether each point is on a branch that a fit of one group has taken."""
-        thetas = with_usual_phases(self.separable, points)
+        thetas = with_usual_phases(self.separable, points, values)
         is_phased = (thetas == points[: len(thetas)]).all(axis=0)
         return is_phased & np.isin(self.branch(points), list(self.branches))
 
-    def _mirrors(self) -> Iterator[Callable[[Array], Array]]:
+    def _mirrors(
+        self, values: dict[Field, Values]
+    ) -> Iterator[Callable[[Array], Array]]:
         """Yield the changes of theta that may leave a curve as it is."""
         if has_waves(self.separable):
-            yield partial(with_usual_phases, self.separable)
+            yield partial(with_usual_phases, self.separable, values=values)
         same = np.eye(count := len(self.separable.nonlinear), len(self.separable.names))
         for place in range(count):
             yield partial(np.matmul, same - 2 * same * same[place])

@@ -1,7 +1,7 @@
 """Descends on the groups of a slab under a loss, reweighting rows if it is robust."""
 
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,20 @@ class Reached(NamedTuple):
     total: Array
     #: The deviations that a robust fit's standard errors rest on.
     errors: Array | None = None
+
+    def or_lower(self, other: "Reached") -> "Reached":
+        """Return, for each descent, the other one's ending if that is plainly lower."""
+        own, rival = (
+            np.nan_to_num(e.report.squares, nan=np.inf) for e in (self, other)
+        )
+        margin = np.where(np.isnan(self.report.inflation), 1e-9, -1e-9)
+        is_lower = rival < own * (1 + margin)
+
+        def chosen(mine: Any, theirs: Any) -> Any:
+            return None if mine is None else np.where(is_lower, theirs, mine)
+
+        found = Reached._make(map(chosen, self, other))
+        return found._replace(report=Report(*found.report))
 
 
 def descended(slab: Slab, groups: Integers, starts: Array, loss: Loss) -> Reached:

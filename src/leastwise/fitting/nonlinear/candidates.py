@@ -7,11 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from leastwise.fitting.nonlinear.corners import best_nearby
-from leastwise.fitting.nonlinear.objective import Minimum, Objective
+from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.peaks import peaks_of, rearranged
 from leastwise.fitting.nonlinear.search import distinct, is_hasty, search
 from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_implicit
+from leastwise.fitting.nonlinear.symmetry import traded
 from leastwise.fitting.robust_scale import NORMAL_MEDIAN
 from leastwise.problem.loss import Loss
 from leastwise.problem.sample import Sample
@@ -84,6 +85,10 @@ def candidates(
         once = Sample(few.numbers, np.ones(len(few.response)))
         even = Objective(separable, few._replace(rows=once))
         found = distinct(objective, found + refined(search(even, {}, effort), even))
+    for theta in traded(separable, found[0].point) if found else ():
+        other = objective.descend(theta, trials)
+        if other and objective.beats(other.squares, found[0].squares, SAME):
+            found.insert(0, other)
     if found and len(peaks_of(separable)) > 1:
         some = sample.thinned(4 * SEARCH_ROWS * effort, not huber, separable.along)
         near = objective if some is sample else Objective(separable, some)

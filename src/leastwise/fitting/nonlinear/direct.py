@@ -28,12 +28,20 @@ from leastwise.fitting.nonlinear.separable import (
     components,
     has_waves,
     is_one_wave,
+    is_reversible,
 )
-from leastwise.fitting.nonlinear.slab import SCREENED_ROWS, Slab, in_range
+from leastwise.fitting.nonlinear.slab import (
+    SCREENED_ROWS,
+    Slab,
+    dealt,
+    each_way_up,
+    in_range,
+)
 from leastwise.fitting.nonlinear.symmetry import (
     conventional,
     is_conventional,
     ordered_pairs,
+    traded,
 )
 from leastwise.fitting.nonlinear.tangent import TangentRecord
 from leastwise.models import expression as tree
@@ -81,8 +89,16 @@ def fit_directly(
     endings = _descents(slab, np.array(own), 1) if own else []
     lowest = _convincing(separable, endings, dof, bool(own))
     if not lowest and _has_few_minima(separable):
-        endings += _descents(slab, _guesses(separable, numbers, response), DESCENTS)
+        guesses = _guesses(separable, numbers, response)
+        height = separable.heights[0] if is_reversible(separable) else None
+        endings += _descents(slab, guesses, DESCENTS, height)
         lowest = _convincing(separable, endings, dof, bool(own))
+    if lowest and (thetas := traded(separable, np.array(lowest[0].point))):
+        endings += _descents(slab, np.array(thetas).T, len(thetas))
+        if min(e.report.squares for e in endings) < lowest[0].report.squares * (
+            1 - 1e-6
+        ):
+            return None
     if not lowest:
         return None
     refusals.check_domain(problem.rows, separable, numbers)
@@ -108,13 +124,19 @@ def fit_directly(
     return TangentRecord(problem, separable, numbers, chosen.point, chosen.report)
 
 
-def _descents(slab: Slab, thetas: Array, count: int) -> list[Ending]:
-    """Deal the columns of thetas into so many hands; descend from the best of each."""
+def _descents(
+    slab: Slab, thetas: Array, hands: int, height: int | None = None
+) -> list[Ending]:
+    """Descend from the best thetas of so many hands, and with each sign of a height."""
     groups = np.zeros(thetas.shape[1], np.int64)
     points, squares = slab.screened(groups, thetas)
-    if count < len(groups):
-        best = squares.reshape(-1, count).argmin(axis=0) * count + np.arange(count)
-        points, groups = points.take(best, 1), groups[:count]
+    if hands < len(groups):
+        best = dealt(squares, hands)
+        if height is not None:
+            best = np.array(
+                [*{*best.tolist(), *each_way_up(squares, points[height]).tolist()}]
+            )
+        points, groups = points.take(best, 1), groups[: len(best)]
     points, variances, report, _ = slab.descended(groups, points)
     reports = map(Report._make, report.T.tolist())
     return list(map(Ending, points.T.tolist(), variances.T.tolist(), reports))

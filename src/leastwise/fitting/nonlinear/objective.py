@@ -233,7 +233,8 @@ class Objective:
 
     def beats(self, squares: float, rival: float, margin: float) -> bool:
         """Whether `squares` is below its rival by `margin` residual variances."""
-        return rival - squares > margin * squares / self.dof + ROUNDING
+        rounding = ROUNDING + 1e-15 * squares**0.5
+        return bool(rival - squares > margin * squares / self.dof + rounding)
 
     def same(self, one: Minimum, other: Minimum) -> bool:
         """Whether two descents ended equally low, and so at the same minimum."""

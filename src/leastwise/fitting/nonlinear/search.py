@@ -1,6 +1,7 @@
 """Looks for the lowest minimum: scores many guesses, and descends from the best."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain, islice
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from leastwise.fitting.nonlinear.separable import (
     angles,
     components,
     has_waves,
+    is_reversible,
     is_simple,
 )
 from leastwise.models import expression as tree
@@ -54,11 +56,7 @@ def search(
             objective, held, count, 3, random, objective.sample.response
         ):
             found.append(minimum)
-            if (
-                hasty
-                and not is_simple(separable)
-                and objective.leaves_only_noise(minimum)
-            ):
+            if hasty and objective.leaves_only_noise(minimum):
                 return sorted(found, key=_height)
         for part in parts if len(parts) > 1 and found else ():
             best = min(found, key=_height)
@@ -74,7 +72,7 @@ def search(
         found.sort(key=_height)
         visits = sum(objective.same(found[0], minimum) for minimum in found)
         confirmed = visits >= (1 if is_simple(separable) else 3) and (
-            effort == 1 or done > 0
+            done > 0 or (effort == 1 and (len(parts) > 1 or not separable.positions))
         )
         if done and is_hasty(separable, effort) and found:
             confirmed |= objective.leaves_only_noise(found[0])
@@ -117,9 +115,22 @@ def _descents(
     if thetas.shape[1] == 1 and not has_waves(objective.separable):
         squares = _valley_floors(thetas[:, 0], squares)
     trials = 30 + 15 * thetas.shape[1]
-    best = [place for place in np.argsort(squares)[:starts] if squares[place] < np.inf]
-    minima = filter(None, (objective.descend(thetas[place], trials) for place in best))
+    ranked = thetas[np.argsort(squares)[: np.count_nonzero(squares < np.inf)]]
+    best = chain(ranked[:starts], _other_way_up(objective, ranked, starts))
+    minima = filter(None, (objective.descend(theta, trials) for theta in best))
     return (minimum for minimum in minima if not is_alias(objective, minimum, held))
+
+
+def _other_way_up(objective: Objective, ranked: Array, tried: int) -> Iterator[Array]:
+    """Yield good guesses at a peak if all those tried were dips, or the reverse."""
+    separable = objective.separable
+
+    def is_peak(theta: Array) -> bool:
+        found = objective.projected(theta)
+        return bool(found and found.coefficients[separable.heights[0] - len(theta)] > 0)
+
+    if is_reversible(separable) and len(seen := set(map(is_peak, ranked[:tried]))) == 1:
+        yield from islice((t for t in ranked[tried:] if is_peak(t) not in seen), 2)
 
 
 def is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:
@@ -152,13 +163,13 @@ def _guesses(
 
 
 def _valley_floors(places: Array, squares: Array) -> Array:
-    """Strike out all guesses along a line but the lowest of each promising valley."""
+    """Strike out all guesses along a line but the lowest of each valley."""
     order = np.argsort(places)
     heights = np.pad(squares[order], 1, constant_values=np.inf)
     lowest = (heights[1:-1] < heights[:-2]) & (heights[1:-1] <= heights[2:])
     floors = np.full(len(squares), np.inf)
     floors[order[lowest]] = squares[order[lowest]]
-    return np.where(floors <= 2 * floors.min(), floors, np.inf)
+    return floors
 
 
 def _height(minimum: Minimum) -> float:

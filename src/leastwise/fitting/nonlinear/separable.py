@@ -74,6 +74,8 @@ class Separable:
             prediction, self.nonlinear, ("^", "sqrt", "exp", *KINKS)
         )
         self.corners = _positions(prediction, self.nonlinear, KINKS)
+        #: Likewise those that shift a wave, as in sin(w*(x - x0)).
+        self.shifts = _positions(prediction, self.nonlinear, WAVES)
         #: The column along which the curve may have a narrow feature.
         self.along = (
             self.predictors[0] if self.positions and len(self.predictors) == 1 else None
@@ -235,6 +237,16 @@ def angles(separable: Separable) -> list[Expression]:
 def is_one_wave(separable: Separable) -> bool:
     """Whether all that stands out of the curve are waves of one angle."""
     return len(set(angles(separable))) == 1 and not separable.positions
+
+
+@lru_cache(maxsize=64)
+def is_reversible(separable: Separable) -> bool:
+    """Whether the curve is one feature, which may point up or down.
+
+    A broad dip beside a peak can then fit better than any rough guess at the peak.
+    """
+    is_one = len(separable.heights) == len(components(separable)) == 1
+    return is_one and not has_waves(separable)
 
 
 def is_implicit(separable: Separable) -> bool:

@@ -102,6 +102,19 @@ class Slab:
         return Endings(*descend_all(code, data, groups, starts, self.count, most))
 
 
+def dealt(squares: Array, hands: int) -> Integers:
+    """Deal the guesses along the last axis into hands; return the best of each."""
+    rounds = squares[..., : squares.shape[-1] // hands * hands]
+    best = rounds.reshape(*squares.shape[:-1], -1, hands).argmin(axis=-2)
+    return np.asarray(best * hands + np.arange(hands))
+
+
+def each_way_up(squares: Array, heights: Array) -> Integers:
+    """Return the best guess along the last axis that is a peak, and the best dip."""
+    ways = [np.where(sign * heights > 0, squares, np.inf) for sign in (1, -1)]
+    return np.asarray(np.stack(ways, axis=-2).argmin(axis=-1))
+
+
 def in_range(report: Report) -> Any:
     """Whether the data's size leaves their squares clear of overflow and underflow."""
     return (report.total > 1e-200) & (report.total < 1e200)

@@ -8,21 +8,22 @@ put.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, combinations, pairwise
+from itertools import chain, combinations, pairwise, product
 from typing import Any
 
 import numpy as np
 
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import (
-    WAVES,
     Separable,
+    angles,
     components,
     like_terms,
 )
 from leastwise.models import expression as tree
-from leastwise.models.evaluate import evaluate
-from leastwise.models.expression import Expression, Operation, Parameter
+from leastwise.models.calculus import linear_terms
+from leastwise.models.evaluate import Values, evaluate
+from leastwise.models.expression import Expression, Field, Parameter
 from leastwise.models.program import Bound, Program
 from leastwise.solve.jit import Array
 from leastwise.solve.varpro import leftover_squares
@@ -52,21 +53,32 @@ def is_conventional(
     separable: Separable, values: list[float], start: Mapping[str, float]
 ) -> bool:
     """Whether the signs and the order of a point show that it needs no change."""
-    names, count = separable.names, len(separable.nonlinear)
     if not start:
         return not _phases(separable) and all(marks(separable, values))
     if not start.keys() >= set(separable.nonlinear):
         return False
-    wanted = [start.get(name, value) for name, value in zip(names, values, strict=True)]
-    if any(abs(values[k] - wanted[k]) > np.pi / 2 for k in _phases(separable)):
-        return False
+    wanted = [
+        start.get(n, value) for n, value in zip(separable.names, values, strict=True)
+    ]
     if separable.model.height and not all(marks(separable, wanted)):
         return False
+    return bool(is_like(separable, values, wanted))
+
+
+def is_like(separable: Separable, values: Sequence[Any], wanted: Sequence[Any]) -> Any:
+    """Whether two points have the same signs and orders. Each value may be an array."""
+    found, count = True, len(separable.nonlinear)
+    for own, other in zip(
+        marks(separable, values), marks(separable, wanted), strict=True
+    ):
+        found &= own == other
+    for place, period in _periods(separable, values).items():
+        found &= abs(values[place] - wanted[place]) <= period / 4
     # Plateaus, such as a top and a bottom, may trade places.
     linear = [(0.0, 0.0), *zip(values[count:], wanted[count:], strict=True)]
-    return marks(separable, values) == marks(separable, wanted) and all(
-        (a - b) * (c - d) >= 0 for (a, c), (b, d) in combinations(linear, 2)
-    )
+    for (a, c), (b, d) in combinations(linear, 2):
+        found &= (a - b) * (c - d) >= 0
+    return found
 
 
 def marks(separable: Separable, values: Sequence[Any]) -> list[Any]:
@@ -109,24 +121,44 @@ def _upright(objective: Objective, minimum: Minimum) -> Minimum:
     return next(filter(is_upright, chain([minimum], flipped)), None) or minimum
 
 
+def traded(separable: Separable, points: Array) -> list[Array]:
+    """Return thetas in which two like parameters have traded places.
+
+    Where that nearly keeps the curve, another minimum lies close by, and may be lower.
+    """
+    thetas = []
+    for pair in map(list, _swappable(separable)):
+        thetas.append(points[: len(separable.nonlinear)].copy())
+        thetas[-1][pair] = points[pair[::-1]]
+    return thetas
+
+
 def ordered_pairs(separable: Separable) -> list[tuple[int, int]]:
     """Return pairs of places whose order tells branches apart, the larger first."""
     keys = (places[::-1, key].tolist() for places, key in like_terms(separable))
     return [*_swappable(separable), *(pair for each in keys for pair in pairwise(each))]
 
 
-def with_usual_phases(separable: Separable, points: Array) -> Array:
+def with_usual_phases(
+    separable: Separable, points: Array, values: Mapping[Field, Values]
+) -> Array:
     """Return the theta whose phases make amplitudes positive, and lie nearest to zero.
 
-    `points` may have an axis of several, after that of the parameters.
+    A shift along x lies in the first cycle: from zero, or from data far from there.
+    `points` may end in an axis of groups, with which the `values` then begin.
     """
     count = len(separable.nonlinear)
     thetas = points[:count].copy()
-    for place in _phases(separable):
+    for place, period in _periods(separable, points).items():
+        name, centre = separable.nonlinear[place], 0.0
         for term, amplitude in zip(separable.terms, points[count:], strict=False):
-            if separable.nonlinear[place] in tree.names(Parameter, term):
-                thetas[place] += np.pi * (amplitude < 0)
-        thetas[place] = _wrapped(thetas[place], 0.0)
+            if name in tree.names(Parameter, term):
+                thetas[place] += period / 2 * (amplitude < 0)
+        if name in separable.shifts:
+            x = evaluate(separable.shifts[name], values)[0]
+            low = x.min(axis=-1)
+            centre = low * (np.abs(low) > np.ptp(x, axis=-1)) + period / 2
+        thetas[place] = _wrapped(thetas[place], centre, period)
     return thetas
 
 
@@ -142,7 +174,10 @@ def _usual(objective: Objective, minimum: Minimum) -> Minimum:
     for place in np.flatnonzero(minimum.point[:count] < 0).tolist():
         minimum = adopt(place, -minimum.point[place])
     for place in _phases(separable):
-        minimum = adopt(place, with_usual_phases(separable, minimum.point)[place])
+        theta = with_usual_phases(
+            separable, minimum.point, objective.sample.numbers.values
+        )
+        minimum = adopt(place, theta[place])
     for places, key in like_terms(separable):
         firsts = minimum.point[places[:, key]]
         is_position = separable.nonlinear[places[0, key]] in separable.positions
@@ -196,17 +231,20 @@ def _neighbours(
     objective: Objective, minimum: Minimum, wanted: Array
 ) -> Iterator[Minimum | None]:
     separable = objective.separable
-    count, phases = len(separable.nonlinear), _phases(separable)
-    theta, centres = minimum.point[:count], np.nan_to_num(wanted[:count])
+    count, periods = len(separable.nonlinear), _periods(separable, minimum.point)
+    theta = minimum.point[:count]
+    usual = with_usual_phases(separable, minimum.point, objective.sample.numbers.values)
+    centres = np.where(np.isnan(wanted[:count]), usual, wanted[:count])
 
     def changed(places: Any, values: Any) -> Minimum | None:
         other = theta.copy()
         other[places] = values
-        other[phases] = _wrapped(other[phases], centres[phases])
+        for place, period in periods.items():
+            other[place] = _wrapped(other[place], centres[place], period)
         return _equivalent(objective, minimum, other)
 
-    for place in phases:
-        yield from (changed(place, theta[place] + turn) for turn in (0, np.pi))
+    for place, period in periods.items():
+        yield from (changed(place, theta[place] + turn) for turn in (0, period / 2))
     for places, _ in like_terms(separable):
         for pair in map(list, combinations(range(len(places)), 2)):
             yield changed(places[pair], theta[places[pair[::-1]]])
@@ -248,24 +286,29 @@ def _mirrored(
     return found if found and objective.same(found, minimum) else None
 
 
-def _wrapped(phase: Array, centre: Array | float) -> Array:
-    return phase - 2 * np.pi * np.rint((phase - centre) / (2 * np.pi))
+def _wrapped(phase: Any, centre: Any, period: Any) -> Any:
+    return phase - period * np.rint((phase - centre) / period)
+
+
+def _periods(separable: Separable, values: Any) -> dict[int, Any]:
+    """Return the change in each phase that makes a whole turn, at this point."""
+    return {
+        place: 2 * np.pi / np.abs(slope(list(values))[0])
+        for place, slope in _phases(separable).items()
+    }
 
 
 @lru_cache(maxsize=64)
-def _phases(separable: Separable) -> list[int]:
-    """Return the places of the parameters that are added to an angle."""
-    addends = {
-        addend
-        for node in tree.walk(separable.model.prediction)
-        if isinstance(node, Operation) and node.operator in WAVES
-        for addend in tree.parts(node.operands[0], "+")
-    }
-    return [
-        place
-        for place, name in enumerate(separable.nonlinear)
-        if addends & {Parameter(name), tree.negate(Parameter(name))}
-    ]
+def _phases(separable: Separable) -> dict[int, Bound]:
+    """Return the rate of each place that turns an angle alike in all rows."""
+    found = {}
+    for angle, (place, name) in product(
+        angles(separable), enumerate(separable.nonlinear)
+    ):
+        slope = (linear_terms(angle, [name]) or {}).get(name)
+        if slope is not None and not tree.fields(slope):
+            found[place] = Program([slope], separable.names).bind({})
+    return found
 
 
 @lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ for (iterative refinement; Björck, 1967).
 """
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr
 
 from leastwise.fitting.ridge.from_sums import Regression
 from leastwise.solve.jit import Array
@@ -73,6 +73,23 @@ def regress_dual(
     if not np.isfinite(found).all():
         return None
     return Regression(found[:-1].T.copy(), found[-1], [*range(rank, X.shape[1])])
+
+
+def span_of(rows: Array) -> tuple[Array, list[int]]:
+    """Return an orthonormal basis of the rows, and the dependent columns."""
+    # Householder's method keeps the digits of small columns if the large come first.
+    order = np.argsort(-_largest(rows))
+    basis, triangle, _ = qr(rows.T[order], mode="economic", pivoting=True)
+    sizes = np.abs(triangle.diagonal())
+    basis = basis[np.argsort(order), : np.count_nonzero(sizes > 1e-14 * sizes[0])]
+    found, dependent = np.zeros((0, basis.shape[1])), []
+    for column, own in enumerate(basis):
+        left = own - found @ own @ found if len(found) < len(own) else 0 * own
+        if (length := np.linalg.norm(left)) > 1e-6 * np.linalg.norm(own) + 1e-15:
+            found = np.vstack([found, left / length])
+        else:
+            dependent.append(column)
+    return basis, dependent
 
 
 class _Split:

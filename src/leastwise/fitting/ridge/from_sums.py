@@ -112,7 +112,9 @@ def _penalised(sums: Sums, alpha: float) -> Sums:
     diagonal = np.arange(1, len(exponents) - 1)
     parts = gram[HIGH, diagonal, diagonal], gram[LOW, diagonal, diagonal]
     gram[:, diagonal, diagonal] = double_double.add(*parts, penalty, 0.0)
-    return replace(sums, scaling=scaling, gram=gram)
+    # The penalty determines every slope, however coarsely its column was rounded.
+    basis = sums.basis._replace(roundings=0 * sums.basis.roundings)
+    return replace(sums, basis=basis, scaling=scaling, gram=gram)
 
 
 def _shortest(solution: Solution, free: Any) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.ridge import from_sums
-from leastwise.fitting.ridge.dual import regress_dual
+from leastwise.fitting.ridge.dual import regress_dual, span_of
 from leastwise.fitting.ridge.from_sums import Regression
 from leastwise.fitting.ridge.many_targets import regress_many
 from leastwise.models.parse import MAX_TERMS
@@ -62,16 +62,32 @@ def regress(data: Data) -> tuple[Regression, Sums | Data | None]:
         len(alphas) >= MANY_TARGETS
         or (size >= MANY_COEFFICIENTS and size * count > n_obs)
     )
-    if (is_wide or is_many) and not np.ptp(alphas) and (arrays := _as_floats(data)):
-        about = float(alphas[0]), data.has_intercept
-        if not is_wide:
-            return regress_many(*arrays, *about) or data.summed()
-        if found := regress_dual(*arrays, *about):
-            if not can_be_summed:
-                return found, None
+    arrays = _as_floats(data) if is_wide or is_many else None
+    about = float(alphas[0]), data.has_intercept
+    if arrays and not is_wide and not np.ptp(alphas):
+        return regress_many(*arrays, *about) or data.summed()
+    if arrays and is_wide:
+        found = None if np.ptp(alphas) else regress_dual(*arrays, *about)
+        if not can_be_summed:
+            return found or _in_span_of_rows(data, *arrays), None
+        if found:
             X, Y, weights = map(np.array, arrays)
             return found, data._replace(X=X, Y=Y, weights=weights)
     return data.summed()
+
+
+def _in_span_of_rows(data: Data, X: Array, Y: Array, weights: Array) -> Regression:
+    """Sum the rows in coordinates along themselves, which are few however wide X is."""
+    if not np.isfinite(X).all():
+        raise LeastwiseError("X has a value that is not finite. Remove it.")
+    origin = X[0] * data.has_intercept
+    basis, dependent = span_of(X - origin)
+    # One column at least is summed, and the shortest answer gives it no slope.
+    along = np.pad((X - origin) @ basis, ((0, 0), (0, not basis.shape[1])))
+    found, _ = data._replace(X=along, Y=Y, weights=weights).summed()
+    slopes = found.slopes[:, : basis.shape[1]] @ basis.T
+    intercepts = found.intercepts - slopes @ origin
+    return Regression(slopes, intercepts, [] if data.alphas.all() else dependent)
 
 
 def _as_floats(data: Data) -> tuple[Array, Array, Array] | None:
