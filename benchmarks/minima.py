@@ -1,6 +1,6 @@
 """Counts how often a nonlinear fit with no start reaches the lowest minimum.
 
-    python -m benchmarks.minima [--seeds FIRST STOP] [PART OF A DESIGN'S NAME ...]
+    python -m benchmarks.minima [--by] [--seeds FIRST STOP] [PART OF A NAME ...]
 
 Each seed draws new parameters and noise. The minimum to reach is that of `curve_fit`
 started at the true parameters, and a fit misses if it ends 0.01 residual variances
@@ -101,6 +101,12 @@ DESIGNS = {
         0.3,
         {"a": (1, 2), "w": (100, 20_000), "p": (-3, 3), "c": (-3, 3)},
     ),
+    "one peak, 50 rows": Design(
+        "a*exp(-(x - m)^2/(2*s^2)) + c",
+        np.linspace(0, 10, 50),
+        0.1,
+        {"a": (2, 5), "m": (1, 9), "s": (0.5, 1.5), "c": (0, 1)},
+    ),
     "one peak, 12 uneven rows": Design(
         "a*exp(-(x - m)^2/(2*s^2)) + c",
         np.sort(np.random.default_rng(0).uniform(0, 10, 12)),
@@ -128,32 +134,64 @@ DESIGNS = {
 }
 
 
-def outcome(design, seed):
-    """Return what became of one fit, and the seconds that it took."""
-    (truth, y), function = design.draw(seed), design.function()
+def least_mse(design, truth, y):
+    """Return that of the minimum near the truth; None if it is not determined."""
+    function = design.function()
     try:
         best, covariance = curve_fit(function, design.x, y, truth, maxfev=5000)
     except RuntimeError:
-        return "left out", 0.0
+        return None
     if not (np.sqrt(np.diag(covariance)) < 10 * np.abs(truth) + 1).all():
-        return "left out", 0.0
-    least = np.mean((y - function(design.x, *best)) ** 2)
+        return None
+    return np.mean((y - function(design.x, *best)) ** 2)
+
+
+def alone(design, responses):
+    """Yield each fit's mean squared error, whether it warns, and its seconds."""
+    for y in responses:
+        start = time.perf_counter()
+        try:
+            fit = lw.fit(design.x, y, f"y = {design.curve}")
+        except lw.LeastwiseError:
+            yield np.nan, False, time.perf_counter() - start
+        else:
+            seconds = time.perf_counter() - start
+            yield fit.mse, "local minima" in " ".join(fit.notes), seconds
+
+
+def as_groups(design, responses):
+    """The same from one fit with by=, whose time is shared out evenly."""
+    x, count = design.x, len(responses)
+    data = np.tile(x, count), np.ravel(responses), f"y = {design.curve}"
     start = time.perf_counter()
-    try:
-        fit = lw.fit(design.x, y, f"y = {design.curve}")
-    except lw.LeastwiseError:
-        return "refused", time.perf_counter() - start
-    seconds = time.perf_counter() - start
-    if (fit.mse / least - 1) * fit.dof < 0.01:
-        return "reached", seconds
-    return "warned" if "local minima" in " ".join(fit.notes) else "missed", seconds
+    table = lw.fit(*data, by=np.arange(count).repeat(len(x)))
+    seconds = (time.perf_counter() - start) / count
+    return ((mse, False, seconds) for mse in table["mse"])
+
+
+def outcomes(design, seeds, route):
+    """Yield what became of each seed's fit, and the seconds that it took."""
+    draws, dof = list(map(design.draw, seeds)), len(design.x) - len(design.ranges)
+    fits = route(design, [y for _, y in draws])
+    for draw, (mse, warns, seconds) in zip(draws, fits, strict=True):
+        if (least := least_mse(design, *draw)) is None:
+            yield "left out", 0.0
+        elif (mse / least - 1) * dof < 0.01:
+            yield "reached", seconds
+        else:
+            yield (
+                "refused" if np.isnan(mse) else "warned" if warns else "missed",
+                seconds,
+            )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wanted", nargs="*")
     parser.add_argument("--seeds", nargs=2, type=int, default=(0, 100))
+    parser.add_argument("--by", action="store_true", help="fit the seeds as groups")
     options = parser.parse_args()
+    seeds, route = range(*options.seeds), as_groups if options.by else alone
     warnings.simplefilter("ignore")
     kinds = "reached", "warned", "refused", "missed", "left out"
     print("| design |", " | ".join(kinds), "| median | longest | seeds not reached |")
@@ -161,7 +199,7 @@ def main():
     for name, design in DESIGNS.items():
         if options.wanted and not any(part in name for part in options.wanted):
             continue
-        runs = {seed: outcome(design, seed) for seed in range(*options.seeds)}
+        runs = dict(zip(seeds, outcomes(design, seeds, route), strict=True))
         counts = Counter(kind for kind, _ in runs.values())
         times = [seconds for _, seconds in runs.values() if seconds]
         wrong = [str(seed) for seed, (kind, _) in runs.items() if kind in kinds[1:4]]

@@ -25,7 +25,7 @@ from leastwise.tables.table import Batch
 FEWEST_GROUPS, MOST_ROWS = 8, 2**11
 LENDERS, MOST_LENT, MOST_ROUNDS = 2, 48, 12
 #: So many groups go first, with every guess; the rest try what a few of those found.
-PIONEERS, FIRST_LENT = 64, 12
+PIONEERS, FIRST_LENT = 48, 8
 
 
 def _lockstep(

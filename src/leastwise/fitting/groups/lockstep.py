@@ -21,7 +21,13 @@ from leastwise.fitting.nonlinear.separable import (
     is_reversible,
     separable_of,
 )
-from leastwise.fitting.nonlinear.slab import Slab, dealt, each_way_up, in_range
+from leastwise.fitting.nonlinear.slab import (
+    SCREENED_ROWS,
+    Slab,
+    dealt,
+    each_way_up,
+    in_range,
+)
 from leastwise.fitting.nonlinear.symmetry import (
     is_like,
     marks,
@@ -39,7 +45,7 @@ from leastwise.solve.jit import Array, Integers
 from leastwise.tables.sampling import spread
 from leastwise.tables.table import Batch
 
-GUESSES, HANDS, SLAB_CELLS = 48, 3, 2**16
+GUESSES, HANDS, SLAB_CELLS = 48, 3, 2**17
 #: Past this variance inflation, plain sums would cost a standard error its 9th digit.
 MOST_INFLATION = 1e6
 
@@ -213,8 +219,14 @@ class Lockstep:
         self, slab: Slab, thetas: Array, count: int, is_thorough: bool
     ) -> Reached:
         groups, guesses = np.arange(count), thetas.shape[1]
+        # A poor start from few rows costs only a place in the next round.
+        rows = (
+            SCREENED_ROWS
+            if is_thorough or not len(thetas)
+            else 6 * len(self.separable.names)
+        )
         points, squares = slab.screened(
-            np.repeat(groups, guesses), np.tile(thetas, count)
+            np.repeat(groups, guesses), np.tile(thetas, count), rows
         )
         squares = squares.reshape(count, guesses)
         best = dealt(squares, min(HANDS, guesses) if is_thorough else 1)

@@ -86,10 +86,12 @@ class Slab:
             data[place] = own[0]
         data[-2], data[-1] = response, 1.0 if roots is None else roots
 
-    def screened(self, groups: Integers, thetas: Array) -> tuple[Array, Array]:
+    def screened(
+        self, groups: Integers, thetas: Array, rows: int = SCREENED_ROWS
+    ) -> tuple[Array, Array]:
         """Return each theta with its best linear parameters, and its rough squares."""
         code, data = self.codes.basis, self.data
-        if (step := data.shape[2] // SCREENED_ROWS) > 1:
+        if (step := data.shape[2] // rows) > 1:
             data = data[..., ::step].copy()
         _expect(code, len(groups) * data.shape[2], 1)
         return screen(code, data, groups, np.ascontiguousarray(thetas))
