@@ -100,6 +100,16 @@ def test_a_quick_rejection_is_no_finding_and_a_pass_is_no_proof():
     assert "no proof" in quarry.note
 
 
+def test_a_family_that_only_leaves_the_cache_does_not_hide_a_square():
+    def cost(values):
+        n = len(values)
+        if max(values) == 2**32 * (n - 1):
+            return STEP * n * n
+        return STEP * n * (5 if n > 2**16 else 1)
+
+    assert found(cost, "random").builder(3) == [0, 2**32, 2**33]
+
+
 def test_a_hang_is_a_finding():
     assert found(lambda text: float("inf") if "%" in text else STEP, "text").hangs
 

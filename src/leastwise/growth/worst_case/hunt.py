@@ -192,9 +192,10 @@ class Hunt:
     def _worst(self) -> tuple[str, Trial]:
         def rank(source: str) -> tuple[Any, ...]:
             trial = self.trials[source]
-            if self.is_finding(trial):
-                return True, int(min(trial.power, 5) + 0.38), not trial.rejected, 0
-            return False, 0, not trial.rejected, trial.seconds
+            found = self.is_finding(trial)
+            power = int(min(trial.power, 5) + 0.38) if found else 0
+            # Leaving a cache can look as steep as a square, but costs nothing early on.
+            return found, power, not trial.rejected, trial.seconds
 
         worst = max(self.trials, key=rank)
         return worst, self.trials[worst]
