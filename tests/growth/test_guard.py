@@ -3,6 +3,7 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -152,6 +153,19 @@ def test_a_buffer_that_there_was_no_time_to_fill_is_no_copy(item, reserved):
         allocated=lambda n: {"receive": reserved * n * n / 2},
     )
     assert judged(machine).passed
+
+
+@pytest.mark.parametrize(
+    ("cost", "outcome"), [(linear, "pass"), (lambda n: 1e-9 * n * n, "exceeded")]
+)
+def test_a_searched_family_is_judged_on_the_sizes_that_are_accepted(cost, outcome):
+    own = experiment_on(Machine(failing_from(8192, Stop.ERROR, cost)))
+    found = replace(own, job=replace(own.job, searched=True))
+    ruling = check_bound(found, "n log n")
+    assert ruling.judgement.outcome == outcome
+    assert "It broke at n = 8,192." in ruling.measurements.notes[0]
+    with pytest.raises(lw.LeastwiseError, match="It broke"):
+        check_bound(own, "n log n")
 
 
 def test_a_string_that_is_copied_only_under_the_tracer_passes():

@@ -58,10 +58,12 @@ class Campaign:
         clock: Callable[[], float] = time.perf_counter,
         isolated: Callable[[], bool] = lambda: True,
         input_name: str = "",
+        may_reject: bool = False,
     ) -> None:
         self.meter, self.settings, self.name = meter, settings, name
         self._report, self._clock, self._started = report, clock, clock()
         self.tracer, self._isolated, self._input = tracer, isolated, input_name
+        self._may_reject = may_reject
         self.ledger, self.traces, self.allocations = Ledger(), Traces(), Allocations()
         #: The largest size that there was when all were last measured afresh.
         self._afresh_up_to = 0
@@ -318,7 +320,7 @@ class Campaign:
     def _unseen(self) -> Iterator[str]:
         top, asked = max(self.sizes, default=0), self.settings.sizes
         excused = self._ran_short() and top >= FAR_SIZE and not asked
-        if self.failure and self.failure.stop is Stop.NO_INPUT:
+        if self.failure and self.failure.stop in (Stop.NO_INPUT, Stop.REJECTED):
             return
         if self.interrupted:
             yield "It was interrupted."
@@ -446,6 +448,10 @@ class Campaign:
         if failure.stop in SMALL and chosen and (between or first_odd):
             # Some code takes only powers of two.
             self._unsuitable = failure
-        else:
-            self.failure, self._ceiling = failure, size
-            self._overruns += 1
+            return
+        # A parser may limit the length of a field. A long series below that stands.
+        accepted = sum(n < size for n in rungs) >= LONG_SERIES
+        if failure.stop is Stop.ERROR and self._may_reject and accepted:
+            failure = SizeFailed(Stop.REJECTED, failure.text)
+        self.failure, self._ceiling = failure, size
+        self._overruns += 1

@@ -84,6 +84,7 @@ class Experiment:
                 self.clock,
                 lambda: not self.where.in_caller,
                 job.command.setup if isinstance(job, CommandJob) else name_of(job.make),
+                may_reject=isinstance(job, FunctionJob) and job.searched,
             )
 
     def size_names(self) -> tuple[str, ...]:

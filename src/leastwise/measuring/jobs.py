@@ -51,6 +51,8 @@ class FunctionJob:
     course: Provenance | None = None
     #: Whether an exception is the function's way to reject an input, and no failure.
     tolerant: bool = False
+    #: Whether a search made the inputs up, so that nobody has promised they are valid.
+    searched: bool = False
     runs_python = True
 
     def subject(self) -> Subject:

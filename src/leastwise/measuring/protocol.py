@@ -155,6 +155,8 @@ class Stop(enum.Enum):
     ERROR = "error"
     #: A builder of several sizes refused these together.
     NO_INPUT = "no input"
+    #: The function refuses larger inputs of a family that a search made up.
+    REJECTED = "rejected"
 
 
 class SizeFailed(Exception):

@@ -339,5 +339,7 @@ def searched(
     budget = experiment.settings.budget
     left = min(max(budget - (experiment.clock() - started), budget / 10), budget / 3)
     assert isinstance(experiment.job, FunctionJob)
-    job = replace(experiment.job, make=quarry.builder, tolerant=quarry.rejected)
+    job = replace(
+        experiment.job, make=quarry.builder, tolerant=quarry.rejected, searched=True
+    )
     return replace(experiment, job=job).changed(budget=left), quarry
