@@ -15,7 +15,7 @@ from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.lockstep import Lockstep
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
 from leastwise.fitting.nonlinear.separable import has_waves
-from leastwise.fitting.nonlinear.slab import is_smooth, suits_kernels
+from leastwise.fitting.nonlinear.slab import expect, is_smooth, suits_kernels
 from leastwise.problem.arguments import Problem
 from leastwise.solve.jit import Array, Integers
 from leastwise.solve.threads import in_parallel
@@ -69,6 +69,7 @@ def fit_in_step(
     names, counts = lockstep.separable.names, lockstep.counts
     order = np.array([problem.model.parameters.index(name) for name in names])
     is_apt = (counts >= problem.loss.fewest_rows(len(names))) & (counts <= MOST_ROWS)
+    expect(lockstep.separable, counts.sum() * (10 if problem.loss.is_robust else 1))
     solved, failures = np.zeros(0, np.intp), 0
 
     def waiting() -> Integers:

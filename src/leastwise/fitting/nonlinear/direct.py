@@ -35,6 +35,7 @@ from leastwise.fitting.nonlinear.slab import (
     Slab,
     dealt,
     each_way_up,
+    expect,
     in_range,
 )
 from leastwise.fitting.nonlinear.symmetry import (
@@ -85,6 +86,7 @@ def fit_directly(
     response, low = problem.rows.compute(problem.model.response, numbers)
     if low is not None or any(low is not None for _, low in numbers.values.values()):
         return None
+    expect(separable, numbers.length * (1 if own else 2 * DESCENTS))
     slab = Slab(separable, numbers.values, response, numbers.root_weight)
     endings = _descents(slab, np.array(own), 1) if own else []
     lowest = _convincing(separable, endings, dof, bool(own))

@@ -11,7 +11,7 @@ import numpy as np
 
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import Separable, components
-from leastwise.fitting.nonlinear.slab import Slab, is_smooth
+from leastwise.fitting.nonlinear.slab import Slab, expect, is_smooth
 from leastwise.models.evaluate import evaluate
 from leastwise.solve.jit import Array
 from leastwise.solve.many_curves import Report
@@ -84,6 +84,7 @@ def _promising(objective: Objective, thetas: Array, best: Minimum) -> Array:
         return np.asarray(
             thetas[np.argsort(objective.squares(thetas))[: 4 * FINALISTS]]
         )
+    expect(separable, len(thetas) * len(sample.response))
     slab = Slab(
         separable, sample.numbers.values, sample.response, objective.root_weight
     )

@@ -93,13 +93,11 @@ class Slab:
         code, data = self.codes.basis, self.data
         if (step := data.shape[2] // rows) > 1:
             data = data[..., ::step].copy()
-        _expect(code, len(groups) * data.shape[2], 1)
         return screen(code, data, groups, np.ascontiguousarray(thetas))
 
     def descended(self, groups: Integers, points: Array, most: int = TRIALS) -> Endings:
         """Descend from each point, on the rows of its group."""
         code, data = self.codes.tangent, self.data
-        _expect(code, len(groups) * data.shape[2], min(most, 10))
         starts = np.ascontiguousarray(points)
         return Endings(*descend_all(code, data, groups, starts, self.count, most))
 
@@ -122,6 +120,8 @@ def in_range(report: Report) -> Any:
     return (report.total > 1e-200) & (report.total < 1e200)
 
 
-def _expect(code: Integers, cells: int, passes: int) -> None:
+def expect(separable: Separable, cells: float) -> None:
+    """Tell the compiler what descents on so many rows in all would cost without it."""
     if not compiler.on:
-        compiler.expect(passes * len(code) * (6e-6 + 1e-9 * cells), 0)
+        instructions = len(_codes(separable, False).tangent)
+        compiler.expect(instructions * (2e-4 + 1.2e-8 * cells), 0)

@@ -38,8 +38,12 @@ def regress_dual(
     gram += typical * roots * (shares / roots.T)
     gram.flat[:: len(gram) + 1] += alpha
     norm = lapack.dlange("1", gram.T)
-    factor, fault = lapack.dpotrf(gram.T, overwrite_a=True, clean=False)
-    condition = np.inf if fault else np.divide(1, lapack.dpocon(factor, norm)[0])
+    try:
+        # Here and below, SciPy's threads would contend with NumPy's, which still spin.
+        factor = np.linalg.cholesky(gram).T
+    except np.linalg.LinAlgError:
+        return None
+    condition = np.divide(1, lapack.dpocon(factor, norm)[0])
     rank = X.shape[1] if alpha else len(X) - has_intercept
     if not (condition < HARDEST and (alpha or _are_independent(rows[:, :rank]))):
         return None
@@ -49,7 +53,10 @@ def regress_dual(
         level, total = shares @ misfit, excess[-1] * has_intercept
         slopes = excess[:-1] - centre[:, None] * total
         wanted = roots * (misfit - level) - (rows @ slopes if slopes.any() else 0)
-        multiples = lapack.dpotrs(factor, wanted)[0]
+        if Y.shape[1] > 1:
+            multiples = np.linalg.solve(gram, wanted)
+        else:
+            multiples = lapack.dpotrs(factor, wanted)[0]
         slopes += rows.T @ multiples
         intercept = level - centre @ slopes + alpha * total / mass
         multiples = roots * multiples - shares[:, None] * total
