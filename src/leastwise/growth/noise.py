@@ -3,6 +3,10 @@
 Residuals are logarithms, so errors are relative. Each likelihood takes one row of
 residuals to a curve and gives a log density for each, the curve's height integrated
 out. They are densities of the same data, so they can be mixed.
+
+A hidden Markov model lets the cost per step drift and step up, as when data leave a
+cache, and lets the machine run slowly for a spell. It is mixed over six regimes and
+plain scatter. Counts are weighed almost wholly as scatter.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""A plain thread pool, whose results come back in order."""
+"""A plain thread pool, whose results come back in order.
+
+Kernels release the GIL. Unlike Numba's `parallel=True`, a pool is safe after `fork` and
+under the caller's own threads.
+"""
 
 import os
 import threading
