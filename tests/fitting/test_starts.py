@@ -117,7 +117,9 @@ def test_a_peak_that_the_data_lack_is_remarked_on():
     assert "barely show" not in " ".join(both.notes)
 
 
-@pytest.mark.parametrize(("seed", "rows"), [(116, 20), (152, 12), (180, 12), (186, 20)])
+@pytest.mark.parametrize(
+    ("seed", "rows"), [(116, 20), (152, 12), (186, 20), (58, 8), (224, 8), (404, 8)]
+)
 def test_a_peak_on_few_uneven_rows_is_not_fitted_as_a_dip(seed, rows):
     rng = np.random.default_rng(seed)
     x = np.sort(rng.uniform(0, 10, rows))

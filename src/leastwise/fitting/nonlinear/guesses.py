@@ -25,6 +25,9 @@ LOGARITHM_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
 #: Waves are guessed blindly up to this sweep, and by periodogram up to these cycles.
 MOST_RADIANS, MOST_CYCLES = 3_000.0, 2**16
 
+#: Among fewer rows than this, a feature may well lie in a gap between them.
+SPARSE_ROWS = 24
+
 
 class Goal(NamedTuple):
     """What an expression should come to; None where anything will do."""
@@ -192,7 +195,11 @@ class Guesser:
         low, high = (f(total, axis=-1, keepdims=True) for f in (np.min, np.max))
         gap = (high - low) * self._between(0.003, 100)
         outside = self._either(0.75, low - gap, high + gap)
-        return Goal(-self._either(0.65, self._at(total, self._rows()), outside))
+        inside = self._at(total, self._rows())
+        if len(self.lacking) < SPARSE_ROWS:
+            anywhere = low + (high - low) * self.random.random(self.size)
+            inside = self._either(0.5, inside, anywhere)
+        return Goal(-self._either(0.65, inside, outside))
 
     def _draw_product(self, factors: list[tuple[Expression, int]], goal: Goal) -> None:
         # The last factor to be drawn meets the goal, so it should be a plain number.
