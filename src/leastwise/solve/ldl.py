@@ -2,7 +2,7 @@
 
 Eliminating G = L D L' regresses each feature on those before it. The response comes
 last, so its row of L^-1 holds the coefficients and its pivot is the residual sum of
-squares. `work` has four pentries:
+squares. `work` has four planes:
 
 - HIGH and LOW: L^-1 below the diagonal and D on it. A dependent feature has pivot 0.
 - RAW and RAW + 1: L^-1 transposed, for powers of the variables before their shifts.
@@ -66,7 +66,7 @@ def rounding_floor(
 
 @inlined
 def factorise(gram: Array, first: int, floor: Array, work: Array) -> bool:
-    """Fill the HIGH and LOW pentries; return whether every feature is independent."""
+    """Fill the HIGH and LOW planes; return whether every feature is independent."""
     size, independent = gram.shape[2], True
     for k in range(first, size):
         for i in entries(k, size):
@@ -93,7 +93,7 @@ def factorise(gram: Array, first: int, floor: Array, work: Array) -> bool:
 
 @inlined
 def unshift(degrees: Integers, scaling: Array, work: Array) -> None:
-    """Fill the RAW pentries, expanding each (v - shift)^k by synthetic division."""
+    """Fill the RAW planes, expanding each (v - shift)^k by synthetic division."""
     size = work.shape[2]
     for k in range(size):
         work[RAW, k, k] = 1.0
