@@ -29,6 +29,11 @@ class Constraints(NamedTuple):
         ranges = dict(self.ranges)
         return np.array([ranges.get(name, ANYWHERE) for name in names]).reshape(-1, 2).T
 
+    def are_slack(self, names: Sequence[str], points: Any) -> Any:
+        """Whether a point, or each row of points, lies strictly within the bounds."""
+        least, most = self.limits(names)
+        return ((least < points) & (points < most)).all(axis=-1)
+
 
 FREE = Constraints()
 

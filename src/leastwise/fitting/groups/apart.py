@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.groups.grouped_rows import GroupedRows, Keyed, keyed, origins_of
+from leastwise.fitting.groups.grouped_rows import GroupedRows, Keyed, keyed
 from leastwise.fitting.groups.outcomes import Outcomes
 from leastwise.fitting.groups.runs import count_rows
 from leastwise.inference.result import Fit
@@ -46,7 +46,7 @@ def fit_apart(
         if chunk and not problem.is_quadratic:
             from leastwise.fitting.groups.curves import fit_in_step
 
-            origins = origins_of(source.census if source.rows.origins else None, chunk)
+            origins = source.origins(chunk)
             places = fit_in_step(problem, chunk, origins, start, some, outcomes, alone)
         alone(places)
 

@@ -6,6 +6,7 @@ left to be fitted alone too.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.lockstep import Lockstep
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
-from leastwise.fitting.nonlinear.separable import has_waves
+from leastwise.fitting.nonlinear.separable import has_waves, separable_of
 from leastwise.fitting.nonlinear.slab import expect, is_smooth, suits_kernels
 from leastwise.problem.arguments import Problem
 from leastwise.solve.jit import Array, Integers
@@ -37,19 +38,22 @@ def _lockstep(
         return None
     # Otherwise a linear fit's R² is not always about the mean of the response.
     is_about_mean = problem.loss.is_robust and None not in (model.terms or ())
-    if not (model.terms is None or is_about_mean or problem.constraints.fixed):
+    fixed = problem.constraints.fixed
+    if not (model.terms is None or is_about_mean or fixed):
         return None
-    try:
-        lockstep = Lockstep(problem, chunk, origins, start)
-    except LeastwiseError:
-        return None
-    separable = lockstep.separable
-    if not separable.nonlinear:
-        return lockstep if separable.linear and is_smooth(separable) else None
-    # A start chooses among a wave's phases and aliases, for each group in its own way.
-    is_bounded = len(problem.constraints.ranges) > len(problem.constraints.fixed)
-    is_own = has_waves(separable) and (start or is_bounded)
-    return lockstep if suits_kernels(separable) and not is_own else None
+    with suppress(LeastwiseError):
+        separable = separable_of(model.holding(fixed) if fixed else model)
+        # A start chooses among a wave's phases and aliases, in each group differently.
+        is_steered = start or len(problem.constraints.ranges) > len(fixed)
+        if separable.nonlinear:
+            suits = suits_kernels(separable) and not (
+                has_waves(separable) and is_steered
+            )
+        else:
+            suits = bool(separable.linear) and is_smooth(separable)
+        if suits:
+            return Lockstep(problem, separable, chunk, origins, start)
+    return None
 
 
 @np.errstate(all="ignore")

@@ -1,7 +1,7 @@
 """Cuts a table into large chunks whose rows are grouped by their keys."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -73,6 +73,11 @@ class GroupedRows:
         batches = coalesced(table.batches(self.fields), CHUNK_CELLS // len(self.fields))
         return (task(keyed(batch, by)) for batch in batches)
 
+    @property
+    def origins(self) -> Callable[[Keyed], Batch]:
+        """What gives the earliest dates of a chunk's groups, wherever that lives."""
+        return partial(_origins_of, self.census if self.rows.origins else None)
+
     @cached_property
     def census(self) -> Census:
         """What one pass learns of the groups without fitting them."""
@@ -96,7 +101,7 @@ def united(left: Batch, right: Batch) -> tuple[Batch, Integers, Integers]:
     return both.pick(grouping.firsts), places[: left.length], places[left.length :]
 
 
-def origins_of(census: Census | None, chunk: Keyed) -> Batch:
+def _origins_of(census: Census | None, chunk: Keyed) -> Batch:
     """Return the earliest dates of each group of a chunk."""
     if census is None:
         return Batch({}, 0, chunk.keys.length)

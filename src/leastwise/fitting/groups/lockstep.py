@@ -14,12 +14,12 @@ from leastwise.fitting.nonlinear.candidates import DECISIVE
 from leastwise.fitting.nonlinear.guesses import Guesser
 from leastwise.fitting.nonlinear.objective import LOOSELY, SAME, is_noise
 from leastwise.fitting.nonlinear.observed import Observed
+from leastwise.fitting.nonlinear.search import swept
 from leastwise.fitting.nonlinear.separable import (
     Separable,
     angles,
     has_waves,
     is_reversible,
-    separable_of,
 )
 from leastwise.fitting.nonlinear.slab import (
     SCREENED_ROWS,
@@ -32,13 +32,13 @@ from leastwise.fitting.nonlinear.symmetry import (
     is_like,
     marks,
     ordered_pairs,
+    swapped,
     traded,
     with_usual_phases,
 )
 from leastwise.inference.variation import Variation
 from leastwise.models.evaluate import Values
 from leastwise.models.expression import Field
-from leastwise.models.program import Program
 from leastwise.problem.arguments import Problem
 from leastwise.problem.sample import Sample
 from leastwise.solve.jit import Array, Integers
@@ -63,12 +63,16 @@ class Lockstep:
     """The rows of many groups, sorted, and the lowest minimum found for each so far."""
 
     def __init__(
-        self, problem: Problem, chunk: Keyed, origins: Batch, start: Mapping[str, float]
+        self,
+        problem: Problem,
+        separable: Separable,
+        chunk: Keyed,
+        origins: Batch,
+        start: Mapping[str, float],
     ) -> None:
-        rows, self.problem, self.start = problem.rows, problem, start
-        fixed = problem.constraints.fixed
-        model = problem.model.holding(fixed) if fixed else problem.model
-        self.separable: Separable = separable_of(model)
+        """`separable` is the model without its fixed parameters."""
+        rows, self.problem = problem.rows, problem
+        self.separable, self.start = separable, start
         places, bounds = chunk.grouping.sorted_rows()
         batch = chunk.batch.pick(places, rows.needed)
         if origins.columns:
@@ -193,11 +197,10 @@ class Lockstep:
         if self.ways_up and not is_thorough:
             is_peak = ended.points[separable.heights[0]] > 0
             kept &= np.isin(is_peak, list(self.ways_up))
-        if has_waves(self.separable):
+        if has_waves(separable):
             kept &= ~self._is_alias(values, ended.points)
-        if self.problem.constraints.ranges:
-            least, most = self.problem.constraints.limits(self.separable.names)
-            kept &= ((least < ended.points.T) & (most > ended.points.T)).all(axis=1)
+        if (constraints := self.problem.constraints).ranges:
+            kept &= constraints.are_slack(separable.names, ended.points.T)
         rss, total = ended.rss[kept], ended.total[kept]
         variation = Variation(
             rss=rss,
@@ -323,9 +326,8 @@ class Lockstep:
         """Whether each wave is too quick for its rows, which are in order, to show."""
         separable = self.separable
         x = values[separable.predictors[0]][0]
-        program = Program(angles(separable), separable.names).bind(values)
-        swept = [np.ptp(angle, axis=1) for angle in program(list(points[..., None]))]
-        return np.max(swept, axis=0) > np.pi * np.count_nonzero(np.diff(x), axis=1)
+        radians = swept(separable, angles(separable), values, points[..., None])
+        return radians > np.pi * np.count_nonzero(np.diff(x), axis=1)
 
     def _is_usual(self, points: Array, values: dict[Field, Values]) -> Any:
         """Whether each point is on a branch that a fit of one group has taken."""
@@ -342,7 +344,5 @@ class Lockstep:
         same = np.eye(count := len(self.separable.nonlinear), len(self.separable.names))
         for place in range(count):
             yield partial(np.matmul, same - 2 * same * same[place])
-        for pair in map(list, ordered_pairs(self.separable)):
-            swapped = same.copy()
-            swapped[pair] = same[pair[::-1]]
-            yield partial(np.matmul, swapped)
+        for pair in ordered_pairs(self.separable):
+            yield partial(swapped, self.separable, pair)

@@ -52,9 +52,8 @@ def descended(slab: Slab, groups: Integers, starts: Array, loss: Loss) -> Reache
         points, variances, sums, _ = slab.descended(groups, starts)
         report = Report(*sums)
         return Reached(points, variances, report, report.squares, report.total)
-    roots = slab.data[-1, groups]
-    counts = np.count_nonzero(roots, axis=1)
-    points, scales, weighted = _reweighted(slab, groups, starts, loss)
+    counts = np.count_nonzero(slab.data[-1, groups], axis=1)
+    points, scales, weighted = _reweighted(slab, groups, counts, starts, loss)
     _, variances, sums, residuals = slab.descended(groups, points, 1)
     plain, limits = Report(*sums), loss.threshold * scales[:, None]
     cut = np.clip(residuals, -limits, limits)
@@ -73,17 +72,15 @@ def descended(slab: Slab, groups: Integers, starts: Array, loss: Loss) -> Reache
 
 
 def _reweighted(
-    slab: Slab, groups: Integers, starts: Array, loss: Loss
+    slab: Slab, groups: Integers, counts: Any, starts: Array, loss: Loss
 ) -> tuple[Array, Array, Report]:
     """Return the fixed points, their scales and reports; nan where none was found."""
     points, scales = starts.copy(), np.full(len(groups), np.nan)
     sums = np.full((len(Report._fields), len(groups)), np.nan)
     active, previous = np.arange(len(groups)), np.full(len(groups), np.inf)
-    roots, residuals = (
-        slab.data[-1, groups],
-        slab.descended(groups, starts, 1).residuals,
-    )
-    counts, padding = np.count_nonzero(roots, axis=1), np.where(roots > 0, 0, np.inf)
+    residuals = slab.descended(groups, starts, 1).residuals
+    roots = slab.data[-1, groups]
+    padding = np.where(roots > 0, 0, np.inf)
     slab = copy(slab)
     slab.data = slab.data.copy()
     for _ in range(MOST_REWEIGHTINGS):
@@ -91,8 +88,8 @@ def _reweighted(
         irls = loss.irls_roots(residuals, scale[:, None])
         slab.data[-1, groups[active]] = roots * irls
         ended = slab.descended(groups[active], points[:, active])
-        points[:, active], change = ended.points, residuals
-        change -= (residuals := ended.residuals / irls)
+        points[:, active], latest = ended.points, ended.residuals / irls
+        change, residuals = residuals - latest, latest
         size = np.sqrt(np.vecdot(change, change) / counts) / scale
         is_done = (size <= SETTLED / 10) | ((size <= STALLED) & (size >= previous))
         scales[active[is_done]] = scale[is_done]

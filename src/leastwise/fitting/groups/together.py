@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.errors import LeastwiseError
-from leastwise.fitting.groups.grouped_rows import GroupedRows, Keyed, origins_of, united
+from leastwise.fitting.groups.grouped_rows import GroupedRows, Keyed, united
 from leastwise.fitting.groups.outcomes import Outcomes, outcomes_of
 from leastwise.fitting.groups.runs import Run, map_runs
 from leastwise.fitting.linear import check_solution, has_underflowed
@@ -60,8 +60,7 @@ def fit_together(
     problem: Problem, source: GroupedRows, design: Design
 ) -> tuple[Outcomes, Integers]:
     """Return the outcomes, and the groups that only a fit of their own can settle."""
-    rows, whole = source.rows, source.whole
-    origins = partial(origins_of, source.census if rows.origins else None)
+    rows, whole, origins = source.rows, source.whole, source.origins
     is_line = design.size == 3 and compiler.on
     if is_line and whole and whole.batch.length > SORTED_UP_TO:
         with suppress(LeastwiseError, NotCompiled):

@@ -53,9 +53,10 @@ def cornered(objective: Objective, minimum: Minimum) -> tuple[str, Minimum] | No
         separable.nonlinear,
         key=lambda n: (n not in separable.corners, n not in separable.positions),
     )
+    # A narrow peak that is moved a little looks like a break, but is none.
+    smooth = separable.positions.keys() - _breaking(separable)
     for name in names if objective.dof > 1 else ():
-        # A narrow peak that is moved a little looks like a break, but is none.
-        if name in separable.positions and name not in _breaking(separable):
+        if name in smooth:
             continue
         is_near = lacks_slope(objective, minimum, name, 1e-2)
         if is_near and (found := _along(objective, minimum, name)):

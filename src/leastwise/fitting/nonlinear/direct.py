@@ -119,10 +119,9 @@ def fit_directly(
             (chosen,) = _descents(slab, moved.point[: slab.count, None], 1)
             if not chosen.report.inflation < MOST_INFLATION:
                 return None
-    if problem.constraints.ranges:
-        least, most = problem.constraints.limits(separable.names)
-        if not ((least < chosen.point) & (chosen.point < most)).all():
-            return None
+    constraints = problem.constraints
+    if constraints.ranges and not constraints.are_slack(separable.names, chosen.point):
+        return None
     return TangentRecord(problem, separable, numbers, chosen.point, chosen.report)
 
 

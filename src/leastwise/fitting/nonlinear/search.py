@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from leastwise.fitting.nonlinear.separable import (
     is_simple,
 )
 from leastwise.models import expression as tree
-from leastwise.models.expression import Parameter
+from leastwise.models.evaluate import Values
+from leastwise.models.expression import Expression, Field, Parameter
 from leastwise.models.program import Program
 from leastwise.solve.jit import Array
 
@@ -77,11 +79,11 @@ def search(
         if done and is_hasty(separable, effort) and found:
             confirmed |= objective.leaves_only_noise(found[0])
         # A part that has nothing to explain settles on other noise in every round.
-        is_stale = found and not objective.beats(found[0].squares, lowest, CHANCE)
-        stale, lowest = (
-            (stale + 1) * bool(is_stale),
-            found[0].squares if found else lowest,
-        )
+        if found:
+            stale = (
+                0 if objective.beats(found[0].squares, lowest, CHANCE) else stale + 1
+            )
+            lowest = found[0].squares
         confirmed |= stale > 1 and len(parts) > 1 and not has_waves(separable)
         if confirmed or (budget := budget - 3) <= 0:
             break
@@ -139,10 +141,19 @@ def is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) ->
     free = [a for a in angles(separable) if set(tree.names(Parameter, a)) - held.keys()]
     if not free:
         return False
-    swept = Program(free, separable.names).bind(sample.numbers.values)(
-        list(found.point)
-    )
-    return bool(max(map(np.ptp, swept)) > most_radians(separable, sample))
+    radians = swept(separable, free, sample.numbers.values, found.point)
+    return bool(radians > most_radians(separable, sample))
+
+
+def swept(
+    separable: Separable,
+    among: list[Expression],
+    values: Mapping[Field, Values],
+    points: Array,
+) -> Any:
+    """Return the widest range of these angles over the last axis, of rows."""
+    each = Program(among, separable.names).bind(values)(list(points))
+    return np.max([np.ptp(np.atleast_1d(angle), axis=-1) for angle in each], axis=0)
 
 
 def _guesses(

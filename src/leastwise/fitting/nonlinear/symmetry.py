@@ -126,10 +126,13 @@ def traded(separable: Separable, points: Array) -> list[Array]:
 
     Where that nearly keeps the curve, another minimum lies close by, and may be lower.
     """
-    thetas = []
-    for pair in map(list, _swappable(separable)):
-        thetas.append(points[: len(separable.nonlinear)].copy())
-        thetas[-1][pair] = points[pair[::-1]]
+    return [swapped(separable, pair, points) for pair in _swappable(separable)]
+
+
+def swapped(separable: Separable, pair: tuple[int, int], points: Array) -> Array:
+    """Return the theta of a point, or of each of several, with two places exchanged."""
+    thetas = points[: len(separable.nonlinear)].copy()
+    thetas[[*pair]] = points[[*pair[::-1]]]
     return thetas
 
 
@@ -275,8 +278,7 @@ def _mirrored(
     objective: Objective, minimum: Minimum, first: int, second: int
 ) -> Minimum | None:
     """Swap two parameters: that may keep the curve, but for a common factor."""
-    theta = minimum.point[: len(objective.separable.nonlinear)].copy()
-    theta[[first, second]] = theta[[second, first]]
+    theta = swapped(objective.separable, (first, second), minimum.point)
     terms = [objective.root_weight * term for term in objective.basis(list(theta))]
     if objective.beats(
         minimum.squares, float(leftover_squares(terms, objective.target)), SAME

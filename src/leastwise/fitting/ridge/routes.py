@@ -81,9 +81,9 @@ def _in_span_of_rows(data: Data, X: Array, Y: Array, weights: Array) -> Regressi
     if not np.isfinite(X).all():
         raise LeastwiseError("X has a value that is not finite. Remove it.")
     origin = X[0] * data.has_intercept
-    basis, dependent = span_of(X - origin)
+    basis, dependent = span_of(rows := X - origin)
     # One column at least is summed, and the shortest answer gives it no slope.
-    along = np.pad((X - origin) @ basis, ((0, 0), (0, not basis.shape[1])))
+    along = np.pad(rows @ basis, ((0, 0), (0, not basis.shape[1])))
     found, _ = data._replace(X=along, Y=Y, weights=weights).summed()
     slopes = found.slopes[:, : basis.shape[1]] @ basis.T
     intercepts = found.intercepts - slopes @ origin

@@ -16,6 +16,7 @@ from leastwise.tables.files.blocks import Block
 from leastwise.tables.files.body import check_last_row, data_rows, footer_lines
 from leastwise.tables.files.bulk import BulkParser
 from leastwise.tables.files.chunks import Chunk, chunks, count_lines, row_boundary
+from leastwise.tables.files.columnar import cells_at
 from leastwise.tables.files.delimited import split_rows
 from leastwise.tables.files.headings import lay_out
 from leastwise.tables.files.layout import Origin
@@ -211,7 +212,7 @@ class StreamedTable(LoadedTable):
         if cells := self._bulk.distinct_cells(chunk.data, names):
             return any(map(any_suspect, cells.values()))
         rows = self._rows_of(chunk)
-        return any(any_suspect({str(row.cells[p]) for row in rows}) for p in watched)
+        return any(any_suspect(map(str, set(cells_at(rows, p)))) for p in watched)
 
     def _is_open(self, field: Field) -> bool:
         rule = self._rules[field]
@@ -281,7 +282,7 @@ class StreamedTable(LoadedTable):
         rows = [] if distinct else self._rows_of(chunk)
         for name in names:
             place = self.layout.places[name]
-            cells = distinct[name] if distinct else [row.cells[place] for row in rows]
+            cells = distinct[name] if distinct else cells_at(rows, place)
             self.evidence(name).add(self._uncoded(cells))
         self._file_evidence = None
 
