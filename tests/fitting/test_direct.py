@@ -39,6 +39,30 @@ def test_both_routes_give_one_fit(model, weighted, monkeypatch):
         for name in FIGURES:
             assert getattr(fit, name) == pytest.approx(getattr(whole, name), rel=1e-8)
         assert fit.summary() == whole.summary()
+        assert fit.hc3().stderr == pytest.approx(whole.hc3().stderr, rel=1e-8)
+        assert fit.covariance == pytest.approx(whole.covariance, rel=1e-6)
+
+
+@pytest.mark.parametrize("model", CURVES)
+def test_a_saved_fit_has_the_very_errors_that_were_read(model, tmp_path):
+    x = np.linspace(0.1, 10, 80)
+    fit = lw.fit(x, np.random.default_rng(1).normal(CURVES[model](x), 0.03), model)
+    errors = fit.stderr
+    fit.save(tmp_path / "fit.json")
+    assert lw.load(tmp_path / "fit.json").stderr == errors
+
+
+def test_both_routes_end_on_the_same_bound(monkeypatch):
+    x, model = np.linspace(0, 10, 80), "y = a*exp(-k*x) + c"
+    y = np.random.default_rng(1).normal(5 * np.exp(-0.7 * x) - 0.005, 0.03)
+    monkeypatch.setattr(attempts, "candidates", None)
+    quick = lw.fit(x, y, model, bounds={"c": (0, None)})
+    monkeypatch.undo()
+    monkeypatch.setattr(attempts, "fit_directly", lambda *_: None)
+    whole = lw.fit(x, y, model, bounds={"c": (0, None)})
+    assert quick.params["c"] == 0
+    assert quick.params == pytest.approx(whole.params, rel=1e-9)
+    assert quick.summary() == whole.summary()
 
 
 def test_changing_the_arrays_afterwards_changes_no_statistic():

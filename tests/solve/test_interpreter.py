@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from scipy.optimize import curve_fit
+from scipy.optimize import curve_fit, least_squares
 from scipy.special import erf
 
 from leastwise.fitting.nonlinear.separable import separable_of
@@ -58,6 +58,43 @@ def test_descents_end_where_scipys_do(shape, weighted):
         assert ended.variances[:, g] == pytest.approx(np.diag(covariance), rel=1e-4)
         assert squares == pytest.approx(left @ left, rel=1e-7)
         assert ended.residuals[g] == pytest.approx(left, abs=1e-7)
+
+
+def test_descents_within_limits_end_where_scipys_do():
+    rng, x = np.random.default_rng(0), np.tile(np.linspace(2, 4, 30), (40, 1))
+    y = rng.normal(2 * np.exp(0.5 * x), 0.1)
+    low = rng.uniform([0.3, 1], [0.55, 2.2], (40, 2)).T
+    limits = np.array([low, low + rng.uniform(0.01, 1, (2, 40))])
+    slab = slab_of("exp(k*x)", x, y)
+    ended = slab.descended(np.arange(40), rng.uniform(*limits), limits=limits)
+    assert (Report(*ended.report).inflation >= 1 - 1e-9).all()
+    for g, ends in enumerate(limits.transpose(2, 0, 1)):
+        best = least_squares(
+            lambda p, g=g: p[1] * np.exp(p[0] * x[g]) - y[g],
+            ends.mean(axis=0),
+            bounds=ends,
+            method="dogbox",
+            ftol=1e-15,
+            xtol=1e-15,
+        )
+        assert ended.points[:, g] == pytest.approx(best.x, rel=1e-6)
+        assert [*np.isnan(ended.variances[:, g])] == list(best.active_mask != 0)
+
+
+@pytest.mark.parametrize(
+    "shape", ["min(x, k)", "max(k, x)", "(x < k)", "(x <= k)", "(x > k)", "(x >= k)"]
+)
+def test_comparisons_agree_with_numpy_at_a_tie(shape):
+    x = np.arange(20.0)[None]
+    slab = Slab(
+        separable_of(pose(x[0], x[0], f"y = a*{shape}").model),
+        {"x": (x, None)},
+        0 * x,
+        None,
+    )
+    ended = slab.descended(np.zeros(1, np.int64), np.array([[7.0], [-1.0]]), 1)
+    names = {"min": np.minimum, "max": np.maximum, "x": x, "k": 7}
+    assert (ended.residuals == eval(shape, names)).all()
 
 
 def test_exponentials_err_by_about_a_unit_in_the_last_place():

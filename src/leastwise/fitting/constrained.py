@@ -85,6 +85,11 @@ def within_bounds(
             with suppress(LeastwiseError):
                 if name not in on_bounds(problem, holding(others).curve.params):
                     held = others
+    return at_bounds(record, problem, held)
+
+
+def at_bounds(record: Record, problem: Problem, held: Mapping[str, float]) -> Record:
+    """Take the record of the other parameters to that of all, with these on bounds."""
     whole = with_held(record, problem, held, is_fitted=True)
     whole.notes = (*record.notes, *bound_notes(held))
     return whole

@@ -94,11 +94,11 @@ def _fit_curve(problem: Problem, x: Any, y: Any, start: Any) -> Fit | None:
 
     model = problem.model
     given = {} if start is None else values_by_name("start", start, model.parameters)
-    if len(x) >= ONE_CALL_ROWS or not math.isfinite(x.sum() + y.sum()):
-        return None
     values: dict[Field, Values] = {
         "x": numeric.number_values(x),
         "y": numeric.number_values(y),
     }
+    if len(x) >= ONE_CALL_ROWS or not math.isfinite(values["x"][0].dot(values["y"][0])):
+        return None
     record = fit_nonlinear(problem, given, Numbers(values, None, len(x)))
     return Fit(record.params, record)

@@ -27,22 +27,23 @@ class Covariance:
     name: str = ""
 
     @property
+    @np.errstate(all="ignore")
     def standard_errors(self) -> Array:
         """The standard error of each parameter."""
-        with np.errstate(all="ignore"):
-            return _lengths(self.root)
+        return _lengths(self._spread(self.factor.T))
 
     @property
+    @np.errstate(all="ignore")
     def matrix(self) -> Array:
         """The covariance matrix of the parameters."""
-        with np.errstate(all="ignore"):
-            return self.root.T @ self.root
+        root = np.ascontiguousarray(self.root)
+        return root.T @ root
 
     @property
+    @np.errstate(all="ignore")
     def root(self) -> Array:
         """R, with a column for each parameter, such that R'R is their covariance."""
-        with np.errstate(all="ignore"):
-            return self._spread(self.factor.T)
+        return self._spread(self.factor.T)
 
     def of_combination(self, multiples: Array) -> float:
         """Return the standard error of a sum of these multiples of the parameters."""

@@ -61,6 +61,11 @@ class Record:
         return self.curve.params
 
     @property
+    def param_covariance(self) -> Covariance:
+        """One that gives the same `matrix` as `covariance`, and may be ready sooner."""
+        return self.covariance
+
+    @property
     def has_f_test(self) -> bool:
         """Whether this is linear least squares with no parameter held."""
         return self.problem.is_linear and self.variation.n_params == len(

@@ -68,7 +68,7 @@ class Fit:
     @cached_property
     def stderr(self) -> Mapping[str, float]:
         """The standard error of each parameter."""
-        return self._by_name(self._record.covariance.standard_errors)
+        return self._by_name(self._record.param_covariance.standard_errors)
 
     @property
     def t_values(self) -> Mapping[str, float]:
@@ -98,7 +98,7 @@ class Fit:
     @property
     def covariance(self) -> Array:
         """The covariance matrix of the parameters, in the order of `params`."""
-        return self._record.covariance.matrix
+        return self._record.param_covariance.matrix
 
     def hc3(self, data: Any = None) -> "Fit":
         """Return the fit with errors, tests and intervals that allow uneven noise."""

@@ -22,6 +22,7 @@ from leastwise.solve.jit import Integers
 
 PARAMETER = -9
 MULTIPLY = OPERATORS.index("*")
+REVERSED = {"<": ">", "<=": ">="}
 
 
 class Value(NamedTuple):
@@ -37,7 +38,8 @@ class Value(NamedTuple):
 
 def can_assemble(program: Program) -> bool:
     """Whether the interpreter has all the operators of a program."""
-    return all(operator in ("square", *OPERATORS) for _, operator, _ in program.steps)
+    known = "square", *REVERSED, *OPERATORS
+    return all(operator in known for _, operator, _ in program.steps)
 
 
 def data_parts(*programs: Program) -> list[Expression]:
@@ -91,6 +93,8 @@ class _Values:
             operands = [self.of_slot[place] for place in used]
             if operator == "square":
                 operator, operands = "*", operands * 2
+            elif operator in REVERSED:
+                operator, operands = REVERSED[operator], operands[::-1]
             self.of_slot[slot] = self.apply(operator, *operands)
 
     def constant(self, number: float) -> int:

@@ -139,7 +139,9 @@ def _is_steep(node: Expression, operators: tuple[str, ...]) -> bool:
     return not (isinstance(last, Number) and last.value >= 1)
 
 
-def inverse(node: Expression, leaf: Variable, value: Expression) -> Expression | None:
+def inverse(
+    node: Expression, leaf: Parameter | Variable, value: Expression
+) -> Expression | None:
     """Return the leaf at which a node has this value; None if that has no formula."""
     while node != leaf:
         operands = node.operands if isinstance(node, Operation) else ()

@@ -171,8 +171,8 @@ def indexed(expression: Expression) -> list[Indexed]:
 def substitute(
     expression: Expression, leaves: Mapping[Expression, Expression]
 ) -> Expression:
-    """Replace variables or parameters."""
-    if isinstance(expression, Operation):
+    """Replace variables, parameters or larger parts."""
+    if isinstance(expression, Operation) and expression not in leaves:
         operands = tuple(substitute(part, leaves) for part in expression.operands)
         return Operation(expression.operator, operands)
     return leaves.get(expression, expression)

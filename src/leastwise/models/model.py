@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from leastwise.errors import LeastwiseError
@@ -47,9 +47,7 @@ class Model:
 
     def holding(self, values: Mapping[str, float]) -> "Model":
         """Return the model in which these parameters are numbers."""
-        height = self.height and tree.with_params(self.height, values)
-        prediction = tree.with_params(self.prediction, values)
-        return replace(self, prediction=prediction, height=height)
+        return _holding(self, tuple(values.items())) if values else self
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -92,6 +90,14 @@ class Model:
     def terms(self) -> Terms | None:
         """Each parameter's term, or None if the model is not linear in them."""
         return linear_terms(self.prediction, frozenset(self.parameters))
+
+
+@lru_cache(maxsize=64)
+def _holding(model: Model, values: tuple[tuple[str, float], ...]) -> Model:
+    """One object for the same values, so that all that is worked out of it is kept."""
+    height = model.height and tree.with_params(model.height, dict(values))
+    prediction = tree.with_params(model.prediction, dict(values))
+    return replace(model, prediction=prediction, height=height)
 
 
 def check_terms(count: int, most: int = MAX_TERMS) -> None:

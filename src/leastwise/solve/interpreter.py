@@ -27,9 +27,9 @@ from leastwise.solve.jit.primitives import (
 #: The instructions that move numbers, and then the operators, in the order of `_apply`.
 CONSTANT, SPREAD, LOAD, PRODUCT, STORE = range(-5, 0)
 OPERATORS = (
-    *("+", "-", "*", "/", "exp", "log", "or0", "sqrt", "sin", "cos", "tanh", "^"),
-    *("abs", "tan", "asin", "acos", "atan", "sinh", "cosh", "log2", "log10", "log1p"),
-    *("expm1", "erf"),
+    *("+", "-", "*", "/", "exp", "log", "or0", "sqrt", "sin", "cos", "tanh", "abs"),
+    *("min", "max", ">", ">=", "^", "tan", "asin", "acos", "atan", "sinh", "cosh"),
+    *("log2", "log10", "log1p", "expm1", "erf"),
 )
 
 
@@ -131,36 +131,49 @@ def _apply(operator: int, z: Array, out: int, a: int, b: int, count: int) -> Non
     elif operator == 10:
         for i in lanes(0, count):
             z[out, i] = hyperbolic_tangent(z[a, i])
+    elif operator == 11:
+        for i in lanes(0, count):
+            z[out, i] = np.abs(z[a, i])
+    elif operator <= 15:
+        for i in lanes(0, count):
+            z[out, i] = _compared(operator, z[a, i], z[b, i])
     else:
         for i in lanes(0, count):
             z[out, i] = _rare(operator, z[a, i], z[b, i])
 
 
 @inlined
+def _compared(operator: int, a: Any, b: Any) -> Any:
+    """Return a least, a greatest or a comparison; nan if either side is."""
+    above = where(operator == 12, b, where(operator == 13, a, 1.0))
+    below = where(operator == 12, a, where(operator == 13, b, 0.0))
+    tied = where(operator == 14, below, above)
+    return where(a > b, above, where(a < b, below, where(a == b, tied, np.nan)))
+
+
+@inlined
 def _rare(operator: int, a: Any, b: Any) -> Any:
     match operator:
-        case 11:
-            return np.power(a, b)
-        case 12:
-            return np.abs(a)
-        case 13:
-            return np.tan(a)
-        case 14:
-            return np.arcsin(a)
-        case 15:
-            return np.arccos(a)
         case 16:
-            return np.arctan(a)
+            return np.power(a, b)
         case 17:
-            return np.sinh(a)
+            return np.tan(a)
         case 18:
-            return np.cosh(a)
+            return np.arcsin(a)
         case 19:
-            return np.log2(a)
+            return np.arccos(a)
         case 20:
-            return np.log10(a)
+            return np.arctan(a)
         case 21:
-            return np.log1p(a)
+            return np.sinh(a)
         case 22:
+            return np.cosh(a)
+        case 23:
+            return np.log2(a)
+        case 24:
+            return np.log10(a)
+        case 25:
+            return np.log1p(a)
+        case 26:
             return np.expm1(a)
     return error_function(a)

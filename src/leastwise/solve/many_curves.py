@@ -70,13 +70,17 @@ def descend_all(
     data: Array,
     groups: Integers,
     starts: Array,
+    limits: Array,
     nonlinear: int,
     most: int,
-) -> tuple[Array, Array, Array, Array]:
-    """Return where each descent ends, its variances, its report and its residuals.
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Return where each descent ends, its variances, report, residuals and factor.
 
-    The variances are the diagonal of the inverse of the Gram matrix. The first so many
-    parameters are `nonlinear`, and each descent has at `most` so many trials.
+    The variances are the diagonal of the inverse of the Gram matrix, and the factor
+    times its transpose is that inverse. `limits` are a least and a greatest value for
+    each of the starts, or for none; a parameter that ends on one has no variance.
+    The first so many parameters are `nonlinear`. Each descent has at `most` so many
+    trials, and just one describes the starts as if they were minima.
     """
     count, width, rows = len(groups), code[0, 2], data.shape[2]
     size = width - 1
@@ -89,7 +93,7 @@ def descend_all(
     old, new = grams.reshape(width * width, count), work.reshape(width * width, count)
     damping, previous = np.zeros(count), np.zeros(count)
     noise, effect, going = np.zeros(count), np.zeros(count), np.empty(count, np.bool_)
-    active = np.arange(count)
+    active, is_landing = np.arange(count), np.zeros(count, np.bool_)
     for _ in range(most):
         count, own = len(active), groups[active]
         run(code, data, own, trials, scalars, cells, work, residuals, active)
@@ -98,6 +102,8 @@ def descend_all(
         for j in range(size):
             for k in lanes(0, count):
                 noise[k] += work[j, j, k] * trials[j, k] * trials[j, k]
+        if limits.size:
+            _hold(limits, active, points, trials, work, is_landing)
         # A trial that is no better gives way to the last point, with more damping.
         for k in lanes(0, count):
             noise[k] = ROUNDING * np.sqrt(noise[k])
@@ -127,12 +133,18 @@ def descend_all(
             norm, damped = np.sqrt(report[SQUARES, place]), damping[place]
             left = length * np.minimum(length / previous[place], 1.0)
             is_near = (length <= NEAR * norm) & (left <= SETTLED * norm)
-            is_done = (is_near | (length <= noise[k])) & (damped == 0)
+            is_done = (is_near | (length <= noise[k])) & (damped == 0) & ~is_landing[k]
             doubt[place] = where(is_done, noise[k] + length, np.nan)
             previous[place] = where(damped == 0, length, 0.0)
             going[k] = ~is_done & (damped < 1e8) & (norm < np.inf)
             for j in lanes(0, size):
                 trials[j, k] = points[j, place] + steps[j, k]
+        if limits.size:
+            _stop_at(limits, active, points, trials)
+        for k in lanes(0, count):
+            place = active[k]
+            is_done = doubt[place] >= 0
+            for j in lanes(0, size):
                 points[j, place] = where(is_done, trials[j, k], points[j, place])
         kept = np.flatnonzero(going[:count])
         for k in lanes(0, len(kept)):
@@ -142,14 +154,68 @@ def descend_all(
         if not len(active):
             break
     _invert(grams, work, steps, variances, report)
-    for j in range(nonlinear):
+    for j in range(limits.shape[1]):
         for k in lanes(0, len(groups)):
-            is_steady = variances[j, k] * doubt[k] ** 2 < (STEADY * points[j, k]) ** 2
-            report[INFLATION, k] = where(is_steady, report[INFLATION, k], np.nan)
-    for k in lanes(0, len(groups)):
-        report[INFLATION, k] += 0 * doubt[k]
+            is_free = (limits[0, j, k] < points[j, k]) & (
+                points[j, k] < limits[1, j, k]
+            )
+            variances[j, k] = where(is_free, variances[j, k], np.nan)
+    if most > 1:
+        for j in range(nonlinear):
+            for k in lanes(0, len(groups)):
+                reach = variances[j, k] * doubt[k] ** 2
+                is_adrift = reach >= (STEADY * points[j, k]) ** 2
+                report[INFLATION, k] = where(is_adrift, np.nan, report[INFLATION, k])
+        for k in lanes(0, len(groups)):
+            report[INFLATION, k] += 0 * doubt[k]
     _describe(data, groups, residuals, report)
-    return points, variances, report, residuals
+    return points, variances, report, residuals, grams[:size, :size]
+
+
+@inlined
+def _hold(
+    limits: Array,
+    active: Integers,
+    points: Array,
+    trials: Array,
+    gram: Array,
+    is_landing: Any,
+) -> None:
+    """Take out of the Gram matrices each parameter that presses on a limit.
+
+    One that has just landed there is held too, as its slope means little until the
+    others have followed it.
+    """
+    for k in lanes(0, len(active)):
+        place, is_landing[k] = active[k], False
+        for j in range(len(points)):
+            value, slope = trials[j, k], gram[j, -1, k]
+            is_low, is_high = value <= limits[0, j, place], value >= limits[1, j, place]
+            is_new = (is_low | is_high) & (value != points[j, place])
+            is_held = is_new | (is_low & (slope <= 0)) | (is_high & (slope >= 0))
+            is_landing[k] |= is_new
+            for m in lanes(0, len(gram)):
+                gram[j, m, k] = where(is_held, 0.0, gram[j, m, k])
+                gram[m, j, k] = where(is_held, 0.0, gram[m, j, k])
+            gram[j, j, k] += is_held
+
+
+@inlined
+def _stop_at(limits: Array, active: Integers, points: Array, trials: Array) -> None:
+    """Cut each step short at the first limit that it meets, so it stays downhill."""
+    for k in lanes(0, len(active)):
+        place, share = active[k], 1.0
+        for j in range(len(points)):
+            was, low, high = points[j, place], limits[0, j, place], limits[1, j, place]
+            step = trials[j, k] - was
+            room = (where(step > 0, high, low) - was) / step
+            share = where((room > 0) & (room < share), room, share)
+        for j in range(len(points)):
+            was, low, high = points[j, place], limits[0, j, place], limits[1, j, place]
+            step = trials[j, k] - was
+            end = where(step > 0, high, low)
+            is_there = (step != 0) & ((end - was) / step <= share)
+            trials[j, k] = where(is_there, end, was + share * step)
 
 
 @inlined
@@ -188,7 +254,10 @@ def _substitute(gram: Array, found: Array, count: int) -> None:
 def _invert(
     grams: Array, work: Array, scratch: Array, variances: Array, report: Array
 ) -> None:
-    """Enter the variances and the largest inflation; nan if a term is dependent."""
+    """Enter the variances and the largest inflation, nan if a term is dependent.
+
+    Each Gram matrix gives way to its factor.
+    """
     size, count = variances.shape
     for k in lanes(0, count):
         report[INFLATION, k] = 0.0
@@ -197,6 +266,10 @@ def _invert(
             for m in lanes(j, size + 1):
                 work[j, m, k] = grams[j, m, k]
     _eliminate(work, scratch, count)
+    roots = np.empty((size, count))
+    for j in range(size):
+        for k in lanes(0, count):
+            roots[j, k] = 1 / np.sqrt(work[j, j, k])
     for j in range(size):
         # Row j of the inverse of the triangle, whose squares over the pivots add up.
         for k in lanes(0, count):
@@ -214,6 +287,8 @@ def _invert(
             inflation = variances[j, k] * grams[j, j, k]
             inflation = where(work[j, j, k] < np.inf, inflation, np.nan)
             report[INFLATION, k] = np.maximum(report[INFLATION, k], inflation)
+            for m in lanes(j, size):
+                grams[j, m, k] = scratch[m, k] * roots[m, k]
 
 
 @inlined

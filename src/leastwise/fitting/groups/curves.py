@@ -15,7 +15,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.lockstep import Lockstep
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
-from leastwise.fitting.nonlinear.separable import has_waves, separable_of
+from leastwise.fitting.nonlinear.separable import separable_of
 from leastwise.fitting.nonlinear.slab import expect, is_smooth, suits_kernels
 from leastwise.problem.arguments import Problem
 from leastwise.solve.jit import Array, Integers
@@ -32,7 +32,7 @@ PIONEERS, FIRST_LENT = 48, 8
 def _lockstep(
     problem: Problem, chunk: Keyed, origins: Batch, start: Mapping[str, float]
 ) -> Lockstep | None:
-    """Return the groups, if the model is smooth and nothing but their rows varies."""
+    """Return the groups, if the kernels suit and nothing but their rows varies."""
     model, is_few = problem.model, chunk.keys.length < FEWEST_GROUPS
     if is_few or model.indexed or model.function or problem.has_sigma_x:
         return None
@@ -42,16 +42,11 @@ def _lockstep(
     if not (model.terms is None or is_about_mean or fixed):
         return None
     with suppress(LeastwiseError):
-        separable = separable_of(model.holding(fixed) if fixed else model)
-        # A start chooses among a wave's phases and aliases, in each group differently.
-        is_steered = start or len(problem.constraints.ranges) > len(fixed)
-        if separable.nonlinear:
-            suits = suits_kernels(separable) and not (
-                has_waves(separable) and is_steered
-            )
-        else:
-            suits = bool(separable.linear) and is_smooth(separable)
-        if suits:
+        separable = separable_of(model.holding(fixed), problem.constraints)
+        is_plain = separable.nonlinear and not problem.loss.is_robust
+        if (is_plain or is_smooth(separable)) and (
+            suits_kernels(separable) if separable.nonlinear else separable.linear
+        ):
             return Lockstep(problem, separable, chunk, origins, start)
     return None
 

@@ -14,11 +14,10 @@ from leastwise.fitting.nonlinear.candidates import DECISIVE
 from leastwise.fitting.nonlinear.guesses import Guesser
 from leastwise.fitting.nonlinear.objective import LOOSELY, SAME, is_noise
 from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.search import swept
 from leastwise.fitting.nonlinear.separable import (
     Separable,
-    angles,
     has_waves,
+    is_one_wave,
     is_reversible,
 )
 from leastwise.fitting.nonlinear.slab import (
@@ -29,13 +28,16 @@ from leastwise.fitting.nonlinear.slab import (
     in_range,
 )
 from leastwise.fitting.nonlinear.symmetry import (
+    exchanges,
+    flips,
     is_like,
     marks,
-    ordered_pairs,
+    phases,
     swapped,
     traded,
     with_usual_phases,
 )
+from leastwise.fitting.nonlinear.waves import asked_for, swept
 from leastwise.inference.variation import Variation
 from leastwise.models.evaluate import Values
 from leastwise.models.expression import Field
@@ -70,7 +72,7 @@ class Lockstep:
         origins: Batch,
         start: Mapping[str, float],
     ) -> None:
-        """`separable` is the model without its fixed parameters."""
+        """`separable` is the model without its fixed parameters, and with bounds."""
         rows, self.problem = problem.rows, problem
         self.separable, self.start = separable, start
         places, bounds = chunk.grouping.sorted_rows()
@@ -198,9 +200,13 @@ class Lockstep:
             is_peak = ended.points[separable.heights[0]] > 0
             kept &= np.isin(is_peak, list(self.ways_up))
         if has_waves(separable):
-            kept &= ~self._is_alias(values, ended.points)
-        if (constraints := self.problem.constraints).ranges:
-            kept &= constraints.are_slack(separable.names, ended.points.T)
+            kept &= ~self._may_be_alias(values, ended.points)
+        is_free = np.isfinite(ended.variances)
+        if separable.limits is not None:
+            least, most = separable.limits[..., None]
+            is_within = (least < ended.points) & (ended.points < most)
+            kept &= (is_within | ~is_free).all(axis=0)
+        kept &= (free := is_free.sum(axis=0)) > 0
         rss, total = ended.rss[kept], ended.total[kept]
         variation = Variation(
             rss=rss,
@@ -208,7 +214,7 @@ class Lockstep:
             total=total,
             centred=True,
             n_obs=self.counts[places[kept]],
-            n_params=len(separable.names),
+            n_params=free[kept],
             total_weight=ended.report.weight[kept],
             response_exponent=0,
             weight_exponent=0,
@@ -255,7 +261,10 @@ class Lockstep:
             squares / total < 1.5 * self.usual[1]
         )
         is_confirmed = (squares > lowest - SAME * margin) & is_typical
-        is_confirmed &= self.is_alike[places] & (not has_waves(self.separable))
+        is_confirmed &= self.is_alike[places]
+        if has_waves(self.separable):
+            # No other wave could explain as much as one that explains most.
+            is_confirmed &= (squares < total / 10) & is_one_wave(self.separable)
         is_confirmed |= is_noise(
             self.separable, ended.points, ended.variances, report, dof, LOOSELY
         )
@@ -283,13 +292,14 @@ class Lockstep:
                 has_twin[astray] |= (
                     is_same & (self.branch(twins) != self.branch(points))[astray]
                 )
-                is_same &= (self._is_usual(twins, values) & self._is_asked(twins))[
+                is_asked = np.broadcast_to(self._is_asked(twins), len(wanted))
+                is_same &= (self._is_usual(twins, values) & (is_asked | ~is_usual))[
                     astray
                 ]
                 moved = astray[is_same]
                 points[:, moved] = other.points[:, is_same]
                 ended.variances[:, moved] = other.variances[:, is_same]
-                is_open[moved] = False
+                is_open[moved], is_usual[moved] = ~is_asked[moved], True
         # A start decides only between equal answers.
         return ~is_open | (is_usual & ~has_twin)
 
@@ -300,6 +310,8 @@ class Lockstep:
             return marks(self.separable, list(points))[-1] if is_named else True
         pairs = zip(self.separable.names, points, strict=True)
         wanted = [self.start.get(name, own) for name, own in pairs]
+        for place in phases(self.separable):
+            wanted[place] = points[place]
         return is_like(self.separable, list(points), wanted)
 
     def _slab(self, places: Integers) -> tuple[Slab, dict[Field, Values]]:
@@ -320,18 +332,26 @@ class Lockstep:
         roots: Any = None if is_plain else is_row * 1.0
         if numbers.root_weight is not None:
             roots = numbers.root_weight[rows] * is_row
-        return Slab(self.separable, values, self.response[rows], roots), values
+        slab = Slab(self.separable, values, self.response[rows], roots)
+        if self.problem.loss.is_robust:
+            slab.limits = None
+        elif slab.limits is not None and (turning := phases(self.separable)):
+            # A wave that leaves these bounds may come back at another phase.
+            slab.limits = slab.limits.copy()
+            slab.limits[:, [*turning, *self.separable.heights]] = [[-np.inf], [np.inf]]
+        return slab, values
 
-    def _is_alias(self, values: dict[Field, Values], points: Array) -> Any:
-        """Whether each wave is too quick for its rows, which are in order, to show."""
-        separable = self.separable
-        x = values[separable.predictors[0]][0]
-        radians = swept(separable, angles(separable), values, points[..., None])
-        return radians > np.pi * np.count_nonzero(np.diff(x), axis=1)
+    def _may_be_alias(self, values: dict[Field, Values], points: Array) -> Any:
+        """Whether each wave, or the start's, is too quick for its rows to show."""
+        x = values[self.separable.predictors[0]][0]
+        most = np.pi * (x[:, 1:] != x[:, :-1]).sum(axis=1)
+        each = swept(self.separable, values, points[..., None])
+        each += asked_for(self.separable, values, self.start) if self.start else []
+        return reduce(np.fmax, each) > most
 
     def _is_usual(self, points: Array, values: dict[Field, Values]) -> Any:
         """Whether each point is on a branch that a fit of one group has taken."""
-        thetas = with_usual_phases(self.separable, points, values)
+        thetas = with_usual_phases(self.separable, points, values, self.start)
         is_phased = (thetas == points[: len(thetas)]).all(axis=0)
         return is_phased & np.isin(self.branch(points), list(self.branches))
 
@@ -340,9 +360,11 @@ class Lockstep:
     ) -> Iterator[Callable[[Array], Array]]:
         """Yield the changes of theta that may leave a curve as it is."""
         if has_waves(self.separable):
-            yield partial(with_usual_phases, self.separable, values=values)
-        same = np.eye(count := len(self.separable.nonlinear), len(self.separable.names))
-        for place in range(count):
-            yield partial(np.matmul, same - 2 * same * same[place])
-        for pair in ordered_pairs(self.separable):
+            yield partial(
+                with_usual_phases, self.separable, values=values, start=self.start
+            )
+        same = np.eye(len(self.separable.nonlinear), len(self.separable.names))
+        for flip in flips(self.separable):
+            yield partial(np.matmul, same - 2 * same * same[flip].sum(axis=0))
+        for pair in exchanges(self.separable):
             yield partial(swapped, self.separable, pair)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.nonlinear.between_rows import descents
 from leastwise.fitting.nonlinear.slab import Slab
 from leastwise.fitting.robust_scale import huber_error, median_scale
 from leastwise.problem.loss import Loss
@@ -49,12 +50,12 @@ class Reached(NamedTuple):
 def descended(slab: Slab, groups: Integers, starts: Array, loss: Loss) -> Reached:
     """Descend from each start, on the rows of its group."""
     if not loss.is_robust:
-        points, variances, sums, _ = slab.descended(groups, starts)
+        points, variances, sums, *_ = descents(slab, groups, starts)
         report = Report(*sums)
         return Reached(points, variances, report, report.squares, report.total)
     counts = np.count_nonzero(slab.data[-1, groups], axis=1)
     points, scales, weighted = _reweighted(slab, groups, counts, starts, loss)
-    _, variances, sums, residuals = slab.descended(groups, points, 1)
+    _, variances, sums, residuals, _ = slab.descended(groups, points, 1)
     plain, limits = Report(*sums), loss.threshold * scales[:, None]
     cut = np.clip(residuals, -limits, limits)
     squares = np.vecdot(cut, cut)

@@ -10,6 +10,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.constrained import on_bounds, within_bounds
 from leastwise.fitting.nonlinear import refusals
+from leastwise.fitting.nonlinear.between_rows import NUDGE
 from leastwise.fitting.nonlinear.candidates import (
     DECISIVE,
     Candidates,
@@ -19,6 +20,7 @@ from leastwise.fitting.nonlinear.candidates import (
 )
 from leastwise.fitting.nonlinear.corners import cornered, golden_section, lacks_slope
 from leastwise.fitting.nonlinear.direct import MOST_ROWS, fit_directly
+from leastwise.fitting.nonlinear.hinges import Hinged, hinged
 from leastwise.fitting.nonlinear.objective import ROUNDING, Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed, prominence
 from leastwise.fitting.nonlinear.polish import polish
@@ -103,7 +105,7 @@ def fit_nonlinear(
             "The response may be flat: noise alone would often fit this well "
             f"(p = {chance:.2g}), and the curve's shape would then mean nothing."
         )
-    is_alone = found.own is None and not separable.corners
+    is_alone = found.own is None and not hinged(separable)
     if is_alone and not has_waves(separable) and (faint := objective.faint(chosen)):
         notes.append(_faint(faint))
     if found.own and chosen is not found.own:
@@ -221,6 +223,11 @@ def _settled(problem: Problem, objective: Objective, minimum: Minimum) -> Record
     try:
         return polish(problem, objective, minimum.point)
     except LeastwiseError:
+        if (curve := hinged(objective.separable)) and curve.maps:
+            with suppress(LeastwiseError):
+                if record := _rewritten(problem, objective, minimum, curve):
+                    return record
+            raise
         at_limit = refusals.at_the_edge(objective, minimum.point)
         if (
             at_limit
@@ -235,6 +242,21 @@ def _settled(problem: Problem, objective: Objective, minimum: Minimum) -> Record
             # The descent had only stuck at an edge, near a minimum like any other.
             return polish(problem, objective, lowest.point)
         raise
+
+
+def _rewritten(
+    problem: Problem, objective: Objective, minimum: Minimum, curve: Hinged
+) -> Record | None:
+    """Settle a corner by way of the curve in which one parameter places it."""
+    other, there = curve.separable, minimum._replace(point=curve.there(minimum.point))
+    near = Objective(other, objective.sample)
+    params = _settled(problem._replace(model=other.model), near, there).params
+    (corner,) = other.corners
+    values = {**params, corner: params[corner] - NUDGE * abs(params[corner])}
+    point = curve.back(found := np.array([values[name] for name in other.names]))
+    # The written curve may have a second corner among the rows, as a cut parabola has.
+    is_same = np.allclose(objective.fitted(point), near.fitted(found), 0, 1e-10)
+    return polish(problem, objective, point, stay=True) if is_same else None
 
 
 def _at_corner(

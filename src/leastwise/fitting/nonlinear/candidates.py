@@ -7,12 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from leastwise.fitting.nonlinear.corners import best_nearby
+from leastwise.fitting.nonlinear.hinges import hinged
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.observed import Observed
 from leastwise.fitting.nonlinear.peaks import peaks_of, rearranged
 from leastwise.fitting.nonlinear.search import distinct, is_hasty, search
 from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_implicit
 from leastwise.fitting.nonlinear.symmetry import traded
+from leastwise.fitting.nonlinear.waves import is_alias
 from leastwise.fitting.robust_scale import NORMAL_MEDIAN
 from leastwise.problem.loss import Loss
 from leastwise.problem.sample import Sample
@@ -69,9 +71,10 @@ def candidates(
         own = objective.descend(np.array(list(held.values())), trials)
     else:
         own = next(iter(refined(search(rough, held, effort))), None) if held else None
-    if own and separable.corners:
-        own = best_nearby(objective, own)
     is_local = is_implicit(separable) or separable.model.function or not count
+    if own and not is_local and is_alias(separable, sample, own.point, start):
+        own = None
+    own = own and best_nearby(objective, own)
     if is_local or (
         own and is_hasty(separable, effort) and objective.leaves_only_noise(own)
     ):
@@ -94,10 +97,8 @@ def candidates(
         near = objective if some is sample else Objective(separable, some)
         if first := near.descend(found[0].point[:count], trials):
             found = distinct(objective, found + refined(rearranged(near, first), near))
-    if separable.corners:
-        found = distinct(
-            objective, [best_nearby(objective, minimum) for minimum in found]
-        )
+    if hinged(separable):
+        found = distinct(objective, [best_nearby(objective, each) for each in found])
     if own:
         found = [own, *(m for m in found if not objective.same(m, own))]
     lowest = min((minimum.squares for minimum in found), default=np.inf)

@@ -9,41 +9,36 @@ from collections.abc import Callable
 
 import numpy as np
 
+from leastwise.fitting.nonlinear.between_rows import lowest_nearby
+from leastwise.fitting.nonlinear.hinges import hinged
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import Separable
+from leastwise.fitting.nonlinear.slab import Slab, expect
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate, is_small_integer
 from leastwise.models.expression import Operation, Parameter
 from leastwise.solve.jit import Array
 
 GOLDEN = (3 - math.sqrt(5)) / 2
-#: How many rows on each side of a corner are tried in its place.
-NEAREST = 40
+#: How many gaps between rows on each side of a corner are always tried in its place.
+NEAREST = 12
 TRIALS = 40
 
 
 def best_nearby(objective: Objective, minimum: Minimum) -> Minimum:
     """Try each corner at and between the nearby rows, each of which makes a valley."""
-    separable = objective.separable
-    count = len(separable.nonlinear)
-    for _ in range(2 * count):
-        before = minimum
-        for name in separable.corners:
-            place, rows = separable.nonlinear.index(name), _places(objective, name)
-            at = int(np.searchsorted(rows, minimum.point[place]))
-            near = rows[max(at - NEAREST, 0) : at + NEAREST]
-            thetas = np.tile(minimum.point[:count], (2 * len(near) - 1, 1))
-            thetas[:, place] = np.append(near[:-1] / 2 + near[1:] / 2, near)
-            for theta in thetas[
-                np.argsort(objective.squares(thetas), kind="stable")[:6]
-            ]:
-                found = objective.descend(theta, TRIALS, [place])
-                onward = found and objective.descend(found.point[:count], TRIALS)
-                if onward and objective.beats(onward.squares, minimum.squares, SAME):
-                    minimum = onward
-        if minimum is before:
-            break
-    return minimum
+    separable, sample = objective.separable, objective.sample
+    if not (curve := hinged(separable)):
+        return minimum
+    expect(separable, 2 * NEAREST * len(sample.response))
+    slab = Slab(
+        separable, sample.numbers.values, sample.response, objective.root_weight
+    )
+    start = np.zeros(1, np.int64), minimum.point[:, None]
+    theta = lowest_nearby(slab, curve, *start, NEAREST).points[: slab.count, 0]
+    found = objective.descend(theta, TRIALS)
+    is_no_worse = found and not objective.beats(minimum.squares, found.squares, 0)
+    return found if found and is_no_worse else minimum
 
 
 def cornered(objective: Objective, minimum: Minimum) -> tuple[str, Minimum] | None:

@@ -4,15 +4,15 @@ It answers only where the minimum is beyond doubt, and leaves all else to `attem
 which also words every refusal.
 """
 
-import math
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.constrained import at_bounds, on_bounds
 from leastwise.fitting.nonlinear import refusals
-from leastwise.fitting.nonlinear.guesses import Guesser, guess_count
+from leastwise.fitting.nonlinear.between_rows import descents
+from leastwise.fitting.nonlinear.candidates import DECISIVE
 from leastwise.fitting.nonlinear.objective import (
     LOOSELY,
     SAME,
@@ -21,35 +21,36 @@ from leastwise.fitting.nonlinear.objective import (
     Objective,
     is_noise,
 )
-from leastwise.fitting.nonlinear.observed import Observed
-from leastwise.fitting.nonlinear.search import is_alias
+from leastwise.fitting.nonlinear.outline import guesses, observed
 from leastwise.fitting.nonlinear.separable import (
     Separable,
     components,
     has_waves,
     is_one_wave,
     is_reversible,
+    separable_of,
 )
 from leastwise.fitting.nonlinear.slab import (
-    SCREENED_ROWS,
     Slab,
     dealt,
     each_way_up,
     expect,
     in_range,
+    suits_kernels,
 )
 from leastwise.fitting.nonlinear.symmetry import (
     conventional,
+    flips,
     is_conventional,
     ordered_pairs,
+    phases,
     traded,
+    with_usual_phases,
 )
 from leastwise.fitting.nonlinear.tangent import TangentRecord
-from leastwise.models import expression as tree
-from leastwise.models.evaluate import Values
-from leastwise.models.expression import Field
+from leastwise.fitting.nonlinear.waves import is_alias
+from leastwise.inference.record import Record
 from leastwise.problem.arguments import Problem
-from leastwise.problem.sample import Sample
 from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.jit import Array
 from leastwise.solve.many_curves import Report
@@ -68,11 +69,13 @@ class Ending(NamedTuple):
     point: list[float]
     variances: list[float]
     report: Report
+    #: R, such that R'R is the inverse of the Gram matrix.
+    root: Array
 
 
 def fit_directly(
     problem: Problem, separable: Separable, numbers: Numbers, start: Mapping[str, float]
-) -> TangentRecord | None:
+) -> Record | None:
     """Return the fit to these rows, which are all that there are; None if in doubt.
 
     The model must suit the kernels, and the caller silences NumPy's warnings.
@@ -91,38 +94,104 @@ def fit_directly(
     endings = _descents(slab, np.array(own), 1) if own else []
     lowest = _convincing(separable, endings, dof, bool(own))
     if not lowest and _has_few_minima(separable):
-        guesses = _guesses(separable, numbers, response)
-        height = separable.heights[0] if is_reversible(separable) else None
-        endings += _descents(slab, guesses, DESCENTS, height)
-        lowest = _convincing(separable, endings, dof, bool(own))
-    if lowest and (thetas := traded(separable, np.array(lowest[0].point))):
-        endings += _descents(slab, np.array(thetas).T, len(thetas))
-        if min(e.report.squares for e in endings) < lowest[0].report.squares * (
-            1 - 1e-6
+        likely, thetas = guesses(separable, numbers, response)
+        if dof >= STRICTLY.fewest and (
+            len(components(separable)) == 1 or has_waves(separable)
         ):
-            return None
-    if not lowest:
+            endings += _descents(slab, likely, 1)
+            lowest = _convincing(separable, endings, dof, bool(own))
+        if not lowest:
+            height = separable.heights[0] if is_reversible(separable) else None
+            endings = endings[: len(own) > 0] + _descents(
+                slab, thetas, DESCENTS, height
+            )
+            lowest = _convincing(separable, endings, dof, bool(own))
+    if not lowest or _has_lower_twin(slab, lowest[0]):
         return None
     refusals.check_domain(problem.rows, separable, numbers)
     usual = (e for e in lowest if is_conventional(separable, e.point, start))
-    chosen = next(usual, None) or (
-        None if start else _unmirrored(separable, slab, lowest[0])
-    )
-    if chosen is None or (has_waves(separable) and not start):
-        objective = Objective(separable, _observed(numbers, response))
-        chosen = chosen or lowest[0]
-        share = chosen.report.squares / numbers.length / objective.unit**2
-        minimum = Minimum(share, np.array(chosen.point), True)
-        if not start and is_alias(objective, minimum, start):
-            return None
-        if (moved := conventional(objective, minimum, start)) is not minimum:
-            (chosen,) = _descents(slab, moved.point[: slab.count, None], 1)
-            if not chosen.report.inflation < MOST_INFLATION:
-                return None
+    chosen = next(usual, None) or _on_usual_branch(slab, numbers, lowest[0], start)
+    if not chosen:
+        return None
+    if (
+        has_waves(separable)
+        and not _is_by_the_start(chosen, own, separable)
+        and is_alias(
+            separable, observed(numbers, response), np.array(chosen.point), start
+        )
+    ):
+        return None
     constraints = problem.constraints
     if constraints.ranges and not constraints.are_slack(separable.names, chosen.point):
+        return _on_bounds(problem, slab, numbers, chosen)
+    return TangentRecord(
+        problem, separable, numbers, chosen.point, chosen.report, chosen.root
+    )
+
+
+def _is_by_the_start(
+    ending: Ending, own: list[list[float]], separable: Separable
+) -> bool:
+    """Whether a wave is hardly quicker or slower than the one that was asked for."""
+    pairs = enumerate(zip(own, ending.point, strict=False))
+    return bool(own) and all(
+        place in phases(separable) or abs(value - asked) <= abs(asked) / 10
+        for place, ([asked], value) in pairs
+    )
+
+
+def _has_lower_twin(slab: Slab, ending: Ending) -> bool:
+    if not (thetas := traded(slab.separable, np.array(ending.point))):
+        return False
+    twins = _descents(slab, np.array(thetas).T, len(thetas))
+    return any(e.report.squares < ending.report.squares * (1 - 1e-6) for e in twins)
+
+
+def _on_usual_branch(
+    slab: Slab, numbers: Numbers, ending: Ending, start: Mapping[str, float]
+) -> Ending | None:
+    """Return the mirror image of an ending that `conventional` would choose."""
+    separable, squares = slab.separable, ending.report.squares
+    if not start and _is_unmirrored(separable, slab, ending):
+        if not phases(separable):
+            return ending
+        theta = with_usual_phases(separable, np.array(ending.point), numbers.values, {})
+        if theta.tolist() == ending.point[: slab.count]:
+            return ending
+        (twin,) = _descents(slab, theta[:, None], 1)
+        if abs(twin.report.squares - squares) <= 1e-9 * squares and _is_minimum(twin):
+            return twin
+    objective = Objective(separable, observed(numbers, slab.data[-2, 0]))
+    share = squares / numbers.length / objective.unit**2
+    minimum = Minimum(share, np.array(ending.point), True)
+    if (moved := conventional(objective, minimum, start)) is not minimum:
+        (ending,) = _descents(slab, moved.point[: slab.count, None], 1)
+    return ending if _is_minimum(ending) else None
+
+
+def _on_bounds(
+    problem: Problem, slab: Slab, numbers: Numbers, free: Ending
+) -> Record | None:
+    """Return the fit within the bounds, if it is hardly worse than the one beyond."""
+    separable = separable_of(problem.model, problem.constraints)
+    # A mirror image may lie within them.
+    if has_waves(separable) or ordered_pairs(separable):
         return None
-    return TangentRecord(problem, separable, numbers, chosen.point, chosen.report)
+    (ending,) = _descents(
+        slab.of(separable), np.array(free.point[: slab.count])[:, None], 1
+    )
+    values = dict(zip(separable.names, ending.point, strict=True))
+    held, dof = on_bounds(problem, values), numbers.length - len(values)
+    is_near = ending.report.squares < free.report.squares * (1 + DECISIVE / dof)
+    if not (held and is_near and ending.report.inflation < MOST_INFLATION):
+        return None
+    rest = problem.holding(held)
+    if not suits_kernels(inner := separable_of(rest.model)):
+        return None
+    record = fit_directly(rest, inner, numbers, {n: values[n] for n in inner.names})
+    if record is None or on_bounds(problem, record.params):
+        return None
+    return at_bounds(record, problem, held)
 
 
 def _descents(
@@ -138,29 +207,31 @@ def _descents(
                 [*{*best.tolist(), *each_way_up(squares, points[height]).tolist()}]
             )
         points, groups = points.take(best, 1), groups[: len(best)]
-    points, variances, report, _ = slab.descended(groups, points)
-    reports = map(Report._make, report.T.tolist())
-    return list(map(Ending, points.T.tolist(), variances.T.tolist(), reports))
+    points, variances, report, _, factors = descents(slab, groups, points)
+    each = points.T.tolist(), variances.T.tolist(), map(Report._make, report.T.tolist())
+    return list(map(Ending, *each, factors.T))
 
 
-def _unmirrored(separable: Separable, slab: Slab, ending: Ending) -> Ending | None:
-    """Return an ending whose only fault is in signs that the data plainly demand."""
-    theta = ending.point[: slab.count]
-    unsigned = [*map(abs, theta), *ending.point[slab.count :]]
-    if (
-        separable.model.height
-        or ordered_pairs(separable)
-        or not is_conventional(separable, unsigned, {})
-    ):
-        return None
-    negative = [k for k, value in enumerate(theta) if value < 0]
+def _is_unmirrored(separable: Separable, slab: Slab, ending: Ending) -> bool:
+    """Whether its only faults are in phases, or in signs that the data demand."""
+    if separable.model.height or ordered_pairs(separable):
+        return False
+    theta, turning = ending.point[: slab.count], phases(separable)
+    negative = [f for f in flips(separable) if theta[f[0]] < 0 and f[0] not in turning]
+    if not negative:
+        return True
     thetas = [
-        [value, *(-value if j == k else value for k in negative)]
+        [value, *(-value if j in flip else value for flip in negative)]
         for j, value in enumerate(theta)
     ]
     groups = np.zeros(1 + len(negative), np.int64)
     own, *flipped = slab.screened(groups, np.array(thetas))[1].tolist()
-    return ending if min(flipped) > 2 * own + 1e-6 * ending.report.total else None
+    return bool(min(flipped) > 2 * own + 1e-6 * ending.report.total)
+
+
+def _is_minimum(ending: Ending) -> bool:
+    """Whether a descent has converged, and no parameter is held."""
+    return bool(ending.report.inflation < MOST_INFLATION and sum(ending.variances) >= 0)
 
 
 def _convincing(
@@ -177,8 +248,7 @@ def _convincing(
     lowest = [
         ending
         for ending in endings
-        if ending.report.inflation < MOST_INFLATION
-        and ending.report.squares < least + SAME * variance
+        if _is_minimum(ending) and ending.report.squares < least + SAME * variance
     ]
     if not lowest or (is_guided and lowest[0] is not endings[0]):
         return []
@@ -192,78 +262,9 @@ def _convincing(
     ):
         return lowest
     scrutiny = LOOSELY if lowest[1:] or (is_guided and is_single) else STRICTLY
-    return lowest if is_noise(separable, *lowest[0], dof, scrutiny) else []
+    return lowest if is_noise(separable, *lowest[0][:3], dof, scrutiny) else []
 
 
 def _has_few_minima(separable: Separable) -> bool:
     has_features = separable.positions or has_waves(separable)
     return not has_features or len(components(separable)) == 1 or is_one_wave(separable)
-
-
-def _guesses(separable: Separable, numbers: Numbers, response: Array) -> Array:
-    """Return thetas for rows that are in the order of their first predictor.
-
-    Drawing them costs more than the fit. So they are drawn for a rounded outline of
-    the data, and serve again for all data with that outline.
-    """
-    if len(separable.model.inputs) > 1:
-        few = np.arange(0, numbers.length, numbers.length // SCREENED_ROWS + 1)
-        return _drawn(separable, _observed(numbers.take(few), response[few]))
-    levels: tuple[float, ...] = (1.0,)
-    if _follows_response(separable):
-        some = response[np.arange(5) * (len(response) - 1) // 4].tolist()
-        levels = _rounded(some, 4)
-    x = numbers.values[separable.predictors[0]][0]
-    low, middle, high = x.item(0), x.item(len(x) // 2), x.item(-1)
-    # Guesses at a wave go up to the quickest that so many rows can show.
-    rows = SCREENED_ROWS
-    if has_waves(separable):
-        rows = min(1 << (len(x) // 2).bit_length(), rows)
-    elif low >= 0 and 0 < middle < high / 8:
-        ends = x.item(x.searchsorted(0.0, "right")) / 2, high
-        powers = tuple(math.frexp(end)[1] for end in ends)
-        return _guesses_for(separable, powers, levels, rows, is_geometric=True)
-    return _guesses_for(
-        separable, _rounded([low, high], 16), levels, rows, is_geometric=False
-    )
-
-
-def _rounded(values: list[float], steps: int) -> tuple[float, ...]:
-    """Move values to the middles of about so many steps that span them."""
-    step = math.ldexp(1 / steps, math.frexp(max(values) - min(values))[1])
-    return tuple([(value // step + 0.5) * step for value in values])
-
-
-@lru_cache(maxsize=64)
-def _follows_response(separable: Separable) -> bool:
-    """Whether a part of the curve has no linear parameter to give it its size."""
-    return bool(tree.names(tree.Parameter, separable.terms[-1]))
-
-
-@lru_cache(maxsize=256)
-def _guesses_for(
-    separable: Separable,
-    ends: tuple[float, ...],
-    levels: tuple[float, ...],
-    rows: int,
-    *,
-    is_geometric: bool,
-) -> Array:
-    """Draw for x between two ends, or powers of 2, and y through a few levels."""
-    x, shares = np.linspace([ends[0], 0], [ends[1], len(levels) - 1], rows).T
-    values: dict[Field, Values] = {
-        separable.predictors[0]: (2**x if is_geometric else x, None)
-    }
-    response = np.interp(shares, np.arange(len(levels)), levels)
-    return _drawn(separable, _observed(Numbers(values, None, len(x)), response))
-
-
-def _drawn(separable: Separable, sample: Observed) -> Array:
-    count = guess_count(separable, min(len(separable.nonlinear), 2), 1)
-    random = np.random.default_rng(0)
-    guesser = Guesser(separable, sample, count, {}, random, sample.response)
-    return np.ascontiguousarray(guesser.thetas().T)
-
-
-def _observed(numbers: Numbers, response: Array) -> Observed:
-    return Observed(Sample(numbers, np.ones(numbers.length)), response)

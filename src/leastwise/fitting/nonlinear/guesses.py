@@ -16,6 +16,7 @@ import numpy as np
 
 from leastwise.fitting.nonlinear.observed import Observed, prominence
 from leastwise.fitting.nonlinear.separable import WAVES, Separable, has_waves
+from leastwise.fitting.nonlinear.waves import most_radians, periodogram
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import UFUNCS, evaluate
 from leastwise.models.expression import Expression, Operation, Parameter, Variable
@@ -125,11 +126,29 @@ class Guesser:
         elif node.operator == "sqrt":
             self._draw_power(node.operands[0], tree.Number(0.5), goal)
         elif len(node.operands) == 2:
-            # The two sides of a comparison, a min or a max should meet among the rows.
-            first, second = node.operands
-            self.draw(tree.add(first, tree.negate(second)), Goal(np.zeros(self.size)))
+            self._draw_meeting(*node.operands, goal=goal)
         else:
             self.draw(node.operands[0], self._argument(node.operator, goal))
+
+    def _draw_meeting(self, *sides: Expression, goal: Goal) -> None:
+        """Make the two sides of a comparison, a min or a max meet among the rows."""
+        first, second = sorted(sides, key=_varies)
+        gap = tree.add(second, tree.negate(first))
+        if sum(name not in self.values for name in _parameters(gap)) > 1:
+            # That settles only one parameter, so the rest take the size of the whole.
+            size = (
+                self.sample.response[self.anchor] if goal.level is None else goal.level
+            )
+            self.draw(first, Goal(size))
+            for term in tree.parts(second, "+"):
+                if _varies(term) and term != second:
+                    self.draw(
+                        term, Goal(None, np.ptp(self.lacking) * self._any_slope())
+                    )
+        self.draw(gap, Goal(np.zeros(self.size)))
+
+    def _any_slope(self) -> Array:
+        return self._signs(0.5) * self._between(0.2, 5)
 
     def _argument(self, function: str, goal: Goal) -> Goal:
         if function == "abs":
@@ -158,11 +177,10 @@ class Guesser:
         """Draw sweeps of angle from the top of a periodogram, too many to try each."""
         x = self.sample.numbers.values[self.separable.predictors[0]][0]
         cycles = min(int(most / (2 * np.pi)), MOST_CYCLES)
-        cells = np.rint((x - x.min()) / (np.ptp(x) or 1.0) * 4 * cycles).astype(int)
-        gridded = np.bincount(cells, self.lacking - self.lacking.mean())
-        power = np.abs(np.fft.rfft(gridded, 16 * cycles)[1 : 4 * cycles])
-        tops = 1 + np.argpartition(-power, 8)[:8]
-        return np.asarray(self.random.choice(tops, self.size) * np.pi / 2)
+        sweeps, power = periodogram(x, self.lacking, cycles)
+        return np.asarray(
+            self.random.choice(sweeps[np.argpartition(-power, 8)[:8]], self.size)
+        )
 
     def _draw_sum(self, terms: tuple[Expression, ...], goal: Goal) -> None:
         waiting = sorted(terms, key=lambda t: (self._is_free(t), not _varies(t)))
@@ -294,14 +312,6 @@ def _finite_ends(values: Array) -> Array:
     low = np.min(values, axis=-1, keepdims=True, where=usable, initial=np.inf)
     high = np.max(values, axis=-1, keepdims=True, where=usable, initial=-np.inf)
     return np.asarray(np.fmin(np.fmax(values, low), high))
-
-
-def most_radians(separable: Separable, sample: Observed) -> float:
-    """Return the sweep of angle past which evenly spaced rows show only an alias."""
-    columns = [sample.numbers.values[name][0] for name in separable.predictors]
-    places = max((len(np.unique(column)) for column in columns), default=1)
-    all_seen = sample.rows.complete or 2 * places < len(sample.response)
-    return np.pi * max((places if all_seen else sample.rows.n_rows) - 1, 1)
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,7 @@
 """The error of a curve on a sample, as a function of its nonlinear parameters."""
 
 import operator
+from bisect import insort
 from collections.abc import Sequence
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from leastwise.solve.varpro import (
 )
 
 CELLS_AT_ONCE = 2**14
+#: So many of the best guesses are ranked exactly, where linear parameters have bounds.
+CONTENDERS = 48
 #: A sum of squares below this is rounding, in a response of size 1.
 ROUNDING = 1e-26
 #: The best place for a peak in pure noise seldom gives it this many standard errors.
@@ -99,10 +102,10 @@ class Objective:
         self.dof = max(len(root_weight) - len(separable.names), 1)
 
     def squares(self, thetas: Array) -> Array:
-        """Return the least sum of squares that each of many thetas allows."""
-        if self.separable.linear_limits is not None:
-            each = map(self.projected, thetas)
-            return np.array([p.residuals @ p.residuals if p else np.inf for p in each])
+        """Return the least sum of squares that each of many thetas allows.
+
+        Bounds can only raise it, so they are ignored for thetas that are poor anyway.
+        """
         found = np.empty(len(thetas))
         step = max(CELLS_AT_ONCE // len(self.root_weight), 1)
         for first in range(0, len(thetas), step):
@@ -111,6 +114,14 @@ class Objective:
                 [self.root_weight * term for term in terms],
                 self.target - self.root_weight * offset,
             )
+        if self.separable.linear_limits is not None:
+            raised: list[float] = []
+            for place in np.argsort(found):
+                if len(raised) >= CONTENDERS and found[place] > raised[CONTENDERS - 1]:
+                    break
+                each = self.projected(thetas[place])
+                found[place] = each.residuals @ each.residuals if each else np.inf
+                insort(raised, found[place])
         return found
 
     def projected(self, theta: Array) -> Projection | None:

@@ -80,7 +80,7 @@ def _arrangements(
 def _promising(objective: Objective, thetas: Array, best: Minimum) -> Array:
     """Return the few thetas that are worth a whole descent."""
     separable, sample = objective.separable, objective.sample
-    if not is_smooth(separable) or separable.is_bounded:
+    if not is_smooth(separable) or separable.limits is not None:
         return np.asarray(
             thetas[np.argsort(objective.squares(thetas))[: 4 * FINALISTS]]
         )

@@ -2,29 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
 from leastwise.fitting.nonlinear.guesses import (
     Guesser,
     guess_count,
-    most_radians,
     repeated,
 )
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import (
     Separable,
-    angles,
     components,
     has_waves,
     is_reversible,
     is_simple,
 )
-from leastwise.models import expression as tree
-from leastwise.models.evaluate import Values
-from leastwise.models.expression import Expression, Field, Parameter
-from leastwise.models.program import Program
+from leastwise.fitting.nonlinear.waves import is_alias
 from leastwise.solve.jit import Array
 
 MOST_ROUNDS = 8
@@ -120,7 +114,8 @@ def _descents(
     ranked = thetas[np.argsort(squares)[: np.count_nonzero(squares < np.inf)]]
     best = chain(ranked[:starts], _other_way_up(objective, ranked, starts))
     minima = filter(None, (objective.descend(theta, trials) for theta in best))
-    return (minimum for minimum in minima if not is_alias(objective, minimum, held))
+    rows = objective.separable, objective.sample
+    return (each for each in minima if not is_alias(*rows, each.point, held))
 
 
 def _other_way_up(objective: Objective, ranked: Array, tried: int) -> Iterator[Array]:
@@ -133,27 +128,6 @@ def _other_way_up(objective: Objective, ranked: Array, tried: int) -> Iterator[A
 
     if is_reversible(separable) and len(seen := set(map(is_peak, ranked[:tried]))) == 1:
         yield from islice((t for t in ranked[tried:] if is_peak(t) not in seen), 2)
-
-
-def is_alias(objective: Objective, found: Minimum, held: Mapping[str, float]) -> bool:
-    """Whether a descent has leapt to a wave too quick for the rows to show."""
-    separable, sample = objective.separable, objective.sample
-    free = [a for a in angles(separable) if set(tree.names(Parameter, a)) - held.keys()]
-    if not free:
-        return False
-    radians = swept(separable, free, sample.numbers.values, found.point)
-    return bool(radians > most_radians(separable, sample))
-
-
-def swept(
-    separable: Separable,
-    among: list[Expression],
-    values: Mapping[Field, Values],
-    points: Array,
-) -> Any:
-    """Return the widest range of these angles over the last axis, of rows."""
-    each = Program(among, separable.names).bind(values)(list(points))
-    return np.max([np.ptp(np.atleast_1d(angle), axis=-1) for angle in each], axis=0)
 
 
 def _guesses(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Separable:
 
     def __init__(self, model: Model, constraints: Constraints) -> None:
         _check_size(model)
-        self.model, prediction = model, model.prediction
+        self.model, self.constraints, prediction = model, constraints, model.prediction
         #: The columns that the curve takes as numbers.
         self.predictors = tree.names(Variable, prediction)
         self.linear: list[str] = []
@@ -47,12 +48,13 @@ class Separable:
                 self.linear.append(name)
         self.nonlinear = [p for p in model.parameters if p not in self.linear]
         self.names = [*self.nonlinear, *self.linear]
-        #: The bounds of the nonlinear and of the linear parameters, if they have any.
-        self.theta_limits, self.linear_limits = (
+        #: The place among those of each of the model's parameters.
+        self.as_written = np.array([*map(self.names.index, model.parameters)], np.intp)
+        #: The bounds of all, the nonlinear and the linear parameters, if they have any.
+        self.limits, self.theta_limits, self.linear_limits = (
             limits if np.isfinite(limits := constraints.limits(names)).any() else None
-            for names in (self.nonlinear, self.linear)
+            for names in (self.names, self.nonlinear, self.linear)
         )
-        self.is_bounded = not (self.theta_limits is self.linear_limits is None)
         terms = linear_terms(prediction, self.linear) or {}
         #: What each linear parameter multiplies, and last the part with none.
         self.terms = [terms.get(name, tree.ZERO) for name in (*self.linear, None)]
@@ -182,32 +184,48 @@ def components(separable: Separable) -> list[frozenset[str]]:
     return [names for names in dict.fromkeys(sets) if names]
 
 
-@lru_cache(maxsize=64)
-def like_terms(separable: Separable) -> list[tuple[Integers, int]]:
-    """Return each set of interchangeable terms, and which parameter orders them.
+class Alike(NamedTuple):
+    """Interchangeable parts of a curve."""
 
-    A set has a row for each term, with the places of its parameters.
-    """
-    kinds: dict[frozenset[Expression], list[list[int]]] = defaultdict(list)
+    #: A row for each part, with the places of its parameters.
+    places: Integers
+    #: The column that puts them in rising order, and whether its sign counts.
+    key: int
+    is_signed: bool
+
+
+@lru_cache(maxsize=64)
+def like_terms(separable: Separable) -> list[Alike]:
+    """Return each set of interchangeable terms, or sides of a min or a max."""
     terms = [*separable.terms[:-1], *tree.parts(separable.terms[-1], "+")]
-    for part in components(separable):
-        own = [term for term in terms if set(tree.names(Parameter, term)) == part]
-        names = tree.names(Parameter, *own)
-        blanks = {name: place + 0.5 for place, name in enumerate(names)}
-        kind = frozenset(tree.with_params(term, blanks) for term in own)
-        kinds[kind].append([separable.nonlinear.index(name) for name in names])
-    return [
-        (
-            np.array(places),
-            int(
-                np.argmax(
-                    [separable.nonlinear[p] in separable.positions for p in places[0]]
-                )
-            ),
-        )
-        for places in kinds.values()
-        if len(places) > 1
+    each = [
+        [term for term in terms if set(tree.names(Parameter, term)) == part]
+        for part in components(separable)
     ]
+    found = []
+    for places in _of_a_kind(separable, each):
+        is_position = [separable.nonlinear[p] in separable.positions for p in places[0]]
+        found.append(Alike(places, int(np.argmax(is_position)), any(is_position)))
+    for node in dict.fromkeys(tree.walk(separable.model.prediction)):
+        if isinstance(node, Operation) and node.operator in ("min", "max"):
+            # The side that is written first holds on the left of the corner.
+            sides = node.operands[:: 1 if node.operator == "max" else -1]
+            for places in _of_a_kind(separable, [[side] for side in sides]):
+                names = (Parameter(separable.nonlinear[p]) for p in places[0])
+                varies = [bool(tree.fields(derivative(sides[0], n))) for n in names]
+                found.append(Alike(places, int(np.argmax(varies)), True))
+    return found
+
+
+def _of_a_kind(separable: Separable, parts: list[list[Expression]]) -> list[Integers]:
+    """Return the places of the parameters of parts that differ in those alone."""
+    kinds: dict[frozenset[Expression], list[list[int]]] = defaultdict(list)
+    for own in parts:
+        if names := tree.names(Parameter, *own):
+            blanks = {name: place + 0.5 for place, name in enumerate(names)}
+            kind = frozenset(tree.with_params(term, blanks) for term in own)
+            kinds[kind].append([separable.nonlinear.index(name) for name in names])
+    return [np.array(places) for places in kinds.values() if len(places) > 1]
 
 
 def is_simple(separable: Separable) -> bool:
@@ -223,14 +241,14 @@ def has_waves(separable: Separable) -> bool:
 
 
 @lru_cache(maxsize=64)
-def angles(separable: Separable) -> list[Expression]:
-    return [
+def angles(separable: Separable) -> tuple[Expression, ...]:
+    return tuple(
         node.operands[0]
         for node in tree.walk(separable.model.prediction)
         if isinstance(node, Operation)
         and node.operator in WAVES
         and tree.names(Parameter, node)
-    ]
+    )
 
 
 @lru_cache(maxsize=64)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.nonlinear.hinges import hinged, kinks
 from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_implicit
 from leastwise.models.bytecode import assemble, can_assemble, data_parts
 from leastwise.models.evaluate import Values, evaluate
@@ -16,6 +17,7 @@ from leastwise.solve.many_curves import Report, descend_all, screen
 TRIALS = 60
 #: Guesses are compared on about this many of a group's rows.
 SCREENED_ROWS = 128
+NO_LIMITS = np.empty((2, 0, 0))
 
 
 class Endings(NamedTuple):
@@ -27,6 +29,8 @@ class Endings(NamedTuple):
     #: The fields of a `Report`, one to a row.
     report: Array
     residuals: Array
+    #: F, such that F F' is that inverse.
+    factors: Array
 
 
 class Codes(NamedTuple):
@@ -39,16 +43,18 @@ class Codes(NamedTuple):
 
 @lru_cache(maxsize=64)
 def is_smooth(separable: Separable) -> bool:
-    """Whether the kernels can descend on this model: an equation with no corner."""
-    return not separable.corners and can_assemble(separable.tangent)
+    """Whether plain descents suit this model: an equation with no corner."""
+    has_no_corner = all(kink.operator == "abs" for kink in kinks(separable))
+    return has_no_corner and not hinged(separable) and can_assemble(separable.tangent)
 
 
 @lru_cache(maxsize=64)
 def suits_kernels(separable: Separable) -> bool:
     """Whether a few descents of the kernels, and the residuals, can settle a fit."""
+    curve = hinged(separable)
     return (
         bool(separable.predictors and separable.nonlinear)
-        and is_smooth(separable)
+        and (curve.is_whole if curve else is_smooth(separable))
         and not is_implicit(separable)
         and bool(separable.heights or not has_waves(separable))
     )
@@ -75,16 +81,29 @@ class Slab:
         roots: Array | None,
     ) -> None:
         """Each array has a row for each group, or is that of the only one."""
-        self.codes = _codes(separable, roots is not None)
+        self.separable, self.values, self.roots = separable, values, roots
+        self.codes, self.limits = _codes(separable, roots is not None), separable.limits
         self.count, parts = len(separable.nonlinear), self.codes.parts
         rows = response.shape[-1]
         self.data = data = np.empty((len(parts) + 2, response.size // rows, rows))
         for place, part in enumerate(parts):
-            own = (
-                values[part.name] if type(part) is Variable else evaluate(part, values)
-            )
-            data[place] = own[0]
+            data[place] = self._value(part)
         data[-2], data[-1] = response, 1.0 if roots is None else roots
+
+    def of(self, separable: Separable) -> "Slab":
+        """Return the same rows for another model."""
+        if separable is self.separable:
+            return self
+        return Slab(separable, self.values, self.data[-2], self.roots)
+
+    def computed(self, part: Expression) -> Array:
+        """Return an expression of the columns, with a row for each group."""
+        return np.asarray(self._value(part).reshape(self.data.shape[1:]))
+
+    def _value(self, part: Expression) -> Any:
+        if type(part) is Variable:
+            return self.values[part.name][0]
+        return evaluate(part, self.values)[0]
 
     def screened(
         self, groups: Integers, thetas: Array, rows: int = SCREENED_ROWS
@@ -95,11 +114,20 @@ class Slab:
             data = data[..., ::step].copy()
         return screen(code, data, groups, np.ascontiguousarray(thetas))
 
-    def descended(self, groups: Integers, points: Array, most: int = TRIALS) -> Endings:
-        """Descend from each point, on the rows of its group."""
-        code, data = self.codes.tangent, self.data
-        starts = np.ascontiguousarray(points)
-        return Endings(*descend_all(code, data, groups, starts, self.count, most))
+    def descended(
+        self, groups: Integers, points: Array, most: int = TRIALS, limits: Any = None
+    ) -> Endings:
+        """Descend from each point, on the rows of its group.
+
+        `limits` of each descent take the place of the model's bounds.
+        """
+        if limits is None and self.limits is not None:
+            limits = self.limits[..., None].repeat(len(groups), 2)
+        if limits is not None:
+            points = np.minimum(np.maximum(points, limits[0]), limits[1])
+        rows = self.codes.tangent, self.data, groups
+        starts = np.ascontiguousarray(points), NO_LIMITS if limits is None else limits
+        return Endings(*descend_all(*rows, *starts, self.count, most))
 
 
 def dealt(squares: Array, hands: int) -> Integers:

@@ -46,7 +46,9 @@ def conventional(
     minimum = _usual(objective, minimum)
     if separable.model.height:
         minimum = _upright(objective, minimum)
-    return _nearest(objective, minimum, start) if start else minimum
+    if not start:
+        return minimum
+    return _phased(objective, _nearest(objective, minimum, start), start)
 
 
 def is_conventional(
@@ -54,7 +56,7 @@ def is_conventional(
 ) -> bool:
     """Whether the signs and the order of a point show that it needs no change."""
     if not start:
-        return not _phases(separable) and all(marks(separable, values))
+        return not phases(separable) and all(marks(separable, values))
     if not start.keys() >= set(separable.nonlinear):
         return False
     wanted = [
@@ -99,7 +101,7 @@ def _marked(
     separable: Separable,
 ) -> tuple[list[int], list[tuple[int, int]], Bound | None]:
     names, height = separable.nonlinear, separable.model.height
-    unsigned = [*separable.positions, *(names[k] for k in _phases(separable))]
+    unsigned = [*separable.positions, *(names[k] for k in phases(separable))]
     signed = [k for k, name in enumerate(names) if name not in unsigned]
     program = Program([height], separable.names).bind({}) if height else None
     return signed, ordered_pairs(separable), program
@@ -121,6 +123,25 @@ def _upright(objective: Objective, minimum: Minimum) -> Minimum:
     return next(filter(is_upright, chain([minimum], flipped)), None) or minimum
 
 
+@lru_cache(maxsize=64)
+def flips(separable: Separable) -> list[list[int]]:
+    """Return the places whose signs may change together, a rate's first.
+
+    Each may change alone. So may all those of an inner sum, as in tanh(k*x + b).
+    """
+    found: list[tuple[int, ...]] = [
+        (place,) for place in range(len(separable.nonlinear))
+    ]
+    for node in tree.walk(separable.model.prediction):
+        names = tree.names(Parameter, node)
+        is_inner = len(names) > 1 and set(names) <= set(separable.nonlinear)
+        terms = linear_terms(node, names) if is_inner and tree.fields(node) else None
+        if terms and None not in terms:
+            order = sorted(names, key=lambda name: not tree.fields(terms[name]))
+            found.append(tuple(map(separable.nonlinear.index, order)))
+    return list(map(list, dict.fromkeys(found)))
+
+
 def traded(separable: Separable, points: Array) -> list[Array]:
     """Return thetas in which two like parameters have traded places.
 
@@ -129,40 +150,77 @@ def traded(separable: Separable, points: Array) -> list[Array]:
     return [swapped(separable, pair, points) for pair in _swappable(separable)]
 
 
-def swapped(separable: Separable, pair: tuple[int, int], points: Array) -> Array:
+def exchanges(separable: Separable) -> list[Any]:
+    """Return pairs of places, or of the rows of them, that may trade values."""
+    rows = (pairwise(alike.places) for alike in like_terms(separable))
+    return [*_swappable(separable), *chain(*rows)]
+
+
+def swapped(separable: Separable, pair: Any, points: Array) -> Array:
     """Return the theta of a point, or of each of several, with two places exchanged."""
     thetas = points[: len(separable.nonlinear)].copy()
-    thetas[[*pair]] = points[[*pair[::-1]]]
+    thetas[np.array(pair)] = points[np.array(pair[::-1])]
     return thetas
 
 
 def ordered_pairs(separable: Separable) -> list[tuple[int, int]]:
     """Return pairs of places whose order tells branches apart, the larger first."""
-    keys = (places[::-1, key].tolist() for places, key in like_terms(separable))
+    keys = (places[::-1, key].tolist() for places, key, _ in like_terms(separable))
     return [*_swappable(separable), *(pair for each in keys for pair in pairwise(each))]
 
 
 def with_usual_phases(
-    separable: Separable, points: Array, values: Mapping[Field, Values]
+    separable: Separable,
+    points: Array,
+    values: Mapping[Field, Values],
+    start: Mapping[str, float],
 ) -> Array:
     """Return the theta whose phases make amplitudes positive, and lie nearest to zero.
 
     A shift along x lies in the first cycle: from zero, or from data far from there.
+    A start gives an amplitude its sign instead, and a phase its neighbourhood.
     `points` may end in an axis of groups, with which the `values` then begin.
     """
     count = len(separable.nonlinear)
     thetas = points[:count].copy()
     for place, period in _periods(separable, points).items():
         name, centre = separable.nonlinear[place], 0.0
-        for term, amplitude in zip(separable.terms, points[count:], strict=False):
-            if name in tree.names(Parameter, term):
-                thetas[place] += period / 2 * (amplitude < 0)
-        if name in separable.shifts:
+        heights = _amplitudes(separable, name)
+        for height in heights:
+            sign = start.get(separable.names[height]) or 1.0
+            thetas[place] += period / 2 * (sign * points[height] < 0)
+        if name in start:
+            is_free = heights and not any(
+                start.get(separable.names[h]) for h in heights
+            )
+            centre, period = start[name], period / 2 if is_free else period
+        elif name in separable.shifts:
             x = evaluate(separable.shifts[name], values)[0]
             low = x.min(axis=-1)
             centre = low * (np.abs(low) > np.ptp(x, axis=-1)) + period / 2
+        elif separable.limits is not None:
+            least, most = separable.limits[:, place]
+            centre = np.minimum(np.maximum(least + period / 2, 0.0), most - period / 2)
         thetas[place] = _wrapped(thetas[place], centre, period)
     return thetas
+
+
+@lru_cache(maxsize=256)
+def _amplitudes(separable: Separable, name: str) -> list[int]:
+    """Return the places of the linear parameters whose terms have this one."""
+    terms = enumerate(separable.terms[:-1], len(separable.nonlinear))
+    return [place for place, term in terms if name in tree.names(Parameter, term)]
+
+
+def _phased(
+    objective: Objective, minimum: Minimum, start: Mapping[str, float]
+) -> Minimum:
+    separable, values = objective.separable, objective.sample.numbers.values
+    for place in phases(separable):
+        theta = minimum.point[: len(separable.nonlinear)].copy()
+        theta[place] = with_usual_phases(separable, minimum.point, values, start)[place]
+        minimum = _equivalent(objective, minimum, theta) or minimum
+    return minimum
 
 
 def _usual(objective: Objective, minimum: Minimum) -> Minimum:
@@ -174,17 +232,13 @@ def _usual(objective: Objective, minimum: Minimum) -> Minimum:
         theta[places] = values
         return _equivalent(objective, minimum, theta) or minimum
 
-    for place in np.flatnonzero(minimum.point[:count] < 0).tolist():
-        minimum = adopt(place, -minimum.point[place])
-    for place in _phases(separable):
-        theta = with_usual_phases(
-            separable, minimum.point, objective.sample.numbers.values
-        )
-        minimum = adopt(place, theta[place])
-    for places, key in like_terms(separable):
+    for flip in flips(separable):
+        if minimum.point[flip[0]] < 0:
+            minimum = adopt(flip, -minimum.point[flip])
+    minimum = _phased(objective, minimum, {})
+    for places, key, is_signed in like_terms(separable):
         firsts = minimum.point[places[:, key]]
-        is_position = separable.nonlinear[places[0, key]] in separable.positions
-        order = np.argsort(firsts if is_position else np.abs(firsts))
+        order = np.argsort(firsts if is_signed else np.abs(firsts))
         if (np.diff(order) < 0).any():
             minimum = adopt(places, minimum.point[places[order]])
     for larger, smaller in _swappable(separable):
@@ -204,12 +258,10 @@ def _nearest(
     # Each parameter counts by how far it would move the curve.
     slopes = objective.jacobian(minimum.point)
     units = np.nan_to_num(np.sqrt(np.vecdot(slopes, slopes)), posinf=0.0) + 1e-300
-    for places, _ in like_terms(separable):
+    for places, *_ in like_terms(separable):
         own = {names[place] for place in places.ravel()}
         amplitudes = [
-            place
-            for place, term in enumerate(separable.terms[:-1], len(separable.nonlinear))
-            if own & set(tree.names(Parameter, term))
+            *{place for name in own for place in _amplitudes(separable, name)}
         ]
         units[places] = units[places].mean(axis=0)
         units[amplitudes] = units[amplitudes].sum() / max(1, len(amplitudes))
@@ -236,7 +288,9 @@ def _neighbours(
     separable = objective.separable
     count, periods = len(separable.nonlinear), _periods(separable, minimum.point)
     theta = minimum.point[:count]
-    usual = with_usual_phases(separable, minimum.point, objective.sample.numbers.values)
+    usual = with_usual_phases(
+        separable, minimum.point, objective.sample.numbers.values, {}
+    )
     centres = np.where(np.isnan(wanted[:count]), usual, wanted[:count])
 
     def changed(places: Any, values: Any) -> Minimum | None:
@@ -248,7 +302,7 @@ def _neighbours(
 
     for place, period in periods.items():
         yield from (changed(place, theta[place] + turn) for turn in (0, period / 2))
-    for places, _ in like_terms(separable):
+    for places, *_ in like_terms(separable):
         for pair in map(list, combinations(range(len(places)), 2)):
             yield changed(places[pair], theta[places[pair[::-1]]])
     # A sign can only be wrong where a start says so, or through a linear parameter.
@@ -296,12 +350,12 @@ def _periods(separable: Separable, values: Any) -> dict[int, Any]:
     """Return the change in each phase that makes a whole turn, at this point."""
     return {
         place: 2 * np.pi / np.abs(slope(list(values))[0])
-        for place, slope in _phases(separable).items()
+        for place, slope in phases(separable).items()
     }
 
 
 @lru_cache(maxsize=64)
-def _phases(separable: Separable) -> dict[int, Bound]:
+def phases(separable: Separable) -> dict[int, Bound]:
     """Return the rate of each place that turns an angle alike in all rows."""
     found = {}
     for angle, (place, name) in product(
@@ -320,7 +374,7 @@ def _swappable(separable: Separable) -> list[tuple[int, int]]:
     They stand in like expressions, as ka and ke do in exp(-ka*t) and exp(-ke*t).
     """
     nodes = set(tree.walk(separable.model.prediction))
-    alike = {p for places, _ in like_terms(separable) for p in places.ravel().tolist()}
+    alike = {p for places, *_ in like_terms(separable) for p in places.ravel().tolist()}
     alone = defaultdict[Expression, set[int]](set)
     for node in nodes:
         names = tree.names(Parameter, node)

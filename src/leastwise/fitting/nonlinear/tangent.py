@@ -42,10 +42,14 @@ class TangentRecord(Record):
         numbers: Numbers,
         point: list[float],
         report: Report,
+        root: Array,
     ) -> None:
-        """`numbers` are a copy of all the rows, which the caller cannot change."""
+        """`numbers` are a copy of all the rows, which the caller cannot change.
+
+        `root` is R, such that R'R is the inverse of the descent's Gram matrix.
+        """
         self.problem, self.separable, self.numbers = problem, separable, numbers
-        self.point, self.report = point, report
+        self.point, self.report, self.root = point, report, root
         values = dict(zip(separable.names, point, strict=True))
         self.params = {name: values[name] for name in problem.model.parameters}
 
@@ -80,4 +84,26 @@ class TangentRecord(Record):
 
     @cached_property
     def covariance(self) -> Covariance:  # type: ignore[override]
-        return self._statistics[1]
+        own, (variation, whole) = self._of_descent(), self._statistics
+        if own is None:
+            return whole
+        # A power of two and a rotation leave every standard error as it was read.
+        factor = np.ldexp(own.factor, variation.exponent)
+        scale = math.ldexp(own.scale, -int(variation.exponent))
+        sizes = np.abs(factor).max(axis=1, keepdims=True)
+        turn = np.linalg.solve(whole.factor / sizes, factor / sizes)
+        return Covariance(factor, turn.T @ whole.whitener, scale, whole.dof)
+
+    @property
+    def param_covariance(self) -> Covariance:
+        # A copy of this record may have been given another, such as a sandwich.
+        return vars(self).get("covariance") or self._of_descent() or self.covariance
+
+    def _of_descent(self) -> Covariance | None:
+        """Return the covariance, with no whitener, if plain sums keep its digits."""
+        if not self.report.inflation <= STEP_INFLATION:
+            return None
+        dof = self.numbers.length - len(self.point)
+        scale = 1.0 if self.problem.has_sigma else math.sqrt(self.report.squares / dof)
+        factor = self.root.take(self.separable.as_written, 1).T
+        return Covariance(factor, factor[:0], scale, dof)
