@@ -8,7 +8,7 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.huber import fit_huber
 from leastwise.fitting.linear import fit_linear
-from leastwise.inference.record import Record, with_held
+from leastwise.inference.record import HeldRecord, Record
 from leastwise.inference.result import record_of
 from leastwise.models.expression import Parameter
 from leastwise.models.model import Model
@@ -90,7 +90,7 @@ def within_bounds(
 
 def at_bounds(record: Record, problem: Problem, held: Mapping[str, float]) -> Record:
     """Take the record of the other parameters to that of all, with these on bounds."""
-    whole = with_held(record, problem, held, is_fitted=True)
+    whole = HeldRecord(record, problem, held, is_fitted=True)
     whole.notes = (*record.notes, *bound_notes(held))
     return whole
 

@@ -10,7 +10,7 @@ from leastwise.errors import LeastwiseError, LeastwiseWarning
 from leastwise.fitting.descent import GradientDescent
 from leastwise.fitting.linear import fit_linear
 from leastwise.fitting.shortcut import fit_small
-from leastwise.inference.record import Record, with_held
+from leastwise.inference.record import HeldRecord, Record
 from leastwise.inference.result import Fit
 from leastwise.models import expression as tree
 from leastwise.models.expression import Variable
@@ -204,7 +204,7 @@ def _iterated(problem: Problem, start: Mapping[str, float], is_curved: bool) -> 
             tuple(p for p in problem.constraints.ranges if p[0] not in fixed)
         )
         inner = problem.holding(fixed)._replace(constraints=rest)
-        return with_held(
+        return HeldRecord(
             _iterated(inner, start, is_curved), problem, fixed, is_fitted=False
         )
     if is_curved:

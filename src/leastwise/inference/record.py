@@ -63,7 +63,14 @@ class Record:
     @property
     def param_covariance(self) -> Covariance:
         """One that gives the same `matrix` as `covariance`, and may be ready sooner."""
-        return self.covariance
+        # A copy of a record may have been given another, such as a sandwich.
+        return (
+            vars(self).get("covariance") or self._early_covariance() or self.covariance
+        )
+
+    def _early_covariance(self) -> Covariance | None:
+        """Return the covariance without its whitener, if that saves time."""
+        return None
 
     @property
     def has_f_test(self) -> bool:
@@ -172,25 +179,42 @@ def _covariance(design: Design, solution: Solution, variation: Variation) -> Cov
     return Covariance(factor, solution.whitener, float(variation.error_scale), dof)
 
 
-def with_held(
-    record: Record, problem: Problem, held: Mapping[str, float], is_fitted: bool
-) -> Record:
-    """Take the record of a model with some parameters held to that of the whole model.
+class HeldRecord(Record):
+    """The record of a whole model, from that of the model with some parameters held.
 
     Parameters that the caller fixed have no error. Those that were fitted, but ended
-    where the curve has no usable slope, have an unknown one.
+    on a bound or where the curve has no usable slope, have an unknown one.
     """
-    own, names = list(record.curve.params), problem.model.parameters
-    problem = problem._replace(rows=record.problem.rows)
-    params = {
-        name: held[name] if name in held else record.curve.params[name]
-        for name in names
-    }
-    before, variation = record.covariance, record.variation
-    factor = np.full(
-        (len(names), before.factor.shape[1]), math.nan if is_fitted else 0.0
-    )
-    factor[[names.index(name) for name in own]] = before.factor
-    curve = replace(record.curve, model=problem.model, params=params)
-    covariance = replace(before, factor=factor)
-    return Record(problem, record.sums, curve, variation, covariance, record.notes)
+
+    def __init__(
+        self, rest: Record, problem: Problem, held: Mapping[str, float], is_fitted: bool
+    ) -> None:
+        self.rest, self.is_fitted, self.notes = rest, is_fitted, rest.notes
+        self.problem = problem._replace(rows=rest.problem.rows)
+        values = {**rest.params, **held}
+        self.params = {name: values[name] for name in problem.model.parameters}
+
+    @cached_property
+    def sums(self) -> Sums:  # type: ignore[override]
+        return self.rest.sums
+
+    @cached_property
+    def curve(self) -> Curve:  # type: ignore[override]
+        return replace(self.rest.curve, model=self.problem.model, params=self.params)
+
+    @cached_property
+    def variation(self) -> Variation:  # type: ignore[override]
+        return self.rest.variation
+
+    @cached_property
+    def covariance(self) -> Covariance:  # type: ignore[override]
+        return self._widened(self.rest.covariance)
+
+    def _early_covariance(self) -> Covariance:
+        return self._widened(self.rest.param_covariance)
+
+    def _widened(self, own: Covariance) -> Covariance:
+        shape, places = (len(self.params), own.factor.shape[1]), [*self.params]
+        factor = np.full(shape, math.nan if self.is_fitted else 0.0)
+        factor[[places.index(name) for name in self.rest.params]] = own.factor
+        return replace(own, factor=factor)

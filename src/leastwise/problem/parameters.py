@@ -103,6 +103,8 @@ def _by_name(
     """A bare `k` speaks for every `k[level]` that is not named itself."""
     found: dict[str, T] = {}
     known = set(parameters)
+    if known.issuperset(given):
+        return {n: read(f"In {option}, {n}", value) for n, value in given.items()}
     for name, value in sorted(given.items(), key=lambda item: item[0] in known):
         meant = (
             [name]

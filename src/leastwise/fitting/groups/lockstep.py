@@ -1,10 +1,11 @@
 """The sorted rows of many groups, and the descents that they make in step."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
@@ -61,6 +62,10 @@ class Settled(NamedTuple):
     variation: Variation
 
 
+def _among(values: Any, few: Iterable[int]) -> Any:
+    return (values == np.array([*few])[:, None]).any(axis=0)
+
+
 class Lockstep:
     """The rows of many groups, sorted, and the lowest minimum found for each so far."""
 
@@ -75,8 +80,11 @@ class Lockstep:
         """`separable` is the model without its fixed parameters, and with bounds."""
         rows, self.problem = problem.rows, problem
         self.separable, self.start = separable, start
-        places, bounds = chunk.grouping.sorted_rows()
-        batch = chunk.batch.pick(places, rows.needed)
+        places: Any = slice(None)
+        if (bounds := chunk.grouping.runs()) is None:
+            places, bounds = chunk.grouping.sorted_rows()
+        columns = {f: chunk.batch.columns[f].take(places) for f in rows.needed}
+        batch = Batch(columns, 0, int(bounds[-1]))
         if origins.columns:
             rows = with_origins(rows, origins, chunk.grouping.codes(places))
         self.numbers = numbers = rows.read(batch)
@@ -107,7 +115,8 @@ class Lockstep:
     def learn(self, r_squared: Array, residual_sd: Array) -> None:
         """Take from the fitted groups how well a group usually fits."""
         if not self.problem.loss.is_robust:
-            self.usual = np.quantile([residual_sd**2, 1 - r_squared], 0.9, axis=1)
+            ranked = np.sort([residual_sd**2, 1 - r_squared])
+            self.usual = ranked[:, int(0.9 * len(r_squared))]
         elif (is_seen := self.lowest < np.inf).any():
             # Those figures count the outliers, so the descents so far must tell.
             dof = self.counts[is_seen] - len(self.separable.names)
@@ -138,9 +147,14 @@ class Lockstep:
             self.bounds[:-1][self.counts > 0],
             np.zeros((2, len(self.counts))),
         )
-        ends[:, self.counts > 0] = [
-            f.reduceat(x, firsts) for f in (np.minimum, np.maximum)
-        ]
+        lasts = self.bounds[1:][self.counts > 0] - 1
+        is_rising = x[1:] >= x[:-1]
+        is_rising[lasts[:-1]] = True
+        ends[:, self.counts > 0] = (
+            [x[firsts], x[lasts]]
+            if is_rising.all()
+            else [f.reduceat(x, firsts) for f in (np.minimum, np.maximum)]
+        )
         return ends[0], ends[1] - ends[0]
 
     def starts(self, lent: Array, alike: Integers, seed: int) -> Array:
@@ -171,7 +185,9 @@ class Lockstep:
         guesses = np.where(
             random.random(guesses.shape) < 0.4 * (count > 1), borrowed, guesses
         )
-        guesses = guesses[:, np.isin(self.branch(guesses), self.branch(thetas))]
+        guesses = guesses[
+            :, _among(self.branch(guesses), {*self.branch(thetas).tolist()})
+        ]
         # A second descent confirms the first only if it sets out from somewhere else.
         return guesses if seed % 2 and guesses.size else np.hstack([thetas, guesses])
 
@@ -198,7 +214,7 @@ class Lockstep:
             kept &= self._onto_usual_branches(slab, values, ended, kept)
         if self.ways_up and not is_thorough:
             is_peak = ended.points[separable.heights[0]] > 0
-            kept &= np.isin(is_peak, list(self.ways_up))
+            kept &= _among(is_peak, self.ways_up)
         if has_waves(separable):
             kept &= ~self._may_be_alias(values, ended.points)
         is_free = np.isfinite(ended.variances)
@@ -316,23 +332,33 @@ class Lockstep:
 
     def _slab(self, places: Integers) -> tuple[Slab, dict[Field, Values]]:
         counts, numbers = self.counts[places, None], self.numbers
-        steps = np.arange(counts.max())
-        rows = self.bounds[places, None] + np.minimum(steps, counts - 1)
-        is_row = steps < counts
+        most, firsts = int(counts.max()), self.bounds[places]
+        is_row = np.arange(most) < counts if counts.min() < most else None
+
+        def laid_out(column: Array) -> Array:
+            if is_row is None:
+                rows = sliding_window_view(column, most)[firsts]
+            else:
+                rows = column[firsts[:, None] + np.minimum(np.arange(most), counts - 1)]
+            return rows if order is None else np.take_along_axis(rows, order, 1)
+
+        order, values = None, dict[Field, Values]()
         if self.separable.nonlinear:
-            along = numbers.values[self.separable.predictors[0]][0][rows]
-            if (along[:, 1:] < along[:, :-1]).any():
-                order = np.where(is_row, along, np.inf).argsort(axis=1)
-                rows = np.take_along_axis(rows, order, 1)
-        inputs = self.problem.model.inputs
-        values: dict[Field, Values] = {
-            field: (numbers.values[field][0][rows], None) for field in inputs
-        }
-        is_plain = is_row.all() and not self.problem.loss.is_robust
-        roots: Any = None if is_plain else is_row * 1.0
-        if numbers.root_weight is not None:
-            roots = numbers.root_weight[rows] * is_row
-        slab = Slab(self.separable, values, self.response[rows], roots)
+            x = laid_out(numbers.values[name := self.separable.predictors[0]][0])
+            if (x[:, 1:] < x[:, :-1]).any():
+                order = (x if is_row is None else np.where(is_row, x, np.inf)).argsort(
+                    axis=1
+                )
+            else:
+                values[name] = x, None
+        for field in self.problem.model.inputs:
+            if field not in values:
+                values[field] = laid_out(numbers.values[field][0]), None
+        weights = numbers.root_weight
+        roots: Any = None if weights is None else laid_out(weights)
+        if is_row is not None or self.problem.loss.is_robust:
+            roots = (np.arange(most) < counts) * (1.0 if roots is None else roots)
+        slab = Slab(self.separable, values, laid_out(self.response), roots)
         if self.problem.loss.is_robust:
             slab.limits = None
         elif slab.limits is not None and (turning := phases(self.separable)):
@@ -353,7 +379,7 @@ class Lockstep:
         """Whether each point is on a branch that a fit of one group has taken."""
         thetas = with_usual_phases(self.separable, points, values, self.start)
         is_phased = (thetas == points[: len(thetas)]).all(axis=0)
-        return is_phased & np.isin(self.branch(points), list(self.branches))
+        return is_phased & _among(self.branch(points), self.branches)
 
     def _mirrors(
         self, values: dict[Field, Values]

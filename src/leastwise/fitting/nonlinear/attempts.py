@@ -33,7 +33,7 @@ from leastwise.fitting.nonlinear.separable import (
 )
 from leastwise.fitting.nonlinear.slab import suits_kernels
 from leastwise.fitting.nonlinear.symmetry import conventional
-from leastwise.inference.record import Record, with_held
+from leastwise.inference.record import HeldRecord, Record
 from leastwise.inference.statistics import f_p_value
 from leastwise.problem.arguments import Problem, measured_columns
 from leastwise.problem.rows import too_few_rows
@@ -285,7 +285,7 @@ def _at_corner(
                 step *= 4
             ends.append(value + step)
         value = golden_section(height, ends[0], value, ends[1], 60)
-    record = with_held(holding(value), problem, {name: value}, is_fitted=True)
+    record = HeldRecord(holding(value), problem, {name: value}, is_fitted=True)
     if name in separable.corners:
         # A corner still has a slope on each side, and so a standard error.
         with suppress(LeastwiseError):

@@ -84,7 +84,7 @@ class TangentRecord(Record):
 
     @cached_property
     def covariance(self) -> Covariance:  # type: ignore[override]
-        own, (variation, whole) = self._of_descent(), self._statistics
+        own, (variation, whole) = self._early_covariance(), self._statistics
         if own is None:
             return whole
         # A power of two and a rotation leave every standard error as it was read.
@@ -94,13 +94,7 @@ class TangentRecord(Record):
         turn = np.linalg.solve(whole.factor / sizes, factor / sizes)
         return Covariance(factor, turn.T @ whole.whitener, scale, whole.dof)
 
-    @property
-    def param_covariance(self) -> Covariance:
-        # A copy of this record may have been given another, such as a sandwich.
-        return vars(self).get("covariance") or self._of_descent() or self.covariance
-
-    def _of_descent(self) -> Covariance | None:
-        """Return the covariance, with no whitener, if plain sums keep its digits."""
+    def _early_covariance(self) -> Covariance | None:
         if not self.report.inflation <= STEP_INFLATION:
             return None
         dof = self.numbers.length - len(self.point)

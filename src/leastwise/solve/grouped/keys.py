@@ -32,6 +32,14 @@ class Grouping(NamedTuple):
         places[groups] = np.arange(len(groups))
         return self._replace(lookup=places[self.lookup], firsts=self.firsts[groups])
 
+    def runs(self) -> Integers | None:
+        """Return where each group begins and ends, if rows come group after group."""
+        values, firsts = self.values, self.firsts
+        if not len(firsts) or firsts[0] or (firsts[1:] < firsts[:-1]).any():
+            return None
+        is_run = np.count_nonzero(values[1:] != values[:-1]) == len(firsts) - 1
+        return np.append(firsts, len(values)) if is_run else None
+
     def sorted_rows(self) -> tuple[Integers, Integers]:
         """Return the rows group after group, and where each group's begin and end."""
         count = len(self.firsts)
