@@ -4,7 +4,8 @@ It answers only where the minimum is beyond doubt, and leaves all else to `attem
 which also words every refusal.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -52,15 +53,17 @@ from leastwise.fitting.nonlinear.waves import is_alias
 from leastwise.inference.record import Record
 from leastwise.problem.arguments import Problem
 from leastwise.problem.usable_rows import Numbers
-from leastwise.solve.jit import Array
+from leastwise.solve.jit import Array, compiler
 from leastwise.solve.many_curves import Report
 
 MOST_ROWS = 2**14
-DESCENTS = 4
+DESCENTS, MOST_FEATURES = 4, 3
 #: Past this variance inflation, plain sums may stop a descent short of the minimum.
 MOST_INFLATION = 1e9
 #: A curve that explains this many residual variances for each parameter is no chance.
 CLEAR = 50.0
+#: Features with less variance inflation than this can be shared out in one way only.
+RESOLVED = 30.0
 
 
 class Ending(NamedTuple):
@@ -91,21 +94,11 @@ def fit_directly(
         return None
     expect(separable, numbers.length * (1 if own else 2 * DESCENTS))
     slab = Slab(separable, numbers.values, response, numbers.root_weight)
-    endings = _descents(slab, np.array(own), 1) if own else []
-    lowest = _convincing(separable, endings, dof, bool(own))
-    if not lowest and _has_few_minima(separable):
-        likely, thetas = guesses(separable, numbers, response)
-        if dof >= STRICTLY.fewest and (
-            len(components(separable)) == 1 or has_waves(separable)
-        ):
-            endings += _descents(slab, likely, 1)
-            lowest = _convincing(separable, endings, dof, bool(own))
-        if not lowest:
-            height = separable.heights[0] if is_reversible(separable) else None
-            endings = endings[: len(own) > 0] + _descents(
-                slab, thetas, DESCENTS, height
-            )
-            lowest = _convincing(separable, endings, dof, bool(own))
+    guided = _descents(slab, np.array(own), 1) if own else []
+    lowest = _convincing(separable, guided, dof, True) if own else []
+    for endings in () if lowest else _searches(slab, numbers, dof):
+        if lowest := _convincing(separable, guided + endings, dof, bool(own)):
+            break
     if not lowest or _has_lower_twin(slab, lowest[0]):
         return None
     refusals.check_domain(problem.rows, separable, numbers)
@@ -127,6 +120,33 @@ def fit_directly(
     return TangentRecord(
         problem, separable, numbers, chosen.point, chosen.report, chosen.root
     )
+
+
+def _searches(slab: Slab, numbers: Numbers, dof: int) -> Iterator[list[Ending]]:
+    """Yield the endings of ever more thorough searches."""
+    separable, parts = slab.separable, components(slab.separable)
+    can_tell = dof >= STRICTLY.fewest
+    is_several = can_tell and len(parts) <= MOST_FEATURES and not has_waves(separable)
+    # As NumPy, so many descents would take longer than the whole search.
+    if not (_has_few_minima(separable) or (is_several and compiler.on)):
+        return
+    likely, thetas = guesses(separable, numbers, slab.data[-2, 0])
+    if _has_few_minima(separable):
+        if can_tell and (len(parts) == 1 or has_waves(separable)):
+            yield _descents(slab, likely, 1)
+        height = separable.heights[0] if is_reversible(separable) else None
+        yield _descents(slab, thetas, DESCENTS, height)
+        return
+    # Each feature is guessed afresh, while the others stay at their best.
+    masks = [[[name in part] for name in separable.nonlinear] for part in parts]
+    trying, least = thetas, math.inf
+    for _ in range(len(parts) + 1):
+        yield (endings := _descents(slab, trying, 2))
+        best = min(endings, key=lambda ending: ending.report.squares)
+        if not best.report.squares < 0.9 * least:
+            return
+        least, theta = best.report.squares, np.array(best.point[: slab.count])[:, None]
+        trying = np.hstack([np.where(mask, thetas, theta) for mask in masks])
 
 
 def _is_by_the_start(
@@ -261,6 +281,13 @@ def _convincing(
         and not (separable.positions or has_waves(separable))
     ):
         return lowest
+    if not (is_guided or _has_few_minima(separable)):
+        is_apart = lowest[0].report.inflation < RESOLVED
+        return (
+            lowest
+            if is_apart and is_noise(separable, *lowest[0][:3], dof, STRICTLY)
+            else []
+        )
     scrutiny = LOOSELY if lowest[1:] or (is_guided and is_single) else STRICTLY
     return lowest if is_noise(separable, *lowest[0][:3], dof, scrutiny) else []
 

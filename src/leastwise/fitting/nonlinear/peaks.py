@@ -49,16 +49,20 @@ def rearranged(objective: Objective, best: Minimum) -> list[Minimum]:
 def _arrangements(
     objective: Objective, best: Minimum, random: np.random.Generator
 ) -> Array:
-    """Split one peak in two, giving up another; and jostle them all."""
+    """Split one peak in two, giving up another; and jostle them all.
+
+    Where the residuals have a shape, also put narrow peaks wherever those are large.
+    """
     separable, peaks = objective.separable, peaks_of(objective.separable)
     theta, slopes = (
         best.point[: len(separable.nonlinear)],
         objective.jacobian(best.point),
     )
-    reaches = {}
+    reaches, rows = {}, {}
     for place, *_ in peaks:
         rule = separable.positions[separable.nonlinear[place]]
-        away = np.abs(evaluate(rule, objective.sample.numbers.values)[0] - theta[place])
+        rows[place] = evaluate(rule, objective.sample.numbers.values)[0]
+        away = np.abs(rows[place] - theta[place])
         slope = np.abs(slopes[place])
         reaches[place] = np.nan_to_num(away, posinf=0) @ slope / slope.sum()
     pairs = random.permutation(list(permutations(range(len(peaks)), 2)))
@@ -74,7 +78,19 @@ def _arrangements(
             for place, *widths in peaks:
                 each[place] += random.normal(0, 0.3) * reaches[place]
                 each[widths] *= random.lognormal(0, 0.2, len(widths))
-    return thetas
+    if objective.leaves_only_noise(best):
+        return thetas
+    # Broad peaks and dips that nearly cancel can stand in for narrow ones.
+    sharpest, *narrow = min(peaks, key=lambda peak: reaches[peak[0]])
+    left = np.cumsum(np.square(objective.target - objective.fitted(best.point)))
+    afresh = np.tile(theta, (ARRANGEMENTS, 1))
+    for place, *widths in peaks:
+        if place != sharpest:
+            chosen = left.searchsorted(left[-1] * random.random(ARRANGEMENTS))
+            afresh[:, place] = rows[place].take(chosen, mode="clip")
+            if len(widths) == len(narrow):
+                afresh[:, widths] = theta[narrow]
+    return np.vstack([thetas, afresh])
 
 
 def _promising(objective: Objective, thetas: Array, best: Minimum) -> Array:
