@@ -173,6 +173,27 @@ def test_more_columns_than_rows_keep_every_digit(common, offset, intercept):
     assert model.n_samples_seen_ == 8
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("rows", "alpha"), [(40, 0.0), (2500, 0.3)])
+def test_many_targets_on_collinear_columns_keep_every_digit(
+    rows, alpha, intercept, weighted, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 3)) + 200 * rng.normal(size=(rows, 1))
+    X += [0, 1e5 * intercept, 30]
+    Y = X @ rng.uniform(1, 2, (3, 14)) + rng.normal(size=(rows, 14)) + 5 * intercept
+    X *= [1e-6, 1, 1e6] if alpha == 0 else 1
+    weights = rng.uniform(1, 3, rows) if weighted else np.ones(rows)
+    with monkeypatch.context() as patch:
+        patch.setattr("leastwise.fitting.ridge.routes.Data.summed", None)
+        model = LeastSquares(alpha, fit_intercept=intercept).fit(X, Y, weights)
+    slopes, constant = exact_ridge(X, Y[:, -1], weights, alpha, intercept)
+    assert_allclose(model.coef_[-1], slopes, 1e-14)
+    assert model.intercept_[-1] == pytest.approx(constant, rel=1e-12)
+    assert_allclose(model.partial_fit(X, Y, 1e-30 * weights).coef_[-1], slopes, 1e-14)
+
+
 def test_thousands_of_columns_get_the_shortest_answer():
     X, y, _ = problem(20, 3000)
     with pytest.warns(DeficientDesignWarning, match="2981 column"):
@@ -185,7 +206,9 @@ def test_thousands_of_columns_get_the_shortest_answer():
 
 
 @pytest.mark.parametrize("intercept", [True, False])
-@pytest.mark.parametrize("shape", [(5000, 3, 40), (300, 20, 8), (30, 40, 2)])
+@pytest.mark.parametrize(
+    "shape", [(5000, 3, 40), (300, 20, 8), (900, 150, 3), (30, 40, 2)]
+)
 def test_any_shape_equals_ridge_and_can_be_continued(shape, intercept):
     X, y, weights = problem(*shape)
     X = X if intercept else X - X.mean(axis=0)

@@ -29,6 +29,8 @@ SMALL_WORK = 9_000
 #: Up to this variance inflation, plain sums leave the standard errors ten digits.
 #: That is all that a step of an iteration needs, since the next one corrects it.
 STEP_INFLATION = 1e5
+#: Up to this one, they may be judged by the standard errors and not by their digits.
+WELL_CONDITIONED = 100.0
 #: A sum of squares this small in its scaling may have lost digits to underflow.
 SMALLEST_SQUARES = 1e-200
 
@@ -56,7 +58,7 @@ def plain_rss_suffices(rss: Any, bulk: Any) -> Any:
 def error_is_negligible(rss: Any, bulk: Any, inflation: float, dof: int) -> Any:
     """Whether a well-conditioned design errs by under 1e-9 of each standard error."""
     variance = PLAIN_ERROR * PLAIN_ERROR * bulk * inflation
-    return (inflation <= 100.0) & (variance * dof <= 1e-18 * rss)
+    return (inflation <= WELL_CONDITIONED) & (variance * dof <= 1e-18 * rss)
 
 
 @inlined

@@ -10,14 +10,14 @@ import numpy as np
 from scipy.linalg import lapack, qr
 
 from leastwise.fitting.ridge.from_sums import Regression
+from leastwise.fitting.ridge.split import MOST_TERMS, SPLIT_CELLS, largest, split
+from leastwise.solve import double_double
 from leastwise.solve.jit import Array
 
 #: Up to the first condition number one solve keeps 13 digits; up to the second,
 #: refinement soon gets there.
 EASY, HARDEST = 300.0, 1e13
 MOST_REFINEMENTS, SETTLED = 12, 1e-15
-#: The bits in the high part of a column.
-BITS = 18
 
 
 @np.errstate(all="ignore")
@@ -66,14 +66,13 @@ def regress_dual(
     # Far from zero, the intercept is a small difference of large products.
     is_far = centre @ centre > EASY**2 * typical / weights.mean()
     if condition > EASY or is_far:
-        split = _Split(X)
         for _ in range(MOST_REFINEMENTS):
-            misfit = split.misfit(Y, found) - alpha * multiples / weights[:, None]
-            change, step = solved(misfit, split.excess(multiples, found))
+            misfit, excess = _left_over(X, Y, multiples, found)
+            change, step = solved(misfit - alpha * multiples / weights[:, None], excess)
             multiples, found = multiples + change, found + step
             # A step is itself wrong by about the condition number, in roundings.
-            left = _largest(step[:-1]) * min(condition * 1e-14, 1.0)
-            if (left <= SETTLED * _largest(found[:-1])).all():
+            left = largest(step[:-1]) * min(condition * 1e-14, 1.0)
+            if (left <= SETTLED * largest(found[:-1])).all():
                 break
         else:
             return None
@@ -85,7 +84,7 @@ def regress_dual(
 def span_of(rows: Array) -> tuple[Array, list[int]]:
     """Return an orthonormal basis of the rows, and the dependent columns."""
     # Householder's method keeps the digits of small columns if the large come first.
-    order = np.argsort(-_largest(rows))
+    order = np.argsort(-largest(rows))
     basis, triangle, _ = qr(rows.T[order], mode="economic", pivoting=True)
     sizes = np.abs(triangle.diagonal())
     basis = basis[np.argsort(order), : np.count_nonzero(sizes > 1e-14 * sizes[0])]
@@ -99,50 +98,25 @@ def span_of(rows: Array) -> tuple[Array, list[int]]:
     return basis, dependent
 
 
-class _Split:
-    """A matrix with a column of ones, whose products have some 5 digits more.
+def _left_over(
+    X: Array, Y: Array, multiples: Array, found: Array
+) -> tuple[Array, Array]:
+    """Return Y less the fitted values, and the sum of the rows less the slopes.
 
-    The high parts of both factors are so short that their product is exact, however
-    BLAS orders it (Ozaki and others, 2012).
+    Last in that comes the multiples' own sum.
     """
-
-    def __init__(self, X: Array) -> None:
-        self.units = np.ldexp(1.0, np.frexp(np.append(_largest(X), 1))[1])[:, None]
-        self.low = np.empty((len(X), len(self.units)))
-        np.divide(X, self.units[:-1].T, out=self.low[:, :-1])
-        self.low[:, -1:] = 1 / self.units[-1]
-        self.high = _rounded(self.low, BITS)
-        self.low -= self.high
-
-    def misfit(self, Y: Array, found: Array) -> Array:
-        """Return Y less the fitted values."""
-        exact, rest = _product(self.high, self.low, found * self.units)
-        return np.asarray((Y - exact) - rest)
-
-    def excess(self, multiples: Array, found: Array) -> Array:
-        """Return the sum of the rows less the slopes; last, the multiples' own sum."""
-        exact, rest = _product(self.high.T, self.low.T, multiples)
-        exact *= self.units
-        exact[:-1] -= found[:-1]
-        return np.asarray(exact + rest * self.units)
-
-
-def _product(high: Array, low: Array, right: Array) -> tuple[Array, Array]:
-    units = np.ldexp(1.0, np.frexp(_largest(right))[1])
-    short = _rounded(right / units, 52 - BITS - len(right).bit_length()) * units
-    return high @ short, high @ (right - short) + low @ right
-
-
-def _rounded(values: Array, bits: int) -> Array:
-    """Round values of size up to 1 to so many binary places."""
-    large = 1.5 * 2.0 ** (52 - bits)
-    rounded = values + large
-    rounded -= large
-    return rounded
-
-
-def _largest(matrix: Array) -> Array:
-    return np.asarray(np.maximum(matrix.max(axis=0), -matrix.min(axis=0)))
+    misfit, misfit_low = double_double.two_sum(Y, -found[-1])
+    excess, parts = np.empty_like(found), split(multiples)
+    step = min(SPLIT_CELLS // len(X) + 64, MOST_TERMS)
+    for first in range(0, X.shape[1], step):
+        block, slopes = X[:, first : first + step], found[:-1][first : first + step]
+        columns = split(block, np.sqrt(np.einsum("ij,ij->j", block, block)))
+        exact, rest = columns.times(slopes)
+        misfit, misfit_low = double_double.add(misfit, misfit_low, -exact, -rest)
+        exact, rest = columns.transposed_times(parts)
+        excess[:-1][first : first + step] = (exact - slopes) + rest
+    excess[-1] = parts.high.sum(axis=0) + parts.low.sum(axis=0)
+    return misfit + misfit_low, excess
 
 
 def _are_independent(columns: Array) -> bool:
