@@ -25,8 +25,10 @@ from leastwise.solve.jit import Array, Columns, Integers, Kernel, inlined
 from leastwise.solve.jit.primitives import (
     add_products,
     add_up,
+    add_with_cross_terms,
     at,
     block_rows,
+    by_entry,
     cursor,
     lanes,
     present,
@@ -154,8 +156,15 @@ def split_product(sums: Pair, u: Pair, v: Pair, large: float) -> Pair:
     in any order, while they stay under a sixth of it. The rest is tiny.
     """
     rounded = shifted(u[HIGH], v[HIGH], -large) - large
-    rest = shifted(u[LOW], v[HIGH], -product_minus(u[HIGH], v[HIGH], rounded))
-    rest = shifted(u[HIGH], v[LOW], -rest)
+    rest = product_minus(u[HIGH], v[HIGH], rounded)
+    return add_up(sums[HIGH], rounded), add_with_cross_terms(sums[LOW], rest, u, v)
+
+
+@inlined
+def split_term(sums: Pair, u: Pair, large: float) -> Pair:
+    """As `split_product`, where the other factor is 1."""
+    rounded = (u[HIGH] + large) - large
+    rest = (u[HIGH] - rounded) + u[LOW]
     return add_up(sums[HIGH], rounded), add_up(sums[LOW], rest)
 
 
@@ -182,47 +191,62 @@ def add_double_double_products(z: Array, count: int, norms: Array, gram: Array) 
 
 
 @inlined
+def deposit_power(gram: Array, k: int, odd: Pair, even: Pair, ys: Pair) -> None:
+    """Add the sums of t^(2k - 1), t^2k and t^k * y wherever they belong."""
+    last = gram.shape[2] - 1
+    for gap in range(min(k + 1, last - k)):
+        deposit(gram, k - gap, k + gap, even[HIGH], even[LOW])
+        if gap < k:
+            deposit(gram, k - gap - 1, k + gap, odd[HIGH], odd[LOW])
+    deposit(gram, k, last, ys[HIGH], ys[LOW])
+
+
+@inlined
 def add_double_double_powers(z: Array, count: int, gram: Array) -> None:
     """Add an unweighted polynomial, given t and y as rows 1 and 2 of `z`.
 
     As t^a * t^b depends on a + b alone, only neighbouring powers are multiplied.
-    Row 0 holds each power in turn, and is left as ones.
+    Row 0 holds each higher power in turn, and is left as ones.
     """
-    last, y_squares, eighths = gram.shape[2] - 1, 0.0, 0.0
+    last, t_squares, y_squares = gram.shape[2] - 1, 0.0, 0.0
     for i in lanes(0, count):
-        square = z[HIGH, 1, i] * z[HIGH, 1, i]
-        eighths = add_products(eighths, square * square, square * square)
-        y_squares = add_products(y_squares, z[HIGH, 2, i], z[HIGH, 2, i])
-    t_bound, y_norm = math.sqrt(math.sqrt(math.sqrt(eighths))), math.sqrt(y_squares)
-    norm = math.sqrt(count)
-    ys = yy = (0.0, 0.0)
+        t_high, y_high = z[HIGH, 1, i], z[HIGH, 2, i]
+        t_squares = add_products(t_squares, t_high, t_high)
+        y_squares = add_products(y_squares, y_high, y_high)
+    norm, y_norm = math.sqrt(t_squares), math.sqrt(y_squares)
+    bound = 6.0 * math.sqrt(count)
+    odd = even = ys = y_sum = yy = (0.0, 0.0)
     for i in lanes(0, count):
-        y = z[HIGH, 2, i], z[LOW, 2, i]
-        ys = split_product(ys, y, (z[HIGH, 0, i], 0.0), 6.0 * y_norm * norm)
+        t, y = (z[HIGH, 1, i], z[LOW, 1, i]), (z[HIGH, 2, i], z[LOW, 2, i])
+        odd = split_term(odd, t, bound * norm)
+        y_sum = split_term(y_sum, y, bound * y_norm)
+        even = split_product(even, t, t, 6.0 * t_squares)
+        ys = split_product(ys, t, y, 6.0 * norm * y_norm)
         yy = split_product(yy, y, y, 6.0 * y_squares)
     deposit(gram, 0, 0, float(count), 0.0)
-    deposit(gram, 0, last, ys[HIGH], ys[LOW])
+    deposit(gram, 0, last, y_sum[HIGH], y_sum[LOW])
     deposit(gram, last, last, yy[HIGH], yy[LOW])
-    for k in range(1, last):
+    deposit_power(gram, 1, odd, even, ys)
+    if last == 2:
+        return
+    eighths = 0.0
+    for i in lanes(0, count):
+        z[HIGH, 0, i], z[LOW, 0, i] = z[HIGH, 1, i], z[LOW, 1, i]
+        square = z[HIGH, 1, i] * z[HIGH, 1, i]
+        fourth = square * square
+        eighths = add_products(eighths, fourth, fourth)
+    t_bound = math.sqrt(math.sqrt(math.sqrt(eighths)))
+    for k in range(2, last):
         bound = 6.0 * t_bound * norm
-        odd_large, even_large, y_large = (
-            bound * norm,
-            bound * norm * t_bound,
-            bound * y_norm,
-        )
         odd = even = ys = (0.0, 0.0)
         for i in lanes(0, count):
             below = z[HIGH, 0, i], z[LOW, 0, i]
             power = multiply(below[HIGH], below[LOW], z[HIGH, 1, i], z[LOW, 1, i])
-            odd = split_product(odd, power, below, odd_large)
-            even = split_product(even, power, power, even_large)
-            ys = split_product(ys, power, (z[HIGH, 2, i], z[LOW, 2, i]), y_large)
+            odd = split_product(odd, power, below, bound * norm)
+            even = split_product(even, power, power, bound * norm * t_bound)
+            ys = split_product(ys, power, (z[HIGH, 2, i], z[LOW, 2, i]), bound * y_norm)
             z[HIGH, 0, i], z[LOW, 0, i] = power
-        for gap in range(min(k + 1, last - k)):
-            deposit(gram, k - gap, k + gap, even[HIGH], even[LOW])
-            if gap < k:
-                deposit(gram, k - gap - 1, k + gap, odd[HIGH], odd[LOW])
-        deposit(gram, k, last, ys[HIGH], ys[LOW])
+        deposit_power(gram, k, odd, even, ys)
         norm = math.sqrt(abs(even[HIGH] + even[LOW]))
     for i in lanes(0, count):
         z[HIGH, 0, i], z[LOW, 0, i] = 1.0, 0.0
@@ -241,14 +265,14 @@ def add_double_double(
     """Add these rows to `gram` in double-double precision, using the workspace `z`."""
     block, norms = min(z.shape[2] - PADDING, LONGEST_BLOCK), np.empty(gram.shape[2])
     powers = len(degrees) == 2 and not present(columns, 0)
-    filled = np.ones(2, np.int64) if powers else degrees
+    filled = by_entry(np.array([1, 1])) if powers else degrees
     for first in range(start, stop, max(block, 1)):
         count = min(block, stop - first)
         fill_double_double(columns, first, count, filled, scaling, z)
         if powers:
-            add_double_double_powers(z, count, gram)
+            add_double_double_powers(z, count, by_entry(gram))
         else:
-            add_double_double_products(z, count, norms, gram)
+            add_double_double_products(z, count, norms, by_entry(gram))
 
 
 @Kernel

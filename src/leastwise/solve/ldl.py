@@ -17,7 +17,7 @@ import numpy as np
 from leastwise.solve.double_double import add, divide, multiply, two_sum
 from leastwise.solve.features import HIGH, LOW, SCALE, SHIFT
 from leastwise.solve.jit import Array, Integers, inlined
-from leastwise.solve.jit.primitives import add_products, entries
+from leastwise.solve.jit.primitives import add_products, entries, lanes
 
 RAW = 2
 
@@ -136,7 +136,7 @@ def overlap_with_constant(gram: Array, work: Array) -> float:
     explained = 0.0
     for k in range(1, gram.shape[2] - 1):
         overlap = gram[HIGH, 0, k]
-        for i in entries(1, k):
+        for i in lanes(1, k):
             overlap = add_products(overlap, work[HIGH, k, i], gram[HIGH, 0, i])
         if work[HIGH, k, k] > 0.0:
             explained += overlap * overlap / work[HIGH, k, k]

@@ -7,7 +7,7 @@ import numpy as np
 from leastwise.solve.features import HIGH, SCALE, SHIFT, count_features, place_scaling
 from leastwise.solve.gram import add_plain, sum_double_double
 from leastwise.solve.jit import Array, Columns, Integers, Kernel
-from leastwise.solve.jit.primitives import thinned
+from leastwise.solve.jit.primitives import by_entry, thinned
 from leastwise.solve.precision import (
     DOUBLE_DOUBLE,
     PLAIN,
@@ -42,10 +42,12 @@ def solve_in_one_call(columns: Columns, count: int, basis: Basis) -> Solution | 
 def _solve_rows(
     columns: Columns, count: int, degrees: Integers, roundings: Array, first: int
 ) -> tuple[bool, Array, Array, Array, Array]:
-    size, step = count_features(degrees), count // SAMPLE_ROWS | 1
-    scaling = np.empty((2, len(degrees) + 1))
-    place_scaling(thinned(columns, step), 0, count // step, first == 0, scaling)
     rung = PLAIN if plain_is_worth_trying(count, degrees) else DOUBLE_DOUBLE
+    degrees, roundings = by_entry(degrees), by_entry(roundings)
+    size, step = count_features(degrees), count // SAMPLE_ROWS | 1
+    placed = np.empty((2, len(degrees) + 1))
+    scaling = by_entry(placed)
+    place_scaling(thinned(columns, step), 0, count // step, first == 0, scaling)
     while True:
         if rung == PLAIN:
             gram = np.zeros((2, size, size))
@@ -69,4 +71,4 @@ def _solve_rows(
         if is_whole and reach >= 2.0**52 * scaling[SCALE, variable]:
             final = False
         row += degrees[variable - 1]
-    return final, scaling, gram, work, found
+    return final, placed, gram, work, found

@@ -17,6 +17,7 @@ from leastwise.solve import ldl
 from leastwise.solve.features import HIGH, SHIFT, count_features
 from leastwise.solve.gram import SHORT_DEGREE
 from leastwise.solve.jit import Array, Integers, inlined
+from leastwise.solve.jit.primitives import by_entry
 from leastwise.solve.ldl import RAW
 
 PLAIN, DOUBLE_DOUBLE, SURVEYED = range(3)
@@ -118,7 +119,9 @@ def solve_into(
 
     `coefficients` needs an entry for each feature.
     """
-    last, final = gram.shape[2] - 1, rung == SURVEYED
+    last, final, arrays = gram.shape[2] - 1, rung == SURVEYED, (gram, work)
+    gram, work, coefficients = by_entry(gram), by_entry(work), by_entry(coefficients)
+    degrees, scaling = by_entry(degrees), by_entry(scaling)
     for k in range(last + 1):
         squares = gram[HIGH, k, k]
         if not math.isfinite(squares) or 0.0 < squares < SMALLEST_SQUARES:
@@ -132,6 +135,7 @@ def solve_into(
     # A response that shows only as zeros may have underflowed.
     if not final and gram[HIGH, last, last] == 0.0 and scaling[SHIFT, -1] == 0.0:
         return CLIMB
-    if rung == PLAIN and not plain_suffices(gram, first, n_obs - last + first, work):
+    dof = n_obs - last + first
+    if rung == PLAIN and not plain_suffices(arrays[0], first, dof, arrays[1]):
         return CLIMB
     return SOLVED

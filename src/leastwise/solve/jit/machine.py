@@ -107,6 +107,7 @@ def _means(primitive: Callable[..., Any], meaning: Callable[..., Any]) -> None:
 # Unsigned indices spare the test for a negative one, which would stop vectorisation.
 for _run in (primitives.lanes, primitives.entries):
     _means(_run, lambda start, stop: range(nb.uint64(start), nb.uint64(stop)))
+_means(primitives.by_entry, lambda array: array)
 _means(primitives.block_rows, lambda cached: cached)
 _means(primitives.present, lambda columns, index: columns[2 * index] != 0)
 _means(
@@ -120,6 +121,12 @@ _means(primitives.thinned, _thinned)
 _means(primitives.at, lambda position, offset: _load(position[0], position[1], offset))
 _means(primitives.add_up, lambda total, terms: _summed(total, terms, 1.0))
 _means(primitives.add_products, lambda total, left, right: _summed(total, left, right))
+_means(
+    primitives.add_with_cross_terms,
+    lambda total, terms, u, v: _summed(
+        total, _fused(u[0], v[1], _fused(u[1], v[0], terms)), 1.0
+    ),
+)
 _means(primitives.product_minus, lambda a, b, c: _fused(a, b, -c))
 _means(primitives.shifted, lambda a, b, c: _fused(a, b, -c))
 _means(primitives.where, lambda test, value, other: value if test else other)

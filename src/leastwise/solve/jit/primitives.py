@@ -11,6 +11,10 @@ import numpy as np
 from leastwise.solve.jit import Columns
 
 SPLITTER = 2.0**27 + 1
+#: Fewer entries than this are sooner done one by one than as an array.
+SHORT_RUN = 8
+#: A product with these adds up a short array in half the time that `sum` takes.
+_ONES = np.ones(512)
 
 
 def lanes(start: int, stop: int) -> Iterable[Any]:
@@ -20,7 +24,16 @@ def lanes(start: int, stop: int) -> Iterable[Any]:
 
 def entries(start: int, stop: int) -> Iterable[Any]:
     """As `lanes`, for a run that is often so short that arrays would slow NumPy."""
-    return range(start, stop) if stop - start < 6 else (slice(start, stop),)
+    return range(start, stop) if stop - start < SHORT_RUN else (slice(start, stop),)
+
+
+def by_entry(array: Any) -> Any:
+    """View an array that will be indexed only by numbers and by `entries`.
+
+    A small one then gives Python's floats, whose arithmetic is thrice as fast as that
+    of NumPy's. They raise an error on division by zero, and where a power overflows.
+    """
+    return memoryview(array) if array.shape[-1] < SHORT_RUN else array
 
 
 def block_rows(cached: int) -> int:
@@ -57,12 +70,18 @@ def at(position: Any, offset: Any) -> Any:
 
 def add_up(total: Any, terms: Any) -> Any:
     """Add to a sum whose order of additions is free."""
-    return total + np.add.reduce(terms, None)
+    count = len(terms)
+    return total + (terms.dot(_ONES[:count]) if count <= len(_ONES) else terms.sum())
 
 
 def add_products(total: Any, left: Any, right: Any) -> Any:
     """Add products to a sum whose order of additions is free."""
-    return total + np.dot(left, right)
+    return total + left.dot(right)
+
+
+def add_with_cross_terms(total: Any, terms: Any, u: Any, v: Any) -> Any:
+    """Add terms, and each high part of two double-doubles times the other's low."""
+    return add_up(total, terms) + (u[0].dot(v[1]) + u[1].dot(v[0]))
 
 
 def add_row_products(total: Any, left: Any, right: Any) -> Any:
@@ -86,13 +105,15 @@ def shifted(a: Any, b: Any, c: Any) -> Any:
 
 
 def product_minus(a: Any, b: Any, c: Any) -> Any:
-    """Return a*b - c without rounding the product (Dekker's product, 1971)."""
-    product = a * b
-    a_big, b_big = a * SPLITTER, b * SPLITTER
-    a_high, b_high = a_big - (a_big - a), b_big - (b_big - b)
-    a_low, b_low = a - a_high, b - b_high
-    error = (a_high * b_high - product) + a_high * b_low + a_low * b_high
-    return (product - c) + (error + a_low * b_low)
+    """Return a*b - c, for c near a*b, without rounding the product (Dekker, 1971)."""
+    big = a * SPLITTER
+    b_high = a_high = big - (big - a)
+    b_low = a_low = a - a_high
+    if b is not a:
+        big = b * SPLITTER
+        b_high = big - (big - b)
+        b_low = b - b_high
+    return (a_high * b_high - c) + a_high * b_low + a_low * b_high + a_low * b_low
 
 
 def where(condition: Any, value: Any, otherwise: Any) -> Any:
