@@ -94,3 +94,71 @@ def test_groups_in_step_get_what_each_gets_alone(equation, monkeypatch):
     found = lw.fit(table, f"y = {equation}", by="g")
     assert len(alone) < 8
     assert_each_row_is_the_fit_alone(found, table, f"y = {equation}", rel=1e-6)
+
+
+def test_a_ramp_is_the_same_however_it_is_written():
+    x, rng = np.linspace(0, 10, 70), np.random.default_rng(1)
+    for y in rng.normal(np.clip(0.8 * x - 1, 1, 5), 0.3, (12, len(x))):
+        hinges = lw.fit(x, y, "y = c + b*(max(x - k, 0) - max(x - m, 0))")
+        for ramp in ("min(max(a + b*x, c), d)", "a + b*min(max(x, k), m)"):
+            assert lw.fit(x, y, f"y = {ramp}").mse == pytest.approx(hinges.mse, 1e-9)
+
+
+@pytest.mark.parametrize("rows", [41, 6001])
+def test_a_corner_on_a_row_may_be_the_only_parameter(rows):
+    x = np.arange(rows) * 1.0
+    # The next row pulls the corner to its left, and this one to its right.
+    y = np.minimum(x, 20) + 5.0 * (x == 20) - (x == 21)
+    assert lw.fit(x, y, "y = min(x, k)").params["k"] == pytest.approx(20, rel=1e-9)
+
+
+def test_a_plateau_is_found_among_timestamps():
+    y = np.random.default_rng(0).normal(np.minimum(1 + X, 6), 0.05)
+    near, far = (lw.fit(X + t, y, "y = min(a + b*x, c)").params for t in (0, 1.7e9))
+    assert (far["b"], far["c"]) == pytest.approx((near["b"], near["c"]), rel=1e-5)
+
+
+def test_a_jump_does_not_leap_its_bound_to_a_better_place():
+    x = np.arange(11.0).repeat(3)
+    y = np.random.default_rng(0).normal(2 + 2 * (x > 4.5), 0.05)
+    fit = lw.fit(x, y, "y = a*(x < k) + b*(x > k)", bounds={"k": (5, 8)})
+    expected = {"a": y[x < 5.5].mean(), "k": 5.5, "b": y[x > 5.5].mean()}
+    assert fit.params == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_jumps_among_many_rows_lie_in_the_best_gaps(seed):
+    rng = np.random.default_rng(seed)
+    x = np.sort(rng.uniform(0, 10, 20_000))
+    y = rng.normal(1.0 * (x > 3) - 2.0 * (x > 6), 0.3)
+    fit = lw.fit(x, y, "y = a + b*(x > k) + c*(x > m)")
+    # A run of rows leaves its squares less its sum squared over its length.
+    sums, first, second = np.r_[0, y.cumsum()], *x.searchsorted([3, 6])
+    i, j = first + np.arange(-99, 99)[:, None], second + np.arange(-99, 99)
+    explained = sums[i] ** 2 / i + (sums[j] - sums[i]) ** 2 / (j - i)
+    explained += (sums[-1] - sums[j]) ** 2 / (len(x) - j)
+    assert fit.mse == pytest.approx((y @ y - explained.max()) / len(x), rel=1e-9)
+
+
+@pytest.mark.usefixtures("each_engine")
+def test_a_corner_held_on_both_a_bound_and_a_row_has_the_errors_of_its_fit_alone():
+    rng, x = np.random.default_rng(0), np.tile(np.arange(0, 10, 0.5), 60)
+    y = rng.normal(1 + np.maximum(x - 5, 0), 0.3)
+    table = pd.DataFrame({"g": np.arange(60).repeat(20), "x": x, "y": y})
+    equation, bounds = "y = a + b*max(x - k, 0)", {"k": (5, None)}
+    found = lw.fit(table, equation, by="g", bounds=bounds)
+    assert (found.k == 5).sum() > 10
+    for group in np.flatnonzero(found.k == 5):
+        terms, own = np.c_[np.ones(20), np.maximum(x[:20] - 5, 0)], y[table.g == group]
+        variance = np.linalg.lstsq(terms, own)[1][0] / 18
+        expected = np.sqrt(variance * np.linalg.inv(terms.T @ terms)[1, 1])
+        assert found.b_stderr[group] == pytest.approx(expected)
+
+
+def test_a_bounded_height_survives_guesses_at_which_its_term_is_huge():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 15)
+    y = rng.normal(2.4 * np.exp(-abs(x - 5) / 1.5), 0.1)
+    equation = "y = a*exp(-abs(x - m)/s)"
+    fit = lw.fit(x, y, equation, bounds={"a": (2.9, 3.3)})
+    assert fit.params == pytest.approx(lw.fit(x, y, equation, fixed={"a": 2.9}).params)

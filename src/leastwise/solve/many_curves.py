@@ -103,7 +103,7 @@ def descend_all(
             for k in lanes(0, count):
                 noise[k] += work[j, j, k] * trials[j, k] * trials[j, k]
         if limits.size:
-            _hold(limits, active, points, trials, work, is_landing)
+            _hold(limits, active, points, trials, work, is_landing, most == 1)
         # A trial that is no better gives way to the last point, with more damping.
         for k in lanes(0, count):
             noise[k] = ROUNDING * np.sqrt(noise[k])
@@ -180,18 +180,20 @@ def _hold(
     trials: Array,
     gram: Array,
     is_landing: Any,
+    is_final: bool,
 ) -> None:
     """Take out of the Gram matrices each parameter that presses on a limit.
 
     One that has just landed there is held too, as its slope means little until the
-    others have followed it.
+    others have followed it. At a point that `is_final`, any on a limit is held: at a
+    corner, the slope is that of one side only.
     """
     for k in lanes(0, len(active)):
         place, is_landing[k] = active[k], False
         for j in range(len(points)):
             value, slope = trials[j, k], gram[j, -1, k]
             is_low, is_high = value <= limits[0, j, place], value >= limits[1, j, place]
-            is_new = (is_low | is_high) & (value != points[j, place])
+            is_new = (is_low | is_high) & (is_final | (value != points[j, place]))
             is_held = is_new | (is_low & (slope <= 0)) | (is_high & (slope >= 0))
             is_landing[k] |= is_new
             for m in lanes(0, len(gram)):

@@ -35,19 +35,26 @@ def project_within(terms: Array, target: Array, limits: Array) -> Projection | N
         or ((low <= found.coefficients) & (found.coefficients <= high)).all()
     ):
         return found
-    point = bounded_coefficients(terms, target, limits)
+    if np.isnan(point := bounded_coefficients(terms, target, limits)).any():
+        return None
     free = (low < point) & (point < high)
     rest = project(terms[free], target - point[~free] @ terms[~free])
     return rest and Projection(point, target - point @ terms, rest.span)
 
 
 def bounded_coefficients(terms: Array, target: Array, limits: Array) -> Array:
-    """Solve bounded least squares by Stark and Parker's method; a bound is exact."""
+    """Solve bounded least squares by Stark and Parker's method; a bound is exact.
+
+    The answer is nan if a term at its bound would swamp the range of float64.
+    """
     from scipy.optimize import lsq_linear
 
-    sizes = np.linalg.norm(terms, axis=1) + 1e-300
+    sizes = np.abs(terms).max(axis=1)
+    sizes[sizes < 1e-150] = 1.0
     unit = float(np.linalg.norm(target)) or 1.0
-    scaled = tuple(limits * sizes / unit)
+    scaled = least, most = tuple(limits * sizes / unit)
+    if not ((least < most) & (least < 1e150) & (most > -1e150)).all():
+        return np.full(len(terms), np.nan)
     found = lsq_linear((terms / sizes[:, None]).T, target / unit, scaled, "bvls", 1e-15)
     inside = np.clip(found.x * unit / sizes, *limits)
     sides = found.active_mask.astype(int) + 1

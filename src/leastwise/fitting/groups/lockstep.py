@@ -11,6 +11,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.reweighting import Reached, descended
 from leastwise.fitting.groups.runs import with_origins
+from leastwise.fitting.nonlinear.between_rows import NUDGE
 from leastwise.fitting.nonlinear.candidates import DECISIVE
 from leastwise.fitting.nonlinear.guesses import Guesser
 from leastwise.fitting.nonlinear.objective import LOOSELY, SAME, is_noise
@@ -220,7 +221,8 @@ class Lockstep:
         is_free = np.isfinite(ended.variances)
         if separable.limits is not None:
             least, most = separable.limits[..., None]
-            is_within = (least < ended.points) & (ended.points < most)
+            gap = np.minimum(ended.points - least, most - ended.points)
+            is_within = gap > 10 * NUDGE * np.abs(ended.points)
             kept &= (is_within | ~is_free).all(axis=0)
         kept &= (free := is_free.sum(axis=0)) > 0
         rss, total = ended.rss[kept], ended.total[kept]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,7 +18,13 @@ from leastwise.fitting.nonlinear.candidates import (
     reweighted,
     without_spikes,
 )
-from leastwise.fitting.nonlinear.corners import cornered, golden_section, lacks_slope
+from leastwise.fitting.nonlinear.corners import (
+    cornered,
+    golden_section,
+    jump_on_all_rows,
+    lacks_slope,
+    lies_on_a_row,
+)
 from leastwise.fitting.nonlinear.direct import MOST_ROWS, fit_directly
 from leastwise.fitting.nonlinear.hinges import Hinged, hinged
 from leastwise.fitting.nonlinear.objective import ROUNDING, Minimum, Objective
@@ -36,6 +42,7 @@ from leastwise.fitting.nonlinear.symmetry import conventional
 from leastwise.inference.record import HeldRecord, Record
 from leastwise.inference.statistics import f_p_value
 from leastwise.problem.arguments import Problem, measured_columns
+from leastwise.problem.parameters import Constraints
 from leastwise.problem.rows import too_few_rows
 from leastwise.problem.sample import Sampling
 from leastwise.problem.usable_rows import Numbers, joined
@@ -163,6 +170,10 @@ def _best(
     separable, loss = objective.separable, problem.loss
     if not found.minima:
         refusals.check_domain(problem.rows, separable, sample.numbers, strict=True)
+        some = np.ones(len(separable.nonlinear))
+        if has_waves(separable) and objective.descend(some, 1):
+            # The curve is defined, so every minimum was too quick for the rows to show.
+            raise refusals.ambiguous(separable)
         raise refusals.no_start(separable, start)
     guided = any(name in start for name in separable.nonlinear)
     if found.rugged and not (found.clear or guided):
@@ -212,7 +223,11 @@ def _holding(
 ) -> Record:
     """Fit the other parameters, from where they are at this minimum."""
     rest = problem.holding(held)
-    inner, names = separable_of(rest.model), objective.separable.names
+    outer, names = objective.separable, objective.separable.names
+    # A corner is found by a search, which must not leap a bound to a lower valley.
+    free = outer.corners.keys() - held.keys()
+    ranges = tuple(pair for pair in outer.constraints.ranges if pair[0] in free)
+    inner = separable_of(rest.model, Constraints(ranges))
     point = minimum.point[[names.index(name) for name in inner.names]]
     near = Objective(inner, objective.sample)
     return _settled(rest, near, minimum._replace(point=point))
@@ -229,11 +244,8 @@ def _settled(problem: Problem, objective: Objective, minimum: Minimum) -> Record
                     return record
             raise
         at_limit = refusals.at_the_edge(objective, minimum.point)
-        if (
-            at_limit
-            or len(minimum.point) < 2
-            or not (corner := cornered(objective, minimum))
-        ):
+        is_bare = len(minimum.point) < 2 and (not curve or curve.jumps)
+        if at_limit or is_bare or not (corner := cornered(objective, minimum)):
             raise
         with suppress(LeastwiseError):
             name, lowest = corner
@@ -251,11 +263,15 @@ def _rewritten(
     other, there = curve.separable, minimum._replace(point=curve.there(minimum.point))
     near = Objective(other, objective.sample)
     params = _settled(problem._replace(model=other.model), near, there).params
-    (corner,) = other.corners
-    values = {**params, corner: params[corner] - NUDGE * abs(params[corner])}
-    point = curve.back(found := np.array([values[name] for name in other.names]))
+    found = np.array([params[name] for name in other.names])
+    for name in other.corners:
+        if lies_on_a_row(near, name, params[name]):
+            found[other.names.index(name)] -= NUDGE * abs(params[name])
+    point = curve.back(found)
     # The written curve may have a second corner among the rows, as a cut parabola has.
-    is_same = np.allclose(objective.fitted(point), near.fitted(found), 0, 1e-10)
+    size = (np.abs(point) @ np.abs(objective.jacobian(point))).max()
+    gap = np.abs(objective.fitted(point) - near.fitted(found)).max()
+    is_same = gap <= 1e-10 + 1e-15 * size
     return polish(problem, objective, point, stay=True) if is_same else None
 
 
@@ -264,7 +280,10 @@ def _at_corner(
 ) -> Record:
     separable = objective.separable
 
+    @cache
     def holding(value: float) -> Record:
+        if len(minimum.point) == 1:
+            return polish(problem, objective, np.array([value]), stay=True)
         return _holding(problem, objective, minimum, {name: value})
 
     def height(value: float) -> float:
@@ -274,8 +293,13 @@ def _at_corner(
             return math.inf
 
     value = float(minimum.point[separable.names.index(name)])
-    if not (objective.sample.rows.complete or problem.loss.is_robust):
-        # The sample's corner is only near that of all the rows.
+    curve = hinged(separable)
+    is_jump = curve and curve.is_whole and name in curve.jumps
+    # The sample's corner is only near that of all the rows.
+    is_rough = not (objective.sample.rows.complete or problem.loss.is_robust)
+    if is_rough and is_jump and not problem.has_sigma_x:
+        value = jump_on_all_rows(problem.rows, objective, name, value, holding)
+    elif is_rough:
         ends = []
         for sign in (-1.0, 1.0):
             step, here = sign * 1e-6 * (abs(value) or 1.0), height(value)
@@ -285,6 +309,8 @@ def _at_corner(
                 step *= 4
             ends.append(value + step)
         value = golden_section(height, ends[0], value, ends[1], 60)
+    if len(minimum.point) == 1:
+        return holding(value)
     record = HeldRecord(holding(value), problem, {name: value}, is_fitted=True)
     if name in separable.corners:
         # A corner still has a slope on each side, and so a standard error.

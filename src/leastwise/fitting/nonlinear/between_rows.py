@@ -9,7 +9,7 @@ import numpy as np
 from leastwise.fitting.nonlinear.hinges import Hinged, hinged
 from leastwise.fitting.nonlinear.slab import TRIALS, Endings, Slab
 from leastwise.solve.jit import Array, Integers
-from leastwise.solve.many_curves import SQUARES, Report
+from leastwise.solve.many_curves import INFLATION, SQUARES, Report
 
 #: Trials that bring a corner near its place; more would only zigzag about a row.
 APPROACH = 8
@@ -99,7 +99,12 @@ class _Walk:
             self.gaps[corner, active] = gaps[corner, best]
             is_wall = squares > report[SQUARES, :, None] * (1 + RISE / dof)
             is_wall |= ((tried < 0) | (tried > last)).reshape(squares.shape)
-            self.is_walled[corner, active] = is_walled = is_wall[:, 0] & is_wall[:, -1]
+            # A descent that set out from afar may have stalled, just short of the best.
+            is_done = is_wall | (ended.report[INFLATION] < np.inf).reshape(
+                squares.shape
+            )
+            is_walled = is_wall[:, 0] & is_wall[:, -1] & is_done.all(axis=1)
+            self.is_walled[corner, active] = is_walled
             if not len(active := active[~is_walled & (report[SQUARES] < np.inf)]):
                 break
 

@@ -6,23 +6,29 @@ or ends on one. That parameter is found by its values alone, the others followin
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from leastwise.fitting.nonlinear.between_rows import lowest_nearby
+from leastwise.fitting.nonlinear.between_rows import NUDGE, lowest_nearby
 from leastwise.fitting.nonlinear.hinges import hinged
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import Separable
 from leastwise.fitting.nonlinear.slab import Slab, expect
+from leastwise.inference.record import Record
 from leastwise.models import expression as tree
 from leastwise.models.evaluate import evaluate, is_small_integer
 from leastwise.models.expression import Operation, Parameter
+from leastwise.problem.rows import Rows
+from leastwise.problem.usable_rows import Numbers
 from leastwise.solve.jit import Array
 
 GOLDEN = (3 - math.sqrt(5)) / 2
 #: How many gaps between rows on each side of a corner are always tried in its place.
 NEAREST = 12
 TRIALS = 40
+#: Among all rows, a jump is sought within so many gaps of the sample, so many times.
+WIDEST, MOST_MOVES = 48, 8
 
 
 def best_nearby(objective: Objective, minimum: Minimum) -> Minimum:
@@ -109,12 +115,13 @@ def _along(objective: Objective, minimum: Minimum, name: str) -> Minimum | None:
     """Return the lowest point along one parameter, if the error is walled in there."""
     separable = objective.separable
     place, count = separable.nonlinear.index(name), len(separable.nonlinear)
-    lowest = minimum
+    lowest, (least, most) = minimum, separable.constraints.limits([name])[:, 0]
 
     def profile(value: float) -> Minimum | None:
         theta = lowest.point[:count].copy()
         theta[place] = value
-        return objective.descend(theta, TRIALS, [place])
+        is_allowed = least <= value <= most
+        return objective.descend(theta, TRIALS, [place]) if is_allowed else None
 
     def height(value: float) -> float:
         nonlocal lowest
@@ -151,6 +158,56 @@ def _along(objective: Objective, minimum: Minimum, name: str) -> Minimum | None:
             ):
                 return found
     return lowest
+
+
+def jump_on_all_rows(
+    rows: Rows,
+    objective: Objective,
+    name: str,
+    value: float,
+    holding: Callable[[float], Record],
+) -> float:
+    """Take a jump from its place in the sample to the best gap among all the rows.
+
+    While the rest of the curve stays, each row that it crosses adds its own amount to
+    the error, so one pass prices every gap nearby. Then the rest is fitted again.
+    """
+    separable, places = objective.separable, _places(objective, name)
+    model, (least, most) = separable.model, separable.constraints.limits([name])[:, 0]
+
+    def crossed(params: dict[str, float], ends: Array, numbers: Numbers) -> Array:
+        at = evaluate(separable.corners[name], numbers.values)[0]
+        near = numbers.take(np.flatnonzero((ends[0] <= at) & (at <= ends[1])))
+        response, squares = rows.compute(model.response, near)[0], []
+        for beyond in (-np.inf, np.inf):
+            curve = tree.with_params(model.prediction, {**params, name: beyond})
+            squares.append(
+                near.weighted(response - evaluate(curve, near.values)[0]) ** 2
+            )
+        at = evaluate(separable.corners[name], near.values)[0]
+        return np.array([at, squares[1] - squares[0]])
+
+    for _ in range(MOST_MOVES):
+        middle = places.searchsorted(value)
+        ends = places.take([middle - WIDEST, middle + WIDEST], mode="clip")
+        task = partial(crossed, dict(holding(value).params), ends)
+        at, costs = np.hstack(list(rows.map(task)))
+        at, which = np.unique(at, return_inverse=True)
+        errors = np.bincount(which, costs).cumsum()[:-1]
+        errors[(at[1:] <= least) | (at[:-1] >= most)] = np.inf
+        if not (errors < np.inf).any():
+            break
+        best = errors.argmin()
+        was, value = value, float(np.clip(at[best] / 2 + at[best + 1] / 2, least, most))
+        if value == was:
+            break
+    return value
+
+
+def lies_on_a_row(objective: Objective, name: str, value: float) -> bool:
+    """Whether a corner may lie on a row: of the sample, or one that it leaves out."""
+    is_near = np.abs(_places(objective, name) - value) <= 2 * NUDGE * abs(value)
+    return bool(is_near.any() or not objective.sample.rows.complete)
 
 
 def _places(objective: Objective, name: str) -> Array:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.nonlinear.separable import KINKS, Separable
+from leastwise.fitting.nonlinear.separable import KINKS, Separable, switch_of
 from leastwise.models import expression as tree
 from leastwise.models.bytecode import can_assemble
 from leastwise.models.calculus import derivative, inverse, linear_terms
@@ -21,6 +21,7 @@ from leastwise.problem.parameters import Constraints
 from leastwise.solve.jit import Array
 
 PLACE = Parameter("`place")
+Formulas = dict[str, Expression]
 
 
 class Hinged(NamedTuple):
@@ -59,10 +60,8 @@ def hinged(separable: Separable) -> Hinged | None:
     """Return the curve with a parameter for its corners; None if it has none."""
     if not (kinks(separable) and can_assemble(separable.tangent)):
         return None
-    unplaced = [k for k in kinks(separable) if not _is_placed(separable, _switch(k))]
-    if len(unplaced) == len(kinks(separable)) == 1 and (
-        found := _rewritten(separable, unplaced[0])
-    ):
+    unplaced = [k for k in kinks(separable) if not _is_placed(separable, switch_of(k))]
+    if len(unplaced) == len(kinks(separable)) and (found := _rewritten(separable)):
         return found
     slopes = {
         name: derivative(separable.model.prediction, Parameter(name))
@@ -70,12 +69,6 @@ def hinged(separable: Separable) -> Hinged | None:
     }
     jumps = frozenset(name for name, slope in slopes.items() if slope == tree.ZERO)
     return Hinged(separable, not unplaced, jumps) if slopes else None
-
-
-def _switch(kink: Operation) -> Expression:
-    """Return what changes sign at a corner."""
-    first, *second = kink.operands
-    return tree.add(first, *map(tree.negate, second))
 
 
 def _is_placed(separable: Separable, switch: Expression) -> bool:
@@ -90,18 +83,28 @@ def _is_placed(separable: Separable, switch: Expression) -> bool:
     return any(np.all(np.abs(evaluate(each, rows)[0]) < 1e-9) for each in placed)
 
 
-def _rewritten(separable: Separable, kink: Operation) -> Hinged | None:
-    """Trade a parameter for the x at which a corner lies, if formulas give both."""
-    if kink.operator in tree.COMPARISONS or len(separable.predictors) != 1:
-        return None
-    x, switch = Variable(separable.predictors[0]), _switch(kink)
+class _Trade(NamedTuple):
+    """A parameter that gives its name to the x at which a corner lies."""
+
+    name: str
+    #: The parameter from that x, which has its name; and the x from the parameter.
+    value: Expression
+    place: Expression
+    #: Which side of the corner a row is on, with that x as PLACE.
+    side: Expression
+
+
+def _trade(separable: Separable, kink: Operation) -> _Trade | None:
+    """Choose a parameter that moves this corner alone, if formulas lead both ways."""
+    x, switch = Variable(separable.predictors[0]), switch_of(kink)
     there = tree.substitute(switch, {x: PLACE})
     if line := linear_terms(there, [PLACE.name]):
         slope = line.get(PLACE.name, tree.ZERO)
         there = tree.add(line.get(None, tree.ZERO), tree.multiply(slope, PLACE))
-    bounded = dict(separable.constraints.ranges)
-    written = reversed(tree.names(Parameter, switch))
-    names = sorted(written, key=bounded.__contains__)
+    others = (switch_of(k) for k in kinks(separable) if k != kink)
+    shared, bounded = tree.names(Parameter, *others), dict(separable.constraints.ranges)
+    own = (n for n in reversed(tree.names(Parameter, switch)) if n not in shared)
+    names = sorted(own, key=bounded.__contains__)
     solved = ((name, inverse(there, Parameter(name), tree.ZERO)) for name in names)
     name, value = next((pair for pair in solved if pair[1]), ("", None))
     if not (value and (place := inverse(there, PLACE, tree.ZERO))):
@@ -111,18 +114,43 @@ def _rewritten(separable: Separable, kink: Operation) -> Hinged | None:
     side: Expression = Operation(sign, (beyond, tree.ZERO))
     if kink.operator == "abs":
         side = tree.add(tree.multiply(tree.Number(2), side), tree.Number(-1))
-    corner = tree.add(*kink.operands[1:], tree.multiply(switch, side))
-    curve, own = separable.model.prediction, Parameter(name)
-    for old, new in ((kink, corner), (own, value), (PLACE, own)):
-        curve = tree.substitute(curve, {old: new})
-    ranges = tuple(pair for pair in bounded.items() if pair[0] != name)
+    return _Trade(name, tree.substitute(value, {PLACE: Parameter(name)}), place, side)
+
+
+def _rewritten(separable: Separable) -> Hinged | None:
+    """Trade a parameter for the x at which each corner lies."""
+    each = kinks(separable)
+    if len(separable.predictors) != 1 or any(
+        kink.operator in tree.COMPARISONS for kink in each
+    ):
+        return None
+    curve, trades = separable.model.prediction, list[_Trade]()
+    # From the outside in, so that each corner is still found as it was written.
+    for kink in sorted(each, key=lambda kink: -len([*tree.walk(kink)])):
+        if not (trade := _trade(separable, kink)):
+            return None
+        side = tree.substitute(trade.side, {PLACE: Parameter(f"`{trade.name}")})
+        first, *second = kink.operands
+        excess = tree.add(first, *map(tree.negate, second))
+        corner = tree.add(*second, tree.multiply(excess, side))
+        curve, trades = tree.substitute(curve, {kink: corner}), [*trades, trade]
+    for name, value, *_ in trades:
+        own = Parameter(name)
+        curve = tree.substitute(curve, {own: value, Parameter(f"`{name}"): own})
+    values, places = (
+        {t.name: t.value for t in trades},
+        {t.name: t.place for t in trades},
+    )
+    ranges = tuple(r for r in separable.constraints.ranges if r[0] not in values)
     other = Separable(replace(separable.model, prediction=curve), Constraints(ranges))
-    if [*other.corners] != [name] or len(other.names) != len(separable.names):
+    if other.corners.keys() != values.keys() or len(other.names) != len(
+        separable.names
+    ):
         return None
 
-    def mapping(given: Separable, wanted: Separable, formula: Expression) -> Bound:
-        each = [formula if n == name else Parameter(n) for n in wanted.names]
+    def mapping(given: Separable, wanted: Separable, formulas: Formulas) -> Bound:
+        each = [formulas.get(name, Parameter(name)) for name in wanted.names]
         return Program(each, given.names).bind({})
 
-    back = mapping(other, separable, tree.substitute(value, {PLACE: own}))
-    return Hinged(other, True, frozenset(), (mapping(separable, other, place), back))
+    maps = mapping(separable, other, places), mapping(other, separable, values)
+    return Hinged(other, True, frozenset(), maps)

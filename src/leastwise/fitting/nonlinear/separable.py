@@ -151,7 +151,7 @@ def _positions(
         if not isinstance(node, Operation) or node.operator not in ("+", *KINKS[1:]):
             continue
         if node.operator != "+":
-            node = tree.add(node.operands[0], tree.negate(node.operands[1]))
+            node = switch_of(node)
         own = tree.names(Parameter, node)
         if (
             len(own) != 1
@@ -164,6 +164,21 @@ def _positions(
         ):
             found.setdefault(own[0], tree.negate(tree.divide(data, terms[own[0]])))
     return found
+
+
+def switch_of(kink: Operation) -> Expression:
+    """Return what changes sign at a corner, which never lies on another's plateau."""
+    first, *second = map(_sloping, kink.operands)
+    return tree.add(first, *map(tree.negate, second))
+
+
+def _sloping(part: Expression) -> Expression:
+    for node in tree.walk(part):
+        if isinstance(node, Operation) and node.operator in ("min", "max"):
+            sloping = [side for side in node.operands if tree.fields(side)]
+            if len(sloping) == 1:
+                return _sloping(tree.substitute(part, {node: sloping[0]}))
+    return part
 
 
 def _check_size(model: Model) -> None:
