@@ -29,7 +29,8 @@ class Design(NamedTuple):
 
     def function(self):
         names = ", ".join(self.ranges)
-        return eval(f"lambda x, {names}: {self.curve.replace('^', '**')}", vars(np))
+        known = vars(np) | {"min": np.minimum, "max": np.maximum}
+        return eval(f"lambda x, {names}: {self.curve.replace('^', '**')}", known)
 
     def draw(self, seed):
         rng = np.random.default_rng(seed)

@@ -15,7 +15,7 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.lockstep import Lockstep
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
-from leastwise.fitting.nonlinear.separable import separable_of
+from leastwise.fitting.nonlinear.separable import components, has_waves, separable_of
 from leastwise.fitting.nonlinear.slab import expect, is_smooth, suits_kernels
 from leastwise.problem.arguments import Problem
 from leastwise.solve.jit import Array, Integers
@@ -25,8 +25,9 @@ from leastwise.tables.table import Batch
 
 FEWEST_GROUPS, MOST_ROWS = 8, 2**11
 LENDERS, MOST_LENT, MOST_ROUNDS = 2, 48, 12
-#: So many groups go first, with every guess; the rest try what a few of those found.
-PIONEERS, FIRST_LENT = 48, 8
+#: So many groups go first, with every guess; the rest try what a few of those found:
+#: so many for each part of the curve, or for a wave, whose valleys are a cycle wide.
+PIONEERS, LENT_FOR_A_PART, LENT_FOR_A_WAVE = 48, 8, 24
 
 
 def _lockstep(
@@ -119,10 +120,16 @@ def fit_in_step(
         if not round_ and len(left) > 4 * PIONEERS:
             solved = settle(thetas, left[spread(len(left), PIONEERS, 0)], True)
             lockstep.lend(points(solved))
-            thetas = _far_apart(points(solved)[: len(thetas)], FIRST_LENT)
+            thetas = _far_apart(points(solved)[: len(thetas)], _to_lend(lockstep))
         solved = settle(thetas, waiting(), round_ > 0)
         failures = failures + 1 if len(waiting()) > 0.97 * len(left) else 0
     return np.flatnonzero(is_left)
+
+
+def _to_lend(lockstep: Lockstep) -> int:
+    if has_waves(separable := lockstep.separable):
+        return LENT_FOR_A_WAVE
+    return LENT_FOR_A_PART * (len(components(separable)) if separable.positions else 1)
 
 
 def _far_apart(thetas: Array, count: int) -> Array:

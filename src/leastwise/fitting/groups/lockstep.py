@@ -207,7 +207,6 @@ class Lockstep:
     def settled(self, thetas: Array, is_thorough: bool, places: Integers) -> Settled:
         """Descend from each group's best start, or several; keep what is convincing."""
         (slab, values), separable = self._slab(places), self.separable
-        is_thorough |= len(self.ways_up) > 1
         ended = self._lowest(slab, thetas, len(places), is_thorough)
         kept = (ended.report.inflation < MOST_INFLATION) & in_range(ended.report)
         if len(thetas):
@@ -257,9 +256,10 @@ class Lockstep:
         )
         squares = squares.reshape(count, guesses)
         best = dealt(squares, min(HANDS, guesses) if is_thorough else 1)
-        if is_thorough and is_reversible(self.separable):
+        if is_reversible(self.separable) and (is_thorough or len(self.ways_up) > 1):
             heights = points[self.separable.heights[0]].reshape(count, guesses)
-            best = np.hstack([best, each_way_up(squares, heights)])
+            each_way = each_way_up(squares, heights)
+            best = np.hstack([best, each_way]) if is_thorough else each_way
         loss, best = self.problem.loss, best.T + guesses * groups
         ends = (descended(slab, groups, points[:, each], loss) for each in best)
         lowest = reduce(Reached.or_lower, ends)

@@ -96,8 +96,9 @@ def fit_directly(
     slab = Slab(separable, numbers.values, response, numbers.root_weight)
     guided = _descents(slab, np.array(own), 1) if own else []
     lowest = _convincing(separable, guided, dof, True) if own else []
-    for endings in () if lowest else _searches(slab, numbers, dof):
-        if lowest := _convincing(separable, guided + endings, dof, bool(own)):
+    for endings, is_tested in () if lowest else _searches(slab, numbers, dof):
+        found = guided + endings
+        if lowest := _convincing(separable, found, dof, bool(own), is_tested):
             break
     if not lowest or _has_lower_twin(slab, lowest[0]):
         return None
@@ -122,8 +123,13 @@ def fit_directly(
     )
 
 
-def _searches(slab: Slab, numbers: Numbers, dof: int) -> Iterator[list[Ending]]:
-    """Yield the endings of ever more thorough searches."""
+def _searches(
+    slab: Slab, numbers: Numbers, dof: int
+) -> Iterator[tuple[list[Ending], bool]]:
+    """Yield the endings of ever more thorough searches.
+
+    With each comes whether the best has stood up to fresh guesses at every feature.
+    """
     separable, parts = slab.separable, components(slab.separable)
     can_tell = dof >= STRICTLY.fewest
     is_several = can_tell and len(parts) <= MOST_FEATURES and not has_waves(separable)
@@ -133,19 +139,22 @@ def _searches(slab: Slab, numbers: Numbers, dof: int) -> Iterator[list[Ending]]:
     likely, thetas = guesses(separable, numbers, slab.data[-2, 0])
     if _has_few_minima(separable):
         if can_tell and (len(parts) == 1 or has_waves(separable)):
-            yield _descents(slab, likely, 1)
+            yield _descents(slab, likely, 1), False
         height = separable.heights[0] if is_reversible(separable) else None
-        yield _descents(slab, thetas, DESCENTS, height)
+        yield _descents(slab, thetas, DESCENTS, height), False
         return
     # Each feature is guessed afresh, while the others stay at their best.
     masks = [[[name in part] for name in separable.nonlinear] for part in parts]
-    trying, least = thetas, math.inf
+    trying, least, before = thetas, math.inf, list[Ending]()
     for _ in range(len(parts) + 1):
-        yield (endings := _descents(slab, trying, 2))
+        endings = _descents(slab, trying, 2)
         best = min(endings, key=lambda ending: ending.report.squares)
-        if not best.report.squares < 0.9 * least:
+        is_tested = not best.report.squares < 0.9 * least
+        yield before + endings, is_tested
+        if is_tested:
             return
-        least, theta = best.report.squares, np.array(best.point[: slab.count])[:, None]
+        least, before = best.report.squares, [best]
+        theta = np.array(best.point[: slab.count])[:, None]
         trying = np.hstack([np.where(mask, thetas, theta) for mask in masks])
 
 
@@ -255,7 +264,11 @@ def _is_minimum(ending: Ending) -> bool:
 
 
 def _convincing(
-    separable: Separable, endings: list[Ending], dof: int, is_guided: bool
+    separable: Separable,
+    endings: list[Ending],
+    dof: int,
+    is_guided: bool,
+    is_tested: bool = False,
 ) -> list[Ending]:
     """Return those that reached the lowest minimum, if no lower one is to be expected.
 
@@ -282,13 +295,11 @@ def _convincing(
     ):
         return lowest
     if not (is_guided or _has_few_minima(separable)):
-        is_apart = lowest[0].report.inflation < RESOLVED
-        return (
-            lowest
-            if is_apart and is_noise(separable, *lowest[0][:3], dof, STRICTLY)
-            else []
-        )
-    scrutiny = LOOSELY if lowest[1:] or (is_guided and is_single) else STRICTLY
+        if not lowest[0].report.inflation < RESOLVED:
+            return []
+        scrutiny = LOOSELY if is_tested else STRICTLY
+    else:
+        scrutiny = LOOSELY if lowest[1:] or (is_guided and is_single) else STRICTLY
     return lowest if is_noise(separable, *lowest[0][:3], dof, scrutiny) else []
 
 
