@@ -29,7 +29,7 @@ def kinds(rows):
     table = pd.DataFrame({"x": x, "y": rng.normal(3 * x + 1e4, 1000)}).round(2)
 
     def lines(form):
-        return "x,y\n" + "".join(map(form.format, table.x, table.y))
+        return "x,y\n" + "".join(map(form.format, table.x, table.y, strict=False))
 
     yield "plain CSV", lines("{:.2f},{:.2f}\n"), pd.read_csv
     yield (

@@ -49,7 +49,7 @@ def peer_is_right(peer, row, statistic):
     try:
         with warnings.catch_warnings(action="ignore"):
             found = peer(row["sizes"], statistic(row["seconds"], axis=1).tolist())
-    except (ArithmeticError, np.linalg.LinAlgError):
+    except ArithmeticError, np.linalg.LinAlgError:
         return False
     return parse_class(found) == parse_class(row["truth"])
 

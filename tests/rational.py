@@ -42,7 +42,7 @@ def exact_fit(y, *, weights=None, **terms):
     columns = [ones if t is None else rational(t) for t in terms.values()]
 
     def dot(u, v):
-        return Fraction(sum(map(mul, w, map(mul, u, v))))
+        return Fraction(sum(map(mul, w, map(mul, u, v, strict=False), strict=False)))
 
     moments = [dot(u, y) for u in columns]
     rows = [
@@ -53,8 +53,8 @@ def exact_fit(y, *, weights=None, **terms):
         pivot = [v / rows[i][i] for v in rows[i]]
         rows = [[v - r[i] * p for v, p in zip(r, pivot, strict=True)] for r in rows]
         rows[i] = pivot
-    beta = [sum(map(mul, row[size:], moments)) for row in rows]
-    rss = dot(y, y) - sum(map(mul, beta, moments))
+    beta = [sum(map(mul, row[size:], moments, strict=False)) for row in rows]
+    rss = dot(y, y) - sum(map(mul, beta, moments, strict=False))
     tss = dot(y, y) - dot(y, ones) ** 2 / sum(w)
     dof = sum(v > 0 for v in w) - size
     stderr = dict.fromkeys(terms, math.nan)

@@ -9,8 +9,8 @@ import leastwise as lw
 
 def test_type_checkers_see_every_public_name():
     source = ast.parse(Path(lw.__file__).read_text("utf-8"))
-    declared = {node.asname for node in ast.walk(source) if isinstance(node, ast.alias)}
-    assert declared - {None} == set(lw.__all__)
+    declared = {node.name for node in ast.walk(source) if isinstance(node, ast.alias)}
+    assert declared == set(lw.__all__)
     assert [getattr(lw, name).__name__ for name in lw.__all__] == lw.__all__
 
 

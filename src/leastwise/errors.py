@@ -1,6 +1,7 @@
 """The exception family."""
 
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 from leastwise.wording import printable_lines
 
@@ -28,8 +29,6 @@ class Undecided(AssertionError):
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" for the nearest known name, or nothing."""
-    from difflib import get_close_matches
-
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+lazy import psutil
+
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 
@@ -35,8 +37,6 @@ def _cpu_quota(*where: Path) -> float:
 
 def memory_limit() -> int:
     """Return the bytes of memory in all."""
-    import psutil
-
     limits = [int(psutil.virtual_memory().total)]
     for folder in _groups("memory"):
         limits += _numbers(folder, "memory.max")
@@ -46,8 +46,6 @@ def memory_limit() -> int:
 
 def resident_bytes(process: Any) -> int:
     """Return a `psutil.Process`'s memory without its mapped files; 0 if it has gone."""
-    import psutil
-
     try:
         memory = process.memory_info()
     except psutil.Error:
@@ -70,5 +68,5 @@ def _numbers(folder: Path, *names: str) -> list[int]:
     """Return the numbers in these files; none if one is absent or says "max"."""
     try:
         return [int(word) for n in names for word in (folder / n).read_bytes().split()]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []

@@ -4,6 +4,10 @@ from typing import Any
 
 from leastwise.errors import LeastwiseError
 from leastwise.storage import PathLike, read_document
+lazy from leastwise.inference.result import Fit
+lazy from leastwise.inference.saved.document import read_fit
+lazy from leastwise.measuring.measurements import series_from_document
+lazy from leastwise.measuring.sweeps import joined
 
 
 def load(path: PathLike) -> Any:
@@ -14,14 +18,8 @@ def load(path: PathLike) -> Any:
     document = read_document(path)
     kind = document["leastwise"]
     if kind == "fit":
-        from leastwise.inference.result import Fit
-        from leastwise.inference.saved.document import read_fit
-
         return Fit(*read_fit(document, path))
     if kind == "measurements":
-        from leastwise.measuring.measurements import series_from_document
-        from leastwise.measuring.sweeps import joined
-
         series = joined(series_from_document(document, path))
         return series[0] if len(series) == 1 else series
     raise LeastwiseError(

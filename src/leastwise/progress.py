@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
 from leastwise.wording import printable
 
 #: Unless it is asked for, the bar waits this long, so that quick work shows none.
@@ -53,9 +56,6 @@ def progress(label: str, total: float, shown: bool | None = None) -> Iterator[Ba
 
 
 def _display() -> Any:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

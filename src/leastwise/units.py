@@ -141,7 +141,9 @@ def ratio(unit: str, target: str) -> Fraction | None:
     if unit == target:
         return Fraction(1)
     if "/" in unit and "/" in target:
-        above, below = map(ratio, unit.split("/", 1), target.split("/", 1))
+        above, below = map(
+            ratio, unit.split("/", 1), target.split("/", 1), strict=False
+        )
         return above / below if above and below else None
     # Among times, `2m` is in minutes.
     if unit == "m" and target in SECONDS:

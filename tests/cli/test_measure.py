@@ -147,7 +147,7 @@ def test_the_page_holds_all_the_evidence_that_was_printed(functions, monkeypatch
         machine = made_of(lambda n: {"scan": (n, 1e-8 * n * n)})
         return check_bound(replace(experiment_on(machine), name=experiment.name), "n")
 
-    monkeypatch.setattr("leastwise.growth.guard.check_bound", pretended)
+    monkeypatch.setattr("leastwise.cli.measure.check_bound", pretended)
     done = run(f"measure {functions} --input n --at-most n --report page.html")
     assert done.exit_code == 1
     html = Path("page.html").read_text("utf-8")

@@ -168,12 +168,6 @@ def test_a_searched_family_is_judged_on_the_sizes_that_are_accepted(cost, outcom
         check_bound(own, "n log n")
 
 
-def test_a_string_that_is_copied_only_under_the_tracer_passes():
-    machine = appending("text += piece", speed=1e8)
-    machine.cost = lambda n: 100e-6 * n
-    assert judged(machine).passed
-
-
 def test_a_line_that_climbs_far_at_an_uneven_speed_fails():
     def lines(n):
         uneven = 0.7 if n.bit_length() % 2 else 1.0

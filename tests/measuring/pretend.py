@@ -103,8 +103,7 @@ class Tracer:
             Line(Place("code.py", 1, name)): (allocated, machine.lines(size)[name][0])
             for name, allocated in machine.allocated(size).items()
         }
-        in_place = frozenset(k.place for k in trace if "+=" in k.place.function)
-        return Readout(None, request.habits, took, trace=trace, in_place=in_place)
+        return Readout(None, request.habits, took, trace=trace)
 
     def close(self):
         pass

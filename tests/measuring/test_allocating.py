@@ -1,6 +1,5 @@
 """Bytes are counted exactly, so no clock takes part."""
 
-import sys
 import tracemalloc
 
 import numpy as np
@@ -62,19 +61,16 @@ def test_growth_in_place_is_no_copy():
     assert costliest(grow, 4000)[1] < 100 * 4000
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="a tracer changes no sum")
-def test_only_strings_that_python_extends_in_place_are_marked():
-    def sums(n):
-        first = second = third = kept = ""
-        data = b""
+def test_a_string_that_python_extends_in_place_is_no_copy():
+    def extend(n):
+        text = ""
         for k in range(n):
-            first += f"{k}, "
-            second = second + str(k).center(5)
-            third = f"{k}, " + third
-            data += b"data"
-            before = kept
-            kept += f"{k}, "
-        return before
+            text += f"{k:8}"
 
-    marked = read(sums, 100).in_place
-    assert {place.line - sums.__code__.co_firstlineno for place in marked} == {4, 5}
+    def prefix(n):
+        text = ""
+        for k in range(n):
+            text = f"{k:8}" + text
+
+    assert costliest(extend, 4000)[1] < 200 * 4000
+    assert costliest(prefix, 4000)[1] > 4 * 4000**2

@@ -111,3 +111,19 @@ def test_a_fork_does_not_count_its_parents_instructions_again(scratch):
 def test_processor_time_leaves_out_sleep(scratch):
     found = lw.measure(lw.Command("sleep 0.{n}"), metric="cpu", sizes=[3], budget=1.5)
     assert 0 < min(found.values[0]) < 0.15
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux adopts orphans")
+@pytest.mark.parametrize(("metric", "least"), [("cpu", 0.99), ("memory", 2e8)])
+def test_the_pool_of_a_python_program_is_counted(tmp_path, metric, least):
+    (script := tmp_path / "program.py").write_text(
+        "import multiprocessing, time\n"
+        "def work():\n"
+        "    held = b'x' * 200_000_000\n"
+        "    while time.process_time() < 1: pass\n"
+        "if __name__ == '__main__':\n"
+        "    with multiprocessing.Pool(1) as pool: pool.apply(work)\n"
+    )
+    command = lw.Command(shlex.join([sys.executable, str(script)]) + " {n}")
+    found = lw.measure(command, metric=metric, sizes=[1], budget=30)
+    assert min(found.values[0]) > least

@@ -10,14 +10,18 @@ from tests.traps.making import comments, run, write
 
 def test_k_under_a_header_in_kelvin_is_not_a_thousand():
     kelvin, pressure = [273, 293, 313, 333], [100.1, 107.3, 114.8, 122.0]
-    path = write("gas.csv", ["T (K),P", *map("{}K,{}".format, kelvin, pressure)])
+    path = write(
+        "gas.csv", ["T (K),P", *map("{}K,{}".format, kelvin, pressure, strict=False)]
+    )
     slope = lw.fit(path).params["m"]
     assert slope == pytest.approx(np.polyfit(kelvin, pressure, 1)[0])
 
 
 def test_m_after_a_concentration_is_not_a_million():
     molar, signal = [0.1, 0.2, 0.5, 1.0], [0.11, 0.2, 0.52, 1.01]
-    path = write("assay.csv", ["conc,signal", *map("{}M,{}".format, molar, signal)])
+    path = write(
+        "assay.csv", ["conc,signal", *map("{}M,{}".format, molar, signal, strict=False)]
+    )
     slope = lw.fit(path).params["m"]
     assert slope == pytest.approx(np.polyfit(molar, signal, 1)[0])
 
@@ -33,7 +37,9 @@ def test_still_reads_10k_and_1_5m_as_sizes():
 def test_error_written_in_a_cell_is_used_or_mentioned():
     x, y = np.arange(1, 6), [2.1, 4.0, 6.1, 8.0, 13]
     errors = [0.1, 0.1, 0.2, 0.2, 3]
-    path = write("data.csv", ["x,y", *map("{},{} ± {}".format, x, y, errors)])
+    path = write(
+        "data.csv", ["x,y", *map("{},{} ± {}".format, x, y, errors, strict=False)]
+    )
     weighted = np.polyfit(x, y, 1, w=1 / np.array(errors))[0]
     fit = lw.fit(path, "y = m*x + b")
     mentioned = re.search("±|uncertaint|sigma", comments(fit))
@@ -46,7 +52,9 @@ def test_missing_value_code_is_left_out_or_named():
     level = 315 + 1.5 * (year - 1960) + np.random.default_rng(0).normal(size=720)
     level[[3, 7, 71, 72, 73, 213, 313]] = -99.99
     head = ["# A month without data is written as -99.99.", "# date level"]
-    path = write("co2.txt", [*head, *map("{:.3f} {:8.2f}".format, year, level)])
+    path = write(
+        "co2.txt", [*head, *map("{:.3f} {:8.2f}".format, year, level, strict=False)]
+    )
     with pytest.raises(lw.LeastwiseError, match=r"missing=\[-99\.99\]"):
         lw.fit(path)
     fit = lw.fit(lw.read_table(path, missing=[-99.99]))
@@ -60,7 +68,10 @@ def test_column_positions_count_as_in_the_file():
     settings += [","] * 196
     time = np.arange(200) / 1000
     volts = 1 + 4 * time + np.random.default_rng(0).normal(0, 0.001, 200)
-    path = write("trace.csv", map("{},,{:.6f},{:.5f},".format, settings, time, volts))
+    path = write(
+        "trace.csv",
+        map("{},,{:.6f},{:.5f},".format, settings, time, volts, strict=False),
+    )
     done = run("fit", path, "--x", "4", "--y", "5", "--json")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["params"]["m"] == pytest.approx(4, abs=0.01)

@@ -141,7 +141,9 @@ def test_redirected_csv_is_utf_8_whatever_the_locale():
 
 def test_fit_of_a_large_file_pickles():
     units, cost = sales(60_000, 2)
-    fit = lw.fit(write("data.csv", ["x,y", *map("{},{}".format, units, cost)]))
+    fit = lw.fit(
+        write("data.csv", ["x,y", *map("{},{}".format, units, cost, strict=False)])
+    )
     try:
         copy = pickle.loads(pickle.dumps(fit))
     except TypeError as error:

@@ -32,7 +32,9 @@ def test_levels_that_differ_by_a_leading_zero_stay_apart():
 def test_bare_na_in_a_category_is_missing_as_in_pandas():
     sexes = ["female", "male", "male", "female", "NA"] * 6
     mass = [3400 + 650 * (s == "male") + 37 * (i % 7) for i, s in enumerate(sexes)]
-    path = write("birds.csv", ["sex,mass", *map("{},{}".format, sexes, mass)])
+    path = write(
+        "birds.csv", ["sex,mass", *map("{},{}".format, sexes, mass, strict=False)]
+    )
     expected = smf.ols("mass ~ sex", pd.read_csv(path)).fit()
     fit = lw.fit(path, "mass ~ sex")
     assert dict(fit.params) == pytest.approx(dict(expected.params))

@@ -15,7 +15,9 @@ def test_totals_of_regions_are_not_data_in_a_file_of_any_size():
         units, cost = sales(count, 0)
         rows = ["region,units,cost"]
         for region, part in [("North", np.s_[::2]), ("South", np.s_[1::2])]:
-            rows += map(f"{region},{{}},{{}}".format, units[part], cost[part])
+            rows += map(
+                f"{region},{{}},{{}}".format, units[part], cost[part], strict=False
+            )
             rows.append(f"{region} Total,{units[part].sum()},{cost[part].sum()}")
         fit = lw.fit(write(f"{count}.csv", rows), "cost = m*units + b")
         assert fit.n_obs == count
@@ -25,7 +27,10 @@ def test_totals_of_regions_are_not_data_in_a_file_of_any_size():
 def test_last_row_of_sums_without_a_label_is_not_data_at_any_size():
     for count in (200, 40_000):
         units, cost = sales(count, 1)
-        rows = ["region,units,cost", *map("North,{},{}".format, units, cost)]
+        rows = [
+            "region,units,cost",
+            *map("North,{},{}".format, units, cost, strict=False),
+        ]
         rows.append(f",{units.sum()},{cost.sum()}")
         fit = lw.fit(write(f"{count}.csv", rows), "cost = m*units + b")
         assert fit.n_obs == count
@@ -109,14 +114,14 @@ def test_each_layout_of_totals_is_left_out_at_each_size(layout, rows_each):
 def test_label_that_only_sounds_like_a_total_is_data(label, count):
     units, money = sales(count, 1)
     names = [f"item {number}" for number in range(count - 1)] + [label]
-    rows = map("{},{},{}".format, names, units, money)
+    rows = map("{},{},{}".format, names, units, money, strict=False)
     path = write("t.csv", ["name,units,sales", *rows])
     assert lw.fit(path, "sales = m*units + b").n_obs == count
 
 
 def test_odd_lines_deep_in_a_large_file_are_read_as_in_a_small_one():
     units, money = sales(150_000, 2)
-    lines = list(map("{},{},k".format, units, money))
+    lines = list(map("{},{},k".format, units, money, strict=False))
     lines[9_000], lines[70_000], lines[140_001] = "# paused", "55", "7,oops,k"
     with pytest.raises(lw.LeastwiseError, match="line 140003"):
         lw.fit(write("t.csv", ["x,y,kind", *lines]))

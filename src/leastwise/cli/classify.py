@@ -1,16 +1,21 @@
 """`leastwise classify`: verdicts on timings that already exist."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from leastwise.cli.output import F, note, protect, save_option
+from leastwise.cli.output import note, protect, save_option
 from leastwise.cli.reading import reading_options
 from leastwise.cli.verdicts import show_verdicts, verdict_options
+lazy from leastwise.formats.read import read_measurements
+lazy from leastwise.measuring.measurements import save_series
+lazy from leastwise.measuring.sweeps import apart
+lazy from leastwise.report.verdict_list import origin_text
 
 
-def series_options(command: F) -> F:
+def series_options[F: Callable[..., Any]](command: F) -> F:
     """Add --x, --y and --by, which pick the series out of a file."""
     x = click.option(
         "--x",
@@ -62,11 +67,6 @@ def command(
       leastwise classify target/criterion --at-most "n log n"
       go test -bench . | leastwise classify -
     """
-    from leastwise.formats.read import read_measurements
-    from leastwise.measuring.measurements import save_series
-    from leastwise.measuring.sweeps import apart
-    from leastwise.report.verdict_list import origin_text
-
     protect(file, save)
     series = read_measurements(file, x=x, y=y or None, by=by or None, **reading)
     if origin := origin_text(list(apart(series))):

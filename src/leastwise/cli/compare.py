@@ -15,6 +15,7 @@ from leastwise.cli.output import (
 )
 from leastwise.cli.reading import reading_options
 from leastwise.cli.verdicts import EXCEEDED, UNDECIDED
+lazy from leastwise.growth.compare import compare
 
 
 @click.command()
@@ -53,8 +54,6 @@ def command(
         raise click.UsageError("Choose one of --markdown and --json.")
     if old == new == "-":
         raise click.UsageError("Only one of OLD and NEW can be standard input.")
-    from leastwise.growth.compare import compare
-
     comparison = compare(old, new, x=x, y=y or None, by=by or None, **reading)
     if as_json:
         print_json(comparison.to_dict())

@@ -12,6 +12,9 @@ from leastwise.cli.output import (
     write_pictures,
 )
 from leastwise.cli.pictures import descent_picture_options, write_descent_pictures
+lazy from leastwise.fitting.descent import descend
+lazy from leastwise.report.descent_summary import descent_plot
+lazy from leastwise.solve.jit import single_job
 
 
 @click.command("descend")
@@ -50,10 +53,6 @@ def command(
       leastwise descend sales.csv
       leastwise descend sales.csv --learning-rate 1e-4 --epochs 5000 --plot run.png
     """
-    from leastwise.fitting.descent import descend
-    from leastwise.report.descent_summary import descent_plot
-    from leastwise.solve.jit import single_job
-
     protect(data.file, plot, report, plot_rates, animate)
     with single_job():
         table, chosen, keywords = data.open(model)

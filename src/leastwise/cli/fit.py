@@ -19,6 +19,14 @@ from leastwise.cli.output import (
 from leastwise.cli.pictures import fit_picture_options, write_fit_pictures
 from leastwise.cli.predict import level_option
 from leastwise.cli.question_options import Questions, print_summaries, question_options
+lazy from leastwise.fitting.descent import GradientDescent
+lazy from leastwise.fitting.fit import fit
+lazy from leastwise.inference.result import record_of
+lazy from leastwise.problem.typed_rows import typed_table
+lazy from leastwise.report.fit_sketch import fit_sketch
+lazy from leastwise.report.fit_summary import fit_summary
+lazy from leastwise.report.predictions import Predictions
+lazy from leastwise.solve.jit import single_job
 
 
 def _read_values(
@@ -163,10 +171,6 @@ def command(
       leastwise fit standards.csv --weights "1/x^2" --inverse 0.4
       leastwise fit sales.csv --by city --csv > cities.csv
     """
-    from leastwise.fitting.descent import GradientDescent
-    from leastwise.fitting.fit import fit
-    from leastwise.solve.jit import single_job
-
     descent = GradientDescent(learning_rate, epochs) if solver == "descent" else None
     if descent is None and (learning_rate, epochs) != (None, None):
         raise click.UsageError("--learning-rate and --epochs need --solver descent.")
@@ -205,12 +209,6 @@ def _show(
     as_json: bool,
 ) -> list[Any]:
     """Print the fit and the answers to what was asked; return those answers."""
-    from leastwise.inference.result import record_of
-    from leastwise.problem.typed_rows import typed_table
-    from leastwise.report.fit_sketch import fit_sketch
-    from leastwise.report.fit_summary import fit_summary
-    from leastwise.report.predictions import Predictions
-
     summaries = [
         fit_summary(result, level, questions.method),
         *questions.answers(result, level),

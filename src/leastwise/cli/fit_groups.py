@@ -9,6 +9,8 @@ from click.core import ParameterSource
 from leastwise.cli.fit_options import DataChoice
 from leastwise.cli.output import note, print_json, show
 from leastwise.errors import LeastwiseError
+lazy from leastwise.fitting.fit import fit_groups
+lazy from leastwise.report.group_summary import groups_csv, groups_summary
 
 #: Options that need a single fit.
 SINGLE = (
@@ -40,9 +42,6 @@ def show_groups(
     **options: Any,
 ) -> Any:
     """Fit, print and return the groups; that none could be fitted is an error."""
-    from leastwise.fitting.fit import fit_groups
-    from leastwise.report.group_summary import groups_csv, groups_summary
-
     _check_options(by, as_json, as_csv)
     keys = data.columns(by)
     table, written, weighting = data.open(model, keys)

@@ -5,17 +5,22 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from leastwise.cli.output import note
 from leastwise.cli.reading import reading_options
 from leastwise.errors import LeastwiseError
-
-if TYPE_CHECKING:
-    from leastwise.models.model import Model
-    from leastwise.tables.table import Table
+lazy from leastwise.models.equation import check_products, parse_equation
+lazy from leastwise.models.model import Model
+lazy from leastwise.models.named import equation_of, is_formula, is_name, named_model
+lazy from leastwise.models.parse import TOKEN, check_length
+lazy from leastwise.tables.columns import choose_pair, find_column
+lazy from leastwise.tables.files import read_table
+lazy from leastwise.tables.table import Table
+lazy from leastwise.tables.view import Stacked, unused_name, without
+lazy from leastwise.units import without_unit
 
 _COLUMNS = {
     "x": "The column to predict from, by name or position.",
@@ -41,13 +46,11 @@ class DataChoice:
 
     def open(
         self, text: str | None, aside: tuple[str, ...] = ()
-    ) -> tuple["Table", "str | Model", dict[str, Any]]:
+    ) -> tuple[Table, str | Model, dict[str, Any]]:
         """Return the arguments of `fit(table, model, **keywords)`.
 
         Columns set `aside` are not taken as x or y.
         """
-        from leastwise.models.named import equation_of, is_name, named_model
-
         if text is None or is_name(text):
             equation_of(name := "line" if text is None else text)
             table, x, y, keywords = self.open_pair(aside)
@@ -58,25 +61,19 @@ class DataChoice:
 
     def columns(self, wanted: tuple[str, ...]) -> tuple[str, ...]:
         """Return the names of columns that were given by name or position."""
-        from leastwise.tables.columns import find_column
-
         return tuple(find_column(self.contents[0], name) for name in wanted)
 
     def open_pair(
         self, aside: tuple[str, ...] = ()
-    ) -> tuple["Table", str, str, dict[str, Any]]:
+    ) -> tuple[Table, str, str, dict[str, Any]]:
         """Return the table, the names of x and y, and any `weights` or `sigma`."""
         table, keywords = self.contents
         x, y = self._pair(table, (*aside, *keywords.values()))
         return table, x, y, self._completed(keywords)
 
     @cached_property
-    def contents(self) -> tuple["Table", dict[str, Any]]:
+    def contents(self) -> tuple[Table, dict[str, Any]]:
         """The table, and what was chosen as `weights`, `sigma` or `sigma_x`."""
-        from leastwise.tables.columns import find_column
-        from leastwise.tables.files import read_table
-        from leastwise.tables.view import Stacked, unused_name
-
         table: Table = read_table(self.file, **self.reading)
         if self.y and "," in self.y and self.y not in table.names:
             replicates = [find_column(table, n.strip()) for n in self.y.split(",")]
@@ -87,16 +84,11 @@ class DataChoice:
             k: _amounts(table, k, t) for k, t in given.items() if t is not None
         }
 
-    def _given(self, table: "Table") -> dict[str, str]:
-        from leastwise.tables.columns import find_column
-
+    def _given(self, table: Table) -> dict[str, str]:
         named = {axis: name for axis, name in (("x", self.x), ("y", self.y)) if name}
         return {k: self._axes.get(k) or find_column(table, n) for k, n in named.items()}
 
-    def _pair(self, table: "Table", aside: tuple[str, ...]) -> tuple[str, str]:
-        from leastwise.tables.columns import choose_pair
-        from leastwise.tables.view import without
-
+    def _pair(self, table: Table, aside: tuple[str, ...]) -> tuple[str, str]:
         given = self._given(table)
         shown = without(table, [name for name in aside if name not in given.values()])
         x, y = choose_pair(shown, given.get("x"), given.get("y"))
@@ -118,12 +110,8 @@ class DataChoice:
             for keyword, text in keywords.items()
         }
 
-    def _on_columns(self, text: str, table: "Table", aside: tuple[str, ...]) -> str:
+    def _on_columns(self, text: str, table: Table, aside: tuple[str, ...]) -> str:
         """Let x and y in an equation or formula stand for the chosen columns."""
-        from leastwise.models.equation import check_products, parse_equation
-        from leastwise.models.named import is_formula
-        from leastwise.models.parse import TOKEN, check_length
-
         check_length(text)
         text = _spelled_out(text, table, {})
         words = {token["name"] or token["quoted"] for token in TOKEN.finditer(text)}
@@ -145,10 +133,8 @@ class DataChoice:
         return _spelled_out(text, table, columns)
 
 
-def _amounts(table: "Table", keyword: str, text: str) -> str:
+def _amounts(table: Table, keyword: str, text: str) -> str:
     """Return the column that an option names, or else its number or expression."""
-    from leastwise.tables.columns import find_column
-
     if text.isdecimal() and keyword != "weights" and text not in table.names:
         if int(text) in table.positions:
             raise LeastwiseError(
@@ -164,11 +150,9 @@ def _amounts(table: "Table", keyword: str, text: str) -> str:
         return text
 
 
-def _spelled_out(text: str, table: "Table", axes: dict[str, str]) -> str:
+def _spelled_out(text: str, table: Table, axes: dict[str, str]) -> str:
     """Write out the names that stand for columns: x, y, and any less its unit."""
-    from leastwise.models.parse import TOKEN
     from leastwise.models.spelling import backticked
-    from leastwise.units import without_unit
 
     bare = Counter(map(without_unit, table.names))
     names = {

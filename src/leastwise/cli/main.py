@@ -64,7 +64,7 @@ def _statuses() -> Iterator[None]:
     except BrokenPipeError:
         discard(sys.stdout)
         sys.exit(CLOSED_PIPE)
-    except (click.ClickException, click.Abort, Exit):
+    except click.ClickException, click.Abort, Exit:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:

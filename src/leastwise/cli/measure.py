@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -16,10 +16,15 @@ from leastwise.errors import LeastwiseError
 from leastwise.measuring.inputs import INPUTS
 from leastwise.measuring.metrics import MEASURABLE
 from leastwise.wording import listed
-
-if TYPE_CHECKING:
-    from leastwise.growth.bound import Judgement
-    from leastwise.measuring.experiment import Experiment
+lazy from leastwise.growth.bound import Judgement
+lazy from leastwise.growth.complexity import experiment_for, growth_of
+lazy from leastwise.growth.guard import check_bound
+lazy from leastwise.growth.verdict import Unjudged
+lazy from leastwise.measuring.experiment import Experiment
+lazy from leastwise.measuring.measurements import Measurements, save_series
+lazy from leastwise.measuring.probes.shell import Command
+lazy from leastwise.measuring.sweeps import apart
+lazy from leastwise.report.guard_text import evidence_of
 
 
 def _listed_sizes(
@@ -137,10 +142,6 @@ def command(
     """
     _check_usage(functions, inputs, commands, setup)
 
-    from leastwise.growth.verdict import Unjudged
-    from leastwise.measuring.measurements import save_series
-    from leastwise.measuring.sweeps import apart
-
     experiments = _experiments(
         functions, inputs, commands, setup, options, search, examples
     )
@@ -184,19 +185,12 @@ def command(
 
 
 def _run(
-    experiment: "Experiment",
+    experiment: Experiment,
     at_most: str | None,
     examples: list[Any] | None,
     alone: bool,
-) -> tuple[Any, "Judgement | None"]:
+) -> tuple[Any, Judgement | None]:
     """Measure one series. Among several, one that cannot be measured stops no other."""
-    from leastwise.growth.bound import Judgement
-    from leastwise.growth.complexity import growth_of
-    from leastwise.growth.guard import check_bound
-    from leastwise.growth.verdict import Unjudged
-    from leastwise.measuring.measurements import Measurements
-    from leastwise.report.guard_text import evidence_of
-
     try:
         if at_most is None:
             return growth_of(experiment, examples, strict=alone), None
@@ -250,10 +244,8 @@ def _experiments(
     options: Any,
     search: bool,
     examples: tuple[str, ...],
-) -> list["Experiment"]:
-    from leastwise.growth.complexity import experiment_for
+) -> list[Experiment]:
     from leastwise.measuring.experiment import name_of
-    from leastwise.measuring.probes.shell import Command
 
     def distinct(one: str, among: tuple[str, ...]) -> str:
         clashes = sum(name_of(other) == name_of(one) for other in among) > 1

@@ -6,14 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import click
 
 from leastwise.errors import LeastwiseError
 from leastwise.wording import printable_lines
-
-F = TypeVar("F", bound=Callable[..., Any])
+lazy from leastwise.report.export import write_figure, write_report
+lazy from leastwise.report.summary import strict_json
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document instead of text."
@@ -23,7 +23,7 @@ save_option = click.option(
 )
 
 
-def picture_options(command: F) -> F:
+def picture_options[F: Callable[..., Any]](command: F) -> F:
     """Add --plot and --report, which `write_pictures` carries out."""
     plot = file_option(
         "--plot", "picture", "Draw the result to a .png, .svg or .pdf file."
@@ -32,7 +32,9 @@ def picture_options(command: F) -> F:
     return plot(report(command))
 
 
-def file_option(name: str, what: str, text: str) -> Callable[[F], F]:
+def file_option[F: Callable[..., Any]](
+    name: str, what: str, text: str
+) -> Callable[[F], F]:
     """Return an option for an output file, whose ending is checked before any work."""
 
     def check(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
@@ -51,13 +53,9 @@ def write_pictures(
 ) -> None:
     """Write the figure and the page of any result, or of a list of verdicts."""
     if plot:
-        from leastwise.report.export import write_figure
-
         write_figure(result, plot, **options)
         note(f"Wrote {plot}")
     if report:
-        from leastwise.report.export import write_report
-
         write_report(result, report, also=also, **options)
         note(f"Wrote {report}")
 
@@ -99,8 +97,6 @@ def note(text: str) -> None:
 
 def print_json(document: Mapping[str, Any]) -> None:
     """Print strict JSON, with null for nan and infinities."""
-    from leastwise.report.summary import strict_json
-
     show(json.dumps(strict_json(document), indent=2, allow_nan=False))
 
 

@@ -1,10 +1,14 @@
 """The further pictures of `fit` and `descend`: landscapes, rates and animations."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from leastwise.cli.output import F, file_option, note
+from leastwise.cli.output import file_option, note
+lazy from leastwise.report.export import write_figure
+lazy from leastwise.report.pictures.descent import three_rates
+lazy from leastwise.report.pictures.landscape import landscape_picture
 
 _pair_option = click.option(
     "--pair",
@@ -22,7 +26,7 @@ _frames_option = click.option(
 )
 
 
-def fit_picture_options(command: F) -> F:
+def fit_picture_options[F: Callable[..., Any]](command: F) -> F:
     """Add a plot's options, and those that `write_fit_pictures` carries out."""
     errors = click.option(
         "--errors",
@@ -60,9 +64,6 @@ def write_fit_pictures(
 ) -> None:
     """Write the landscape and the animation, if they were asked for."""
     if landscape:
-        from leastwise.report.export import write_figure
-        from leastwise.report.pictures.landscape import landscape_picture
-
         write_figure(landscape_picture(fit, pair), landscape)
         note(f"Wrote {landscape}")
     if animate:
@@ -70,7 +71,7 @@ def write_fit_pictures(
         note(f"Wrote {animate}")
 
 
-def descent_picture_options(command: F) -> F:
+def descent_picture_options[F: Callable[..., Any]](command: F) -> F:
     """Add the options that `write_descent_pictures` carries out."""
     rates = file_option(
         "--plot-rates", "picture", "Compare rates that are too small, right, too large."
@@ -90,9 +91,6 @@ def write_descent_pictures(
 ) -> None:
     """Write the comparison of rates and the animation, if they were asked for."""
     if rates:
-        from leastwise.report.export import write_figure
-        from leastwise.report.pictures.descent import three_rates
-
         write_figure(three_rates(run), rates, pair=pair)
         note(f"Wrote {rates}")
     if animate:

@@ -8,6 +8,14 @@ from leastwise.cli.output import json_option, note, print_json, show
 from leastwise.cli.question_options import Questions, print_summaries, question_options
 from leastwise.cli.reading import reading_options
 from leastwise.errors import LeastwiseError
+lazy from leastwise.inference.result import Fit, record_of
+lazy from leastwise.loading import load
+lazy from leastwise.problem.typed_rows import names_a_file, stand_ins, typed_table
+lazy from leastwise.report.predictions import Predictions
+lazy from leastwise.solve.jit import single_job
+lazy from leastwise.tables.files import read_table
+lazy from leastwise.tables.view import with_aliases
+lazy from leastwise.wording import percent
 
 
 def _check_level(
@@ -72,15 +80,6 @@ def command(
         raise click.UsageError(
             "Give either a VALUE to predict at, or --derive, --inverse or --test."
         )
-    from leastwise.inference.result import Fit, record_of
-    from leastwise.loading import load
-    from leastwise.problem.typed_rows import names_a_file, stand_ins, typed_table
-    from leastwise.report.predictions import Predictions
-    from leastwise.solve.jit import single_job
-    from leastwise.tables.files import read_table
-    from leastwise.tables.view import with_aliases
-    from leastwise.wording import percent
-
     fit = load(saved)
     if not isinstance(fit, Fit):
         raise LeastwiseError(

@@ -3,16 +3,15 @@
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from leastwise.cli.output import note, print_json
 from leastwise.errors import LeastwiseWarning
-
-if TYPE_CHECKING:
-    from leastwise.inference.result import Fit
-    from leastwise.report.summary import Summary
+lazy from leastwise.inference.result import Fit
+lazy from leastwise.report.answers import answers_summary
+lazy from leastwise.report.summary import Summary
 
 _OPTIONS = (
     click.option(
@@ -79,7 +78,7 @@ class Questions(NamedTuple):
         """Whether there is anything to answer."""
         return bool(self.derive or self.inverse or self.test)
 
-    def answers(self, fit: "Fit", level: float) -> list["Summary"]:
+    def answers(self, fit: Fit, level: float) -> list[Summary]:
         """Return a summary of the answers, if anything was asked."""
         if not self.inverse and (self.replicates != 1 or self.at or self.between):
             raise click.UsageError(
@@ -87,8 +86,6 @@ class Questions(NamedTuple):
             )
         if not self.any:
             return []
-        from leastwise.report.answers import answers_summary
-
         at = {
             name: value for name, _, value in (text.partition("=") for text in self.at)
         }
@@ -125,7 +122,7 @@ def question_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return decorated
 
 
-def print_summaries(summaries: list["Summary"]) -> None:
+def print_summaries(summaries: list[Summary]) -> None:
     """Print several summaries as one JSON document, and their notes apart."""
     documents = [summary.to_dict() for summary in summaries]
     notes = [text for document in documents for text in document["notes"]]

@@ -14,6 +14,10 @@ from leastwise.cli.output import (
     show,
     write_pictures,
 )
+lazy from leastwise.fitting.selection import select_among
+lazy from leastwise.problem.arguments import read_data
+lazy from leastwise.report.fit_sketch import fit_sketch
+lazy from leastwise.solve.jit import single_job
 
 SEPARATE = re.compile(r"(?:`[^`]*`|[^,])+")
 
@@ -49,11 +53,6 @@ def command(
       leastwise select timings.csv
       leastwise select timings.csv --models line,nlogn --model "y = a*sqrt(x) + b"
     """
-    from leastwise.fitting.selection import select_among
-    from leastwise.problem.arguments import read_data
-    from leastwise.report.fit_sketch import fit_sketch
-    from leastwise.solve.jit import single_job
-
     names = [name.strip() for text in models for name in SEPARATE.findall(text)]
     protect(data.file, save, plot, report)
     with single_job():

@@ -1,14 +1,13 @@
 """The output of `classify` and `measure`: text or JSON, pictures and a status."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from leastwise.cli.output import (
-    F,
     json_option,
     note,
     picture_options,
@@ -17,10 +16,17 @@ from leastwise.cli.output import (
     write_pictures,
 )
 from leastwise.sizes import plain, whole_size
-
-if TYPE_CHECKING:
-    from leastwise.growth.bound import Judgement
-    from leastwise.growth.verdict import Unjudged, Verdict
+lazy from leastwise.errors import LeastwiseError
+lazy from leastwise.growth.bound import Judgement, judge
+lazy from leastwise.growth.classify import try_classify
+lazy from leastwise.growth.joint.joint_verdict import JointVerdict
+lazy from leastwise.growth.verdict import Unjudged, Verdict
+lazy from leastwise.report.summary import Summary
+lazy from leastwise.report.verdict_list import (
+    asked_summary,
+    verdicts_document,
+    verdicts_text,
+)
 
 EXCEEDED = 1
 UNDECIDED = 3
@@ -28,7 +34,7 @@ UNDECIDED = 3
 MOST_RIVALS = 4
 
 
-def verdict_options(command: F) -> F:
+def verdict_options[F: Callable[..., Any]](command: F) -> F:
     """Add --predict, --at-most, --json, --plot and --report, for `show_verdicts`."""
     predict = click.option(
         "--predict",
@@ -86,24 +92,13 @@ def show_verdicts(
     as_json: bool = False,
     plot: str | None = None,
     report: str | None = None,
-    judgements: Sequence["Judgement"] | None = None,
+    judgements: Sequence[Judgement] | None = None,
     source: str = "",
 ) -> int:
     """Print a verdict on each result, and return the status that a bound calls for.
 
     `judgements`, one for each result, stand in for judging them against `at_most`.
     """
-    from leastwise.errors import LeastwiseError
-    from leastwise.growth.classify import try_classify
-    from leastwise.growth.joint.joint_verdict import JointVerdict
-    from leastwise.growth.verdict import Unjudged, Verdict
-    from leastwise.report.summary import Summary
-    from leastwise.report.verdict_list import (
-        asked_summary,
-        verdicts_document,
-        verdicts_text,
-    )
-
     every = [r if isinstance(r, Unjudged) else try_classify(r) for r in results]
     joint = [one for one in every if isinstance(one, JointVerdict)]
     single = [one for one in every if isinstance(one, Verdict)]
@@ -139,16 +134,13 @@ def show_verdicts(
     return EXCEEDED if "exceeded" in outcomes else UNDECIDED * ("undecided" in outcomes)
 
 
-def _judged(one: "Verdict | Unjudged", at_most: str) -> "Judgement":
-    from leastwise.growth.bound import Judgement, judge
-    from leastwise.growth.verdict import Unjudged
-
+def _judged(one: Verdict | Unjudged, at_most: str) -> Judgement:
     if isinstance(one, Unjudged):
         return Judgement("undecided", at_most, one.reason)
     return judge(one, at_most)
 
 
-def _crossovers(verdicts: Sequence["Verdict"]) -> Iterator[dict[str, Any]]:
+def _crossovers(verdicts: Sequence[Verdict]) -> Iterator[dict[str, Any]]:
     if len(verdicts) > MOST_RIVALS:
         return
     for first, second in permutations(verdicts, 2):

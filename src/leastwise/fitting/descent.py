@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.linear import fit_linear
@@ -18,12 +20,11 @@ from leastwise.problem.arguments import Problem, pose
 from leastwise.problem.design import design_of
 from leastwise.solve import gradient
 from leastwise.solve.jit import Array
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from leastwise.report.summary import Summary
+lazy from leastwise.report.descent_summary import descent_summary
+lazy from leastwise.report.export import figure
+lazy from leastwise.report.pictures.animation import animate_descent
+lazy from leastwise.report.pictures.descent import three_rates
+lazy from leastwise.report.summary import Summary
 
 Status = Literal["converged", "too slow", "diverged"]
 
@@ -118,7 +119,7 @@ class Descent:
 
     def at_rate(
         self, learning_rate: float | None, epochs: int | None = None
-    ) -> "Descent":
+    ) -> Descent:
         """Return another run on the same data, which are not read again."""
         return run_descent(self.exact, learning_rate, epochs)
 
@@ -130,9 +131,7 @@ class Descent:
         """Say what happened, and what would do better."""
         return self._summary().text()
 
-    def _summary(self) -> "Summary":
-        from leastwise.report.descent_summary import descent_summary
-
+    def _summary(self) -> Summary:
         return descent_summary(self)
 
     def _repr_html_(self) -> str:
@@ -141,24 +140,19 @@ class Descent:
     def __repr__(self) -> str:
         return self.summary()
 
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Figure":
+    def plot(self, ax: Axes | None = None, **options: Any) -> Figure:
         """Draw the loss by epoch, and the path on the contours of the error.
 
         The contours are over a `pair` of parameters, or the two that matter most.
         """
-        from leastwise.report.export import figure
-
         return figure(self, ax=ax, **options)
 
-    def plot_rates(self, ax: "Axes | None" = None, **options: Any) -> "Figure":
+    def plot_rates(self, ax: Axes | None = None, **options: Any) -> Figure:
         """Compare learning rates that are too small, right and too large.
 
         They follow from the largest stable rate. On badly scaled data no fixed rate
         converges, and the middle run is titled "near the limit, yet slow".
         """
-        from leastwise.report.export import figure
-        from leastwise.report.pictures.descent import three_rates
-
         return figure(three_rates(self), ax=ax, **options)
 
     def animate(self, path: Any = None, **options: Any) -> Any:
@@ -167,8 +161,6 @@ class Descent:
         Its `frames`, 48 by default, are spaced so that the motion is even, and may show
         parts of a step. A diverging run is followed until it leaves the picture.
         """
-        from leastwise.report.pictures.animation import animate_descent
-
         return animate_descent(self, path, **options)
 
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 from leastwise.errors import LeastwiseError, LeastwiseWarning
 from leastwise.fitting.descent import GradientDescent
@@ -19,9 +19,11 @@ from leastwise.problem.loss import loss_named
 from leastwise.problem.parameters import Constraints, read_constraints, values_by_name
 from leastwise.tables.returning import library_of
 from leastwise.wording import listed
-
-if TYPE_CHECKING:
-    from leastwise.fitting.groups.each import Groups
+lazy from leastwise.fitting.constrained import about_the_mean, fit_linear_within
+lazy from leastwise.fitting.groups.by import pose_groups
+lazy from leastwise.fitting.groups.each import Groups, fit_each
+lazy from leastwise.fitting.nonlinear.attempts import fit_nonlinear
+lazy from leastwise.fitting.nonlinear.shared import fit_shared
 
 
 @overload
@@ -135,7 +137,7 @@ def fit_groups(
     bounds: Any = None,
     fixed: Any = None,
     loss: str = "squares",
-) -> "Groups":
+) -> Groups:
     """Fit each group as `fit` does, but return the table with a summary and a plot.
 
     The table has a row for each group, and these columns:
@@ -158,9 +160,6 @@ def fit_groups(
     every row. A level that a group lacks is nan there. A group that lacks the baseline
     gets a reason instead, as does one that lacks any level in a Huber fit.
     """
-    from leastwise.fitting.groups.by import pose_groups
-    from leastwise.fitting.groups.each import fit_each
-
     library, weighting = library_of(x), (weights, sigma, sigma_x)
     keys = by if isinstance(by, list | tuple) else [by]
     x, y, model, start = with_function(
@@ -187,8 +186,6 @@ def fit_problem(
         return fit_linear(problem)
     record = _iterated(problem, start or {}, problem.is_curved)
     if not problem.is_curved and record.variation.n_params < len(record.curve.params):
-        from leastwise.fitting.constrained import about_the_mean
-
         record = about_the_mean(record)
     return Fit(record.params, record)
 
@@ -196,8 +193,6 @@ def fit_problem(
 def _iterated(problem: Problem, start: Mapping[str, float], is_curved: bool) -> Record:
     """Fit by any way but one exact solve; a model stays curved whatever is fixed."""
     if problem.model.indexed:
-        from leastwise.fitting.nonlinear.shared import fit_shared
-
         return fit_shared(problem, start)
     if fixed := problem.constraints.fixed:
         rest = Constraints(
@@ -208,11 +203,7 @@ def _iterated(problem: Problem, start: Mapping[str, float], is_curved: bool) -> 
             _iterated(inner, start, is_curved), problem, fixed, is_fitted=False
         )
     if is_curved:
-        from leastwise.fitting.nonlinear.attempts import fit_nonlinear
-
         return fit_nonlinear(problem, start)
-    from leastwise.fitting.constrained import fit_linear_within
-
     return fit_linear_within(problem)
 
 

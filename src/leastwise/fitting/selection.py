@@ -3,7 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.fit import fit_problem
@@ -18,12 +21,9 @@ from leastwise.problem.design import design_of
 from leastwise.solve.features import SHIFT
 from leastwise.solve.precision import CLIMB, DOUBLE_DOUBLE, SOLVED
 from leastwise.solve.solution import Solution, solve
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from leastwise.report.summary import Summary
+lazy from leastwise.report.export import figure
+lazy from leastwise.report.selection_summary import selection_summary
+lazy from leastwise.report.summary import Summary
 
 ORDERS = ("poly0", "line", "quadratic", "cubic", *(f"poly{k}" for k in range(4, 9)))
 OTHERS = ("log", "nlogn", "power", "exponential")
@@ -68,9 +68,7 @@ class Selection:
         """Return the choice and the ranking as text."""
         return self._summary().text()
 
-    def _summary(self) -> "Summary":
-        from leastwise.report.selection_summary import selection_summary
-
+    def _summary(self) -> Summary:
         return selection_summary(self)
 
     def _repr_html_(self) -> str:
@@ -79,10 +77,8 @@ class Selection:
     def __repr__(self) -> str:
         return self.summary()
 
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Figure":
+    def plot(self, ax: Axes | None = None, **options: Any) -> Figure:
         """Draw BIC by model, beside the best few curves."""
-        from leastwise.report.export import figure
-
         return figure(self, ax=ax, **options)
 
 

@@ -26,6 +26,7 @@ from leastwise.tables import numeric
 from leastwise.tables.arrays import as_array
 from leastwise.tables.memory import IN_PLACE_CELLS, MemoryTable
 from leastwise.tables.table import Column
+lazy from leastwise.fitting.nonlinear.attempts import fit_nonlinear
 
 VARIABLES = (Variable("x"), Variable("y"))
 
@@ -90,8 +91,6 @@ def fit_small(x: Any, y: Any, model: Any, start: Any) -> Fit | None:
 
 @np.errstate(all="ignore")
 def _fit_curve(problem: Problem, x: Any, y: Any, start: Any) -> Fit | None:
-    from leastwise.fitting.nonlinear.attempts import fit_nonlinear
-
     model = problem.model
     given = {} if start is None else values_by_name("start", start, model.parameters)
     values: dict[Field, Values] = {

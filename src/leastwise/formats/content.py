@@ -32,7 +32,7 @@ class Content:
         self.path = Path(source.name).expanduser()
 
     @classmethod
-    def of(cls, path: Path) -> "Content":
+    def of(cls, path: Path) -> Content:
         """Open a file that lies beside the one being read."""
         return cls(Source(path), Reading())
 

@@ -57,7 +57,7 @@ def choose_several(
     return [list(filter(None, own)) if all(own) else [] for own in slots]
 
 
-def _require(every: Sequence["SizeCandidates"], name: str) -> None:
+def _require(every: Sequence[SizeCandidates], name: str) -> None:
     if not any(sizes.named(name) for sizes in every):
         known = sorted({s.label for sizes in every for s in sizes.values} - {""})
         raise LeastwiseError(

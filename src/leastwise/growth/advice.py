@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from leastwise.growth.departures import Departure
 from leastwise.growth.equations import CONSTANT, CostCurve
 from leastwise.units import format_cost
 from leastwise.wording import format_size
-
-if TYPE_CHECKING:
-    from leastwise.growth.verdict import Verdict
+lazy from leastwise.growth.verdict import Verdict
 
 #: Two curves this far apart can be told from each other on a noisy machine.
 _CLEAR = math.log(3)
@@ -21,7 +18,7 @@ _SMALLEST = 16
 _ENOUGH_SIZES = 6
 
 
-def remedy(verdict: "Verdict") -> tuple[int | None, str]:
+def remedy(verdict: Verdict) -> tuple[int | None, str]:
     """Return the size that would best settle the doubt, and the advice in words."""
     if verdict.conclusive:
         return None, ""
@@ -50,7 +47,7 @@ def remedy(verdict: "Verdict") -> tuple[int | None, str]:
     return size, text
 
 
-def _parting_size(verdict: "Verdict") -> float | None:
+def _parting_size(verdict: Verdict) -> float | None:
     """Return the size at which the two likeliest classes clearly part, if near."""
     top = verdict.series.sizes[-1]
     sizes = top * np.geomspace(1, 300, 200)
@@ -70,7 +67,7 @@ def _round_up(size: float) -> int:
 
 
 def notes(
-    verdict: "Verdict", step: Departure | None, upturn: Departure | None
+    verdict: Verdict, step: Departure | None, upturn: Departure | None
 ) -> Iterator[str]:
     """Yield a sentence or two on everything that qualifies the verdict."""
     yield from _on_the_data(verdict)
@@ -95,12 +92,12 @@ def notes(
         )
 
 
-def _further(verdict: "Verdict") -> float:
+def _further(verdict: Verdict) -> float:
     top = float(verdict.series.sizes[-1])
     return 8 * top if parse_class(verdict.best).polynomial else top + 3
 
 
-def _on_the_data(verdict: "Verdict") -> Iterator[str]:
+def _on_the_data(verdict: Verdict) -> Iterator[str]:
     series, measurements = verdict.series, verdict.measurements
     if len(series.sizes) < _ENOUGH_SIZES - 1 and not verdict.conclusive:
         yield f"Only {len(series.sizes)} sizes: too few to be sure of the class."
@@ -125,12 +122,12 @@ def _on_the_data(verdict: "Verdict") -> Iterator[str]:
         )
 
 
-def _fixed_cost(verdict: "Verdict") -> float:
+def _fixed_cost(verdict: Verdict) -> float:
     curve = verdict.curves[verdict.best]
     return curve.coefficients[-1] if curve.terms[-1] == CONSTANT else 0
 
 
-def _on_fixed_cost(verdict: "Verdict") -> Iterator[str]:
+def _on_fixed_cost(verdict: Verdict) -> Iterator[str]:
     series, unit = verdict.series, verdict.measurements.unit
     floor = _fixed_cost(verdict)
     if verdict.best == "1":
@@ -150,7 +147,7 @@ def _on_fixed_cost(verdict: "Verdict") -> Iterator[str]:
             )
 
 
-def _on_the_class(verdict: "Verdict") -> Iterator[str]:
+def _on_the_class(verdict: Verdict) -> Iterator[str]:
     growth, curve = parse_class(verdict.best), verdict.curves[verdict.best]
     if verdict.best not in (*NAMED, "n^2 log n") and verdict.conclusive:
         below = [name for name in NAMED if parse_class(name) < growth][-1]

@@ -50,7 +50,9 @@ def judge(verdict: Verdict | JointVerdict, at_most: str) -> Judgement:
         above = [name for name in candidates if verdict.classes[name].exceeds(joint)]
         far_above = [name for name in above if verdict.classes[name].exceeds(joint, 1)]
         tops = map(max, zip(*verdict.measurements.sizes, strict=True))
-        reach = ", ".join(map("{} = {:,.0f}".format, verdict.size_names, tops))
+        reach = ", ".join(
+            map("{} = {:,.0f}".format, verdict.size_names, tops, strict=False)
+        )
     else:
         bound = str(parse_class(at_most))
         above = [name for name in candidates if exceeds(name, bound)]

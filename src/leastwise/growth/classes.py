@@ -84,7 +84,7 @@ class GrowthClass:
         return cost
 
 
-def parse_class(text: "str | GrowthClass") -> GrowthClass:
+def parse_class(text: str | GrowthClass) -> GrowthClass:
     """Read a class as people write it: "n log n", "O(n²)", "linear", "n^1.5"."""
     if isinstance(text, GrowthClass):
         return text
@@ -124,12 +124,12 @@ def _product(factors: list[re.Match[str]]) -> GrowthClass | None:
     return GrowthClass(power=power, logs=logs) if logs < 10 and power < 1000 else None
 
 
-def exceeds(found: "str | GrowthClass", bound: "str | GrowthClass") -> bool:
+def exceeds(found: str | GrowthClass, bound: str | GrowthClass) -> bool:
     """Whether `found` grows faster than `bound`."""
     return parse_class(found) > parse_class(bound)
 
 
-def within_a_log_factor(one: "str | GrowthClass", other: "str | GrowthClass") -> bool:
+def within_a_log_factor(one: str | GrowthClass, other: str | GrowthClass) -> bool:
     """Whether two classes are the same, or differ by only one factor of log n."""
     first, second = parse_class(one), parse_class(other)
     return abs(first.logs - second.logs) <= 1 and first == replace(

@@ -15,6 +15,7 @@ from leastwise.measuring.measurements import Measurements
 from leastwise.measuring.sweeps import Sweeps
 from leastwise.storage import PathLike
 from leastwise.wording import quoted
+lazy from leastwise.formats.read import read_measurements
 
 
 @overload
@@ -91,8 +92,6 @@ def _measurements(
         raise LeastwiseError("metric= describes plain lists of costs; leave it out.")
     if isinstance(source, Measurements | Sweeps):
         return source
-    from leastwise.formats.read import read_measurements
-
     found: list[Measurements | Sweeps] = read_measurements(source, x=x, y=y)
     if len(found) > 1:
         names = quoted((series.name for series in found), most=5)

@@ -16,6 +16,12 @@ from leastwise.measuring.measurements import Measurements
 from leastwise.measuring.sweeps import Sweeps
 from leastwise.storage import PathLike
 from leastwise.wording import listed
+lazy from leastwise.formats.read import read_measurements
+lazy from leastwise.report.comparison_text import (
+    comparison_markdown,
+    comparison_summary,
+)
+lazy from leastwise.report.export import figure
 
 One = PathLike | Measurements | Verdict
 Side = Measurements | Verdict
@@ -42,14 +48,10 @@ class Comparison:
 
     def summary(self) -> str:
         """Return one table for a terminal."""
-        from leastwise.report.comparison_text import comparison_summary
-
         return comparison_summary(self).text()
 
     def markdown(self) -> str:
         """Return one table for a pull request."""
-        from leastwise.report.comparison_text import comparison_markdown
-
         return comparison_markdown(self)
 
     def to_dict(self) -> dict[str, Any]:
@@ -59,8 +61,6 @@ class Comparison:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the old and the new run of each series; return the figure."""
-        from leastwise.report.export import figure
-
         return figure(self, ax=ax)
 
     def __str__(self) -> str:
@@ -106,8 +106,6 @@ def _series(source: object, reading: dict[str, Any]) -> list[Side]:
     if isinstance(source, Measurements | Verdict):
         return [source]
     if isinstance(source, str | os.PathLike):
-        from leastwise.formats.read import read_measurements
-
         return _series(read_measurements(source, **reading), reading)
     if isinstance(source, Sweeps | JointVerdict):
         sweeps = source if isinstance(source, Sweeps) else source.measurements

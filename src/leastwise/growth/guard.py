@@ -36,6 +36,7 @@ from leastwise.measuring.protocol import Stop
 from leastwise.measuring.settings import Options
 from leastwise.measuring.sweeping import sweep_all
 from leastwise.measuring.sweeps import Sweeps
+lazy from leastwise.report.guard_text import failure_text
 
 # unittest leaves the frames of such a module out of a failure's traceback.
 __unittest = True
@@ -52,11 +53,11 @@ class Ruling:
     verdict: Verdict | JointVerdict | None
     judgement: Judgement
     #: For several sizes, the ruling on the sweep that did not pass.
-    sweep: "Ruling | None" = None
+    sweep: Ruling | None = None
     #: After a search, the source of the builder.
     recipe: str = ""
 
-    def saying(self, outcome: Outcome, message: str) -> "Ruling":
+    def saying(self, outcome: Outcome, message: str) -> Ruling:
         judgement = Judgement(outcome, self.judgement.bound, message)
         return replace(self, judgement=judgement)
 
@@ -110,8 +111,6 @@ def assert_complexity(
         if isinstance(verdict, JointVerdict):
             return replace(verdict, remarks=(judgement.message,))
         return replace(verdict, notes=(*verdict.notes, judgement.message))
-
-    from leastwise.report.guard_text import failure_text
 
     failure = AssertionError if judgement.outcome == "exceeded" else Undecided
     raise failure(failure_text(ruling))

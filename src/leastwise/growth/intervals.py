@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,16 +14,13 @@ from leastwise.growth.calibration import (
     FUTURE_STEPS,
 )
 from leastwise.growth.classes import NAMED, Floats, parse_class
-
-if TYPE_CHECKING:
-    from leastwise.growth.verdict import Verdict
-
+lazy from leastwise.growth.verdict import Verdict
 
 #: An equation passes through a measurement if it comes this close, in logs.
 THROUGH = 0.1
 
 
-def prediction(verdict: "Verdict", sizes: Floats) -> Floats:
+def prediction(verdict: Verdict, sizes: Floats) -> Floats:
     """Return the best equation, bent where it would miss what was measured."""
     series, curve = verdict.series, verdict.curves[verdict.best]
     if verdict.exact or series.slack:
@@ -37,7 +34,7 @@ def prediction(verdict: "Verdict", sizes: Floats) -> Floats:
         return np.asarray(curve(sizes) * np.exp(bend))
 
 
-def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, Floats]:
+def interval(verdict: Verdict, sizes: Floats, level: float) -> tuple[Floats, Floats]:
     """Return the central range of a measurement at each size.
 
     Each class adds its own spread of outcomes, in proportion to the belief in it.
@@ -63,7 +60,7 @@ def interval(verdict: "Verdict", sizes: Floats, level: float) -> tuple[Floats, F
     return np.minimum(ends[0], centre), np.maximum(ends[1], centre)
 
 
-def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...]:
+def _outcomes(verdict: Verdict, name: str, sizes: Floats) -> tuple[Floats, ...]:
     """Return the weight, mean and deviation of the log cost: as usual, and slowed."""
     series, curve = verdict.series, verdict.curves[name]
     least = series.slack + 1e-6 * series.padded.min()
@@ -101,7 +98,7 @@ def _outcomes(verdict: "Verdict", name: str, sizes: Floats) -> tuple[Floats, ...
     )
 
 
-def _crowding(verdict: "Verdict") -> float:
+def _crowding(verdict: Verdict) -> float:
     """Return the log of the factor by which other processes would slow a long call.
 
     A short call mostly slips between their turns, and shows them only as rare stalls.
@@ -114,9 +111,7 @@ def _crowding(verdict: "Verdict") -> float:
     return math.log(np.where(stalls > 2, np.minimum(stalls, 30), 1).mean())
 
 
-def _slope_doubt(
-    verdict: "Verdict", name: str, sizes: Floats, beyond: Floats
-) -> Floats:
+def _slope_doubt(verdict: Verdict, name: str, sizes: Floats, beyond: Floats) -> Floats:
     """Return the deviation that comes of having estimated a power or a base."""
     growth = parse_class(name)
     if verdict.base_interval and not growth.polynomial:
@@ -143,7 +138,7 @@ def largest_within(curve: Callable[[Any], Any], limit: float) -> float:
     return low
 
 
-def crossover(first: "Verdict", second: "Verdict") -> float | None:
+def crossover(first: Verdict, second: Verdict) -> float | None:
     """Return the size from which `first` stays dearer, if it was cheaper before."""
     both = np.concatenate([first.series.sizes, second.series.sizes])
     # Two curves of one class part only by noise in their lower terms.
@@ -159,7 +154,7 @@ def crossover(first: "Verdict", second: "Verdict") -> float | None:
     return float(f"{np.interp(0, ratios[row : row + 2], sizes[row : row + 2]):.3g}")
 
 
-def _followed(verdict: "Verdict", sizes: Floats) -> Floats:
+def _followed(verdict: Verdict, sizes: Floats) -> Floats:
     """Return the log of the best curve, bent to pass through the measurements."""
     series, curve = verdict.series, verdict.curves[verdict.best]
     residuals = np.nan_to_num(np.log(series.costs / curve(series.sizes)), neginf=0)

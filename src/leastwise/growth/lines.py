@@ -313,7 +313,7 @@ def _climb(line: LineCosts, power: float) -> float:
     the lesser half of the climb is what counts.
     """
     # A slow run for each item is a sort of a few values, whose number does not grow.
-    slow = min(map(truediv, line.seconds, line.runs)) > SLOWEST_SEARCH
+    slow = min(map(truediv, line.seconds, line.runs, strict=False)) > SLOWEST_SEARCH
     if slow and _slope(line.sizes, line.runs) > power - 0.25:
         return 0.0
     sizes = [size for size in line.sizes if size <= LOG_ITEMS / 32 ** (power > 1)]

@@ -44,12 +44,12 @@ class Series:
         """The costs plus the slack, all above zero."""
         return self.costs + self.slack
 
-    def take(self, rows: Any) -> "Series":
+    def take(self, rows: Any) -> Series:
         """Return the series at some of its sizes."""
         fields = vars(self).items()
         return Series(**{k: v[rows] if np.ndim(v) else v for k, v in fields})
 
-    def thinned(self) -> "Series":
+    def thinned(self) -> Series:
         """Return at most `MOST_SIZES` sizes, spread evenly on a log scale."""
         if len(self.sizes) <= MOST_SIZES:
             return self

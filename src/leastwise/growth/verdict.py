@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +15,11 @@ from leastwise.growth.equations import CostCurve
 from leastwise.growth.lines import LineGrowth
 from leastwise.growth.series import Series
 from leastwise.measuring.measurements import Measurements
-
-if TYPE_CHECKING:
-    from leastwise.inference.result import Fit
+lazy from leastwise.fitting.fit import fit
+lazy from leastwise.inference.result import Fit
+lazy from leastwise.report.export import figure
+lazy from leastwise.report.verdict_text import equation_text, verdict_summary
+lazy from leastwise.solve.jit import single_job
 
 CONCLUSIVE = 0.90
 CANDIDATES = 0.95
@@ -55,8 +57,6 @@ class Ranked:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the measurements and the candidates' curves; return the figure."""
-        from leastwise.report.export import figure
-
         return figure(self, ax=ax)
 
     def __str__(self) -> str:
@@ -118,16 +118,11 @@ class Verdict(Ranked):
     @property
     def equation(self) -> str:
         """The best class's equation in human units: "time = 31 ns × n^2 + 2 µs"."""
-        from leastwise.report.verdict_text import equation_text
-
         return equation_text(self.curves[self.best], self.measurements)
 
     @cached_property
-    def fit(self) -> "Fit":
+    def fit(self) -> Fit:
         """The best class's equation as a `Fit`, with x the size and y the cost."""
-        from leastwise.fitting.fit import fit
-        from leastwise.solve.jit import single_job
-
         model = self.curves[self.best].model()
         with single_job():
             # The deviations are known only up to a factor, which the residuals give.
@@ -156,7 +151,7 @@ class Verdict(Ranked):
             raise LeastwiseError(f"The limit must be above zero; got {seconds!r}.")
         return intervals.largest_within(self.predict, seconds)
 
-    def overtakes(self, other: "Verdict") -> float | None:
+    def overtakes(self, other: Verdict) -> float | None:
         """Return the size from which this costs more than `other`, having cost less.
 
         None if that does not happen by a thousand times the largest size measured.
@@ -165,19 +160,13 @@ class Verdict(Ranked):
 
     def to_dict(self, predict: ArrayLike = ()) -> dict[str, Any]:
         """Return plain data for JSON, with a prediction at each size in `predict`."""
-        from leastwise.report.verdict_text import verdict_summary
-
         return verdict_summary(self, np.ravel(predict).tolist()).to_dict()
 
     def summary(self) -> str:
         """Return the verdict, its equation and its notes as text."""
-        from leastwise.report.verdict_text import verdict_summary
-
         return verdict_summary(self).text()
 
     def _repr_html_(self) -> str:
-        from leastwise.report.verdict_text import verdict_summary
-
         return verdict_summary(self).html()
 
 
@@ -225,7 +214,7 @@ def checked_level(level: float) -> float:
 def checked_sizes(n: ArrayLike) -> Floats:
     try:
         sizes = np.asarray(n, dtype=float)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         sizes = np.array(np.nan)
     if not (np.isfinite(sizes) & (sizes >= 0)).all():
         raise LeastwiseError(f"A size must be a finite number from 0 up; got {n!r}.")

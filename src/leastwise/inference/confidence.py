@@ -9,6 +9,7 @@ from leastwise.inference import statistics
 from leastwise.inference.record import Ranges, Record
 from leastwise.models.expression import Expression, Parameter
 from leastwise.models.quantity import Derived
+lazy from leastwise.inference import profile
 
 METHODS = ("profile", "tangent")
 
@@ -18,8 +19,6 @@ def of_parameters(record: Record, level: float, method: Any) -> tuple[Ranges, st
     """Return the intervals, their method, and why if that was not asked for."""
     reach, why = statistics.t_quantile(level, record.covariance.dof), ""
     if is_profile(method) and record.problem.is_curved:
-        from leastwise.inference import profile
-
         try:
             if profile.wants_profile(record):
                 return profile.profile_intervals(record, level), "profile", ""
@@ -44,8 +43,6 @@ def of_function(
 
     On a linear fit's own quadratic, the profile of a ratio is Fieller's interval.
     """
-    from leastwise.inference import profile
-
     names, why = record.problem.model.parameters, ""
     is_plain = record.problem.is_curved and level not in record.profiles
     if isinstance(expression, Parameter) and not (is_plain and is_profile(method)):

@@ -67,7 +67,7 @@ class Covariance:
             return float("nan")
         return float(along @ np.linalg.solve(spread.T @ spread, along))
 
-    def sandwiched(self, meat: Array, dof: float, name: str) -> "Covariance":
+    def sandwiched(self, meat: Array, dof: float, name: str) -> Covariance:
         """Return the covariance in which the whitened scores have covariance `meat`."""
         sandwich = meat * np.nan
         if np.isfinite(meat).all():

@@ -55,7 +55,7 @@ class Curve:
         columns = passes.kernel_columns(rows, variables, numbers, True)
         return features(columns, numbers.length, degrees, self.scaling)
 
-    def at(self, params: Mapping[str, float]) -> "Curve":
+    def at(self, params: Mapping[str, float]) -> Curve:
         """Return the same model's curve for other parameters."""
         return Curve(self.model, params, self.features, self.scaling)
 

@@ -224,7 +224,7 @@ def _predictors(
                 others[field] = [*map(float, labels)].index(float(value))
             else:
                 others[field] = labels.index(str(value)) if labels else float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             wanted = f"one of {quoted(labels)}" if labels else "a number"
             raise LeastwiseError(
                 f"In at, {name} is {value!r:.40}. Give {wanted}."

@@ -26,13 +26,13 @@ class Residuals(NamedTuple):
     basis: Array
 
     @classmethod
-    def of(cls, errors: Array, terms: Array) -> "Residuals":
+    def of(cls, errors: Array, terms: Array) -> Residuals:
         """Regress the errors on the columns of `terms`."""
         basis = np.linalg.qr(terms)[0]
         leverage = np.einsum("ij,ij->i", basis, basis)
         return cls(_outside(basis, errors), leverage, len(basis) - len(basis.T), basis)
 
-    def without(self, direction: Array) -> "Residuals":
+    def without(self, direction: Array) -> Residuals:
         """Regress on one more unit vector, which is orthogonal to those before."""
         values = self.values - direction * (direction @ self.values)
         return Residuals(values, self.leverage + direction**2, self.dof - 1, self.basis)

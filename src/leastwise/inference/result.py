@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from leastwise.errors import LeastwiseWarning
 from leastwise.inference import (
@@ -19,11 +19,17 @@ from leastwise.inference import (
 from leastwise.inference.record import Record, Remark
 from leastwise.models.model import Model
 from leastwise.solve.jit import Array
-
-if TYPE_CHECKING:
-    from leastwise.inference.questions import Estimate, WaldTest
-    from leastwise.report.summary import Summary
-    from leastwise.storage import PathLike
+lazy from leastwise.inference.inversion import invert
+lazy from leastwise.inference.notes import notes_on
+lazy from leastwise.inference.questions import Estimate, WaldTest, derive, wald_test
+lazy from leastwise.inference.remarks import remarks_on
+lazy from leastwise.inference.saved.document import save_fit
+lazy from leastwise.report.export import figure
+lazy from leastwise.report.fit_summary import fit_frame, fit_summary
+lazy from leastwise.report.pictures.animation import animate_sweep
+lazy from leastwise.report.pictures.landscape import landscape_picture
+lazy from leastwise.report.summary import Summary
+lazy from leastwise.storage import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,31 +106,27 @@ class Fit:
         """The covariance matrix of the parameters, in the order of `params`."""
         return self._record.param_covariance.matrix
 
-    def hc3(self, data: Any = None) -> "Fit":
+    def hc3(self, data: Any = None) -> Fit:
         """Return the fit with errors, tests and intervals that allow uneven noise."""
         return Fit(self.params, sandwich.hc3(self._record, data))
 
-    def hac(self, lags: int | None = None, data: Any = None) -> "Fit":
+    def hac(self, lags: int | None = None, data: Any = None) -> Fit:
         """Return the fit with Newey-West errors, for autocorrelated noise."""
         return Fit(self.params, sandwich.hac(self._record, lags, data))
 
-    def clustered(self, groups: Any, data: Any = None) -> "Fit":
+    def clustered(self, groups: Any, data: Any = None) -> Fit:
         """Return the fit with errors for noise that rows of one group share.
 
         `groups` is a column's name, or a label for each row of the table.
         """
         return Fit(self.params, sandwich.clustered(self._record, groups, data))
 
-    def derive(self, expression: str) -> "Estimate":
+    def derive(self, expression: str) -> Estimate:
         """Return a function of the parameters, such as "log(2)/k", with its error."""
-        from leastwise.inference.questions import derive
-
         return derive(self._record, expression)
 
-    def test(self, *claims: str) -> "WaldTest":
+    def test(self, *claims: str) -> WaldTest:
         """Test whether claims such as "a = b" and "c = 0" can hold together."""
-        from leastwise.inference.questions import wald_test
-
         return wald_test(self._record, claims)
 
     def inverse(
@@ -136,15 +138,13 @@ class Fit:
         between: tuple[float, float] | None = None,
         weights: float | None = None,
         sigma: float | None = None,
-    ) -> "Estimate":
+    ) -> Estimate:
         """Return the x at which the model's left side is y.
 
         `y` is the mean of `replicates` new readings, or with None is exact. `at` gives
         any other predictors, and `between` chooses among several answers. `weights`
         or `sigma` is that of one reading, where the fit cannot work it out.
         """
-        from leastwise.inference.inversion import invert
-
         amounts = {"weights": weights, "sigma": sigma}
         return invert(self._record, y, replicates, at, between, amounts)
 
@@ -271,15 +271,11 @@ class Fit:
     @cached_property
     def remarks(self) -> tuple[Remark, ...]:
         """Sentences on residuals that curve, fan out, drift or hinge on one point."""
-        from leastwise.inference.remarks import remarks_on
-
         return remarks_on(self._record)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Sentences on what was assumed or left out, and why any statistic is nan."""
-        from leastwise.inference.notes import notes_on
-
         return notes_on(self._record)
 
     def summary(self, level: float = 0.95, *, hc3: bool = False) -> str:
@@ -292,13 +288,9 @@ class Fit:
 
     def to_frame(self, level: float = 0.95) -> Any:
         """Return the table of parameters, in the dataframe library of the data."""
-        from leastwise.report.fit_summary import fit_frame
-
         return fit_frame(self, level)
 
-    def _summary(self, level: float = 0.95, hc3: bool = False) -> "Summary":
-        from leastwise.report.fit_summary import fit_summary
-
+    def _summary(self, level: float = 0.95, hc3: bool = False) -> Summary:
         return fit_summary(self.hc3() if hc3 else self, level)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
@@ -315,8 +307,6 @@ class Fit:
         that a lone row still shows. Over a million rows, or fewer with over ten terms,
         an even sample and the most extreme rows are drawn; the subtitle counts them.
         """
-        from leastwise.report.export import figure
-
         return figure(self, ax=ax, **options)
 
     def plot_landscape(
@@ -331,21 +321,14 @@ class Fit:
         it is over 12 times longer than wide, the vertical axis follows its floor and
         the subtitle says so: `b + 2,010·m`, the line's height in 2010, replaces `b`.
         """
-        from leastwise.report.export import figure
-        from leastwise.report.pictures.landscape import landscape_picture
-
         return figure(landscape_picture(self, pair, data), ax=ax)
 
-    def animate(self, path: "PathLike | None" = None, **options: Any) -> Any:
+    def animate(self, path: PathLike | None = None, **options: Any) -> Any:
         """Return a GIF that sweeps a `parameter`, or else the first three in turn."""
-        from leastwise.report.pictures.animation import animate_sweep
-
         return animate_sweep(self, path, **options)
 
-    def save(self, path: "PathLike") -> None:
+    def save(self, path: PathLike) -> None:
         """Write the fit, without its rows, as JSON that `lw.load` reads back."""
-        from leastwise.inference.saved.document import save_fit
-
         save_fit(self.params, self._record, self.remarks, path)
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+lazy from scipy import special
 
 from leastwise.errors import LeastwiseError
 from leastwise.solve.jit import Array
@@ -55,15 +56,11 @@ def deleted_residuals(residuals: Array, leverage: Array) -> Array:
 
 def t_p_value(t: Any, dof: float) -> Any:
     """The two-sided tail of Student's t."""
-    from scipy import special
-
     return 2 * special.stdtr(dof, -np.abs(t))
 
 
 def f_p_value(f: float, model_dof: int, dof: float) -> float:
     """The upper tail of Fisher's F."""
-    from scipy import special
-
     if math.isinf(dof):
         return chi_square_p_value(f * model_dof, model_dof)
     return float(special.fdtrc(model_dof, dof, f))
@@ -71,15 +68,11 @@ def f_p_value(f: float, model_dof: int, dof: float) -> float:
 
 def chi_square_p_value(chi_square: float, dof: int) -> float:
     """The upper tail of chi-square."""
-    from scipy import special
-
     return float(special.chdtrc(dof, chi_square)) if dof else math.nan
 
 
 def t_quantile(level: float, dof: float) -> float:
     """How many standard errors either side hold this share of Student's t."""
-    from scipy import special
-
     if not (isinstance(level, Real) and 0 < level < 1):
         raise LeastwiseError(
             f"The level must lie between 0 and 1, but it is {level!r:.40}. "

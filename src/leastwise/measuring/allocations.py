@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from leastwise.measuring.ladder import Trend
-from leastwise.measuring.measurements import LineBytes, Place
+from leastwise.measuring.measurements import LineBytes
 from leastwise.measuring.protocol import Line, Readout
 
 #: Counts are exact, so their sizes can be further apart than those of times.
@@ -24,12 +24,10 @@ class Allocations:
     efforts: dict[int, float] = field(default_factory=dict)
     #: Whether a count has failed, after which none is tried.
     ended: bool = False
-    _distorted: set[Place] = field(default_factory=set)
 
     def record(self, size: int, reading: Readout) -> None:
         for line, count in reading.trace.items():
             self.counts[line][size] = count
-        self._distorted |= reading.in_place
         self.efforts[size] = max(reading.effort, 1e-6)
 
     def next_size(self, sizes: Sequence[int], trend: Trend, reach: float) -> int | None:
@@ -52,7 +50,7 @@ class Allocations:
         latest, found = sorted(self.efforts)[-4:], []
         for line, counts in self.counts.items():
             sizes = tuple(takewhile(counts.__contains__, reversed(latest)))[::-1]
-            if len(sizes) >= 3 and line.place not in self._distorted:
+            if len(sizes) >= 3:
                 allocated, runs = zip(*(counts[n] for n in sizes), strict=True)
                 found.append(LineBytes(line.place, line.caller, sizes, runs, allocated))
         found.sort(key=_gain, reverse=True)

@@ -246,7 +246,6 @@ class Campaign:
             return False
         if reading := self._ask_tracer(size, 2 * reach, only, Look.BYTES):
             allocations.record(size, reading)
-            self.traces.leave_out(reading.in_place)
         return True
 
     def trace_again(self, size: int, only: Functions, until: int) -> bool:
@@ -273,7 +272,10 @@ class Campaign:
         collected = any(any(rung.collecting) for rung in rungs)
         return Measurements(
             tuple(sizes),
-            tuple(tuple(map(add, rung.values, rung.collecting)) for rung in rungs),
+            tuple(
+                tuple(map(add, rung.values, rung.collecting, strict=False))
+                for rung in rungs
+            ),
             metric=metric.name,
             unit=metric.unit,
             name=self.name,
@@ -386,7 +388,7 @@ class Campaign:
         try:
             self.tracer.start(max(self.remaining, 0))
             return self.tracer.read(request, max(min(patience, self.remaining), 0))
-        except (SizeFailed, Misuse):
+        except SizeFailed, Misuse:
             # A trace is slower and takes more stack. What ails the code, timing finds.
             (self.allocations if look is Look.BYTES else self.traces).ended = True
             return None

@@ -40,7 +40,7 @@ class Experiment:
     where: Whereabouts = field(default_factory=Whereabouts)
 
     @classmethod
-    def of(cls, func: Any, make: Any, options: Options) -> "Experiment":
+    def of(cls, func: Any, make: Any, options: Options) -> Experiment:
         settings = check_options(options)
         metric, seed = settings.metric, settings.seed
         job: FunctionJob | CommandJob
@@ -57,7 +57,7 @@ class Experiment:
         where = Whereabouts(in_caller=_must_stay(job, settings))
         return cls(job, settings, name, options.get("progress"), where=where)
 
-    def changed(self, **changes: Any) -> "Experiment":
+    def changed(self, **changes: Any) -> Experiment:
         settings = replace(self.settings, **changes)
         job = replace(self.job, metric=settings.metric, seed=settings.seed)
         return replace(self, job=job, settings=settings)

@@ -91,7 +91,7 @@ def size_names(make: Callable[..., Any]) -> tuple[str, ...]:
     """Return the builder's parameters without defaults, if there are several."""
     try:
         parameters = inspect.signature(make).parameters.values()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return ()
     names = tuple(
         one.name
@@ -110,9 +110,9 @@ def _on_course(make: Callable[..., Any], course: Provenance, n: int) -> Any:
     sizes = list(map(int, course.point(n)))
     try:
         return make(*sizes)
-    except (MemoryError, RecursionError):
+    except MemoryError, RecursionError:
         raise
     except Exception as error:
-        at = listed(map("{} = {:,}".format, course.size_names, sizes))
+        at = listed(map("{} = {:,}".format, course.size_names, sizes, strict=False))
         text = f"Building the input at {at} raised:\n{user_traceback(error)}"
         raise SizeFailed(Stop.NO_INPUT, text) from None

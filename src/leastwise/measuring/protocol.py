@@ -127,11 +127,9 @@ class Readout:
     trace: Trace = field(default_factory=dict)
     #: The lines of that trace that name a sort, a heap or a binary search.
     sorting: frozenset[Place] = frozenset()
-    #: Those that extend a string in place, though they copy it under a tracer.
-    in_place: frozenset[Place] = frozenset()
     #: For a screening, what ended the call early, or what the ordinary input showed.
-    stop: "Stop | None" = None
-    clues: "Clues | None" = None
+    stop: Stop | None = None
+    clues: Clues | None = None
 
 
 class Clues(NamedTuple):

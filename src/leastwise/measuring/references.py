@@ -66,7 +66,7 @@ def _load_file(path: Path) -> ModuleType:
     name = f"_measured_{abs(hash(path))}"
     if name not in sys.modules:
         sys.path.insert(0, str(path.parent))
-        loader = SourceFileLoader(name, str(path))
+        loader: Any = SourceFileLoader(name, str(path))
         spec = spec_from_file_location(name, path, loader=loader)
         assert spec is not None
         sys.modules[name] = module_from_spec(spec)

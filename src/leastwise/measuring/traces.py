@@ -28,7 +28,6 @@ class Traces:
     samples: dict[int, Trace] = field(default_factory=dict)
     #: Whether a trace has failed, after which none is tried.
     ended: bool = False
-    _distorted: set[Place] = field(default_factory=set)
     _totals: dict[int, float] = field(default_factory=dict)
     _lines: tuple[LineCosts, ...] | None = None
 
@@ -53,11 +52,6 @@ class Traces:
             effort = min(effort, 1.5 * rise * efforts[before])
         efforts[size] = effort
         self._totals[size] = max(self._totals.get(size, 0), total)
-        self._lines = None
-
-    def leave_out(self, places: frozenset[Place]) -> None:
-        """Disregard lines that do other work under a tracer than without one."""
-        self._distorted |= places
         self._lines = None
 
     def expected(self, size: int, only: Functions) -> float:
@@ -90,7 +84,7 @@ class Traces:
             shares = {
                 line: costs[top][0] / self._totals[top]
                 for line, costs in self.costs.items()
-                if (top := max(costs)) >= whole and line.place not in self._distorted
+                if (top := max(costs)) >= whole
             }
             ranked = sorted(shares, key=lambda line: -shares[line])[:MOST_LINES]
             self._lines = tuple(self._of(k) for k in ranked if shares[k] >= LEAST_SHARE)

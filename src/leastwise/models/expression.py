@@ -90,7 +90,7 @@ class Operation:
     """
 
     operator: str
-    operands: tuple["Expression", ...]
+    operands: tuple[Expression, ...]
 
 
 Expression = Number | Variable | Parameter | Indicator | Indexed | Operation

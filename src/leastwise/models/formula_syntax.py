@@ -24,7 +24,7 @@ class Node(NamedTuple):
     """
 
     sign: str
-    operands: tuple["Node", ...] = ()
+    operands: tuple[Node, ...] = ()
     text: str = ""
 
     def __str__(self) -> str:
@@ -133,9 +133,9 @@ class _Parser:
         source = (f"w{n}" if t["word"] else t[0] for n, t in enumerate(tokens))
         try:
             spaced = ast.unparse(ast.parse(" ".join(source), mode="eval"))
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             raise self.unexpected("") from None
-        except (RecursionError, MemoryError):
+        except RecursionError, MemoryError:
             raise unreadable(
                 self.text, f"it nests more than {MAX_NESTING} deep"
             ) from None

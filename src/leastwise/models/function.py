@@ -23,7 +23,7 @@ class Function(str):
     #: Whether several columns are passed as the rows of one array.
     transposed = False
 
-    def __new__(cls, name: str, call: Callable[..., Any]) -> "Function":
+    def __new__(cls, name: str, call: Callable[..., Any]) -> Function:
         function = super().__new__(cls, name)
         function.call = call
         return function
@@ -64,7 +64,7 @@ class Function(str):
 
         self.call = among
 
-    def derivative(self, place: int) -> "Function":
+    def derivative(self, place: int) -> Function:
         """Return the derivative by one operand."""
         return Function(f"d{self}", lambda *at: _difference(self, at, place))
 

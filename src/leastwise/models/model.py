@@ -45,7 +45,7 @@ class Model:
     def __str__(self) -> str:
         return self.text
 
-    def holding(self, values: Mapping[str, float]) -> "Model":
+    def holding(self, values: Mapping[str, float]) -> Model:
         """Return the model in which these parameters are numbers."""
         return _holding(self, tuple(values.items())) if values else self
 

@@ -90,7 +90,7 @@ def parse(text: str, columns: Container[str]) -> Expression:
             raise _unreadable(text, f"{sign!r} has no meaning here")
     try:
         syntax = ast.parse(" ".join(source), mode="eval").body
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise _too_deep() from None
     except SyntaxError as error:
         if "too many nested" in error.msg:

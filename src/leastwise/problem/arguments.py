@@ -1,7 +1,7 @@
 """Turns the arguments of `fit` into a model and its rows, checking them once."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,9 +33,9 @@ from leastwise.tables.returning import library_of
 from leastwise.tables.table import Table
 from leastwise.tables.view import without
 from leastwise.wording import listed
-
-if TYPE_CHECKING:
-    from leastwise.models.formula import Formula
+lazy from leastwise.models.formula import Formula
+lazy from leastwise.problem.levels import formula_model, formula_on, levels_in
+lazy from leastwise.tables.columns import choose_pair
 
 #: Asks for the errors that are written in a column's own cells.
 WRITTEN = ("±", "+-", "+/-")
@@ -80,7 +80,7 @@ class Problem(NamedTuple):
         """Whether the loss is one quadratic, over which all parameters are free."""
         return self.is_linear and self.constraints == FREE
 
-    def holding(self, values: Mapping[str, float]) -> "Problem":
+    def holding(self, values: Mapping[str, float]) -> Problem:
         """Return the problem of the other parameters, free of all constraints."""
         return self._replace(model=self.model.holding(values), constraints=FREE)
 
@@ -170,12 +170,8 @@ def pose_each(
     problems = []
     for model in read:
         if not isinstance(model, Model):
-            from leastwise.problem.levels import formula_model
-
             model = formula_model(model, rows)
         elif indexes.get(model):
-            from leastwise.problem.levels import levels_in
-
             model = per_level(model, levels_in(rows, list(indexes[model])))
         own = rows._replace(levels=model.levels) if model.levels else rows
         if weighting and weighting.is_sigma:
@@ -206,8 +202,6 @@ def with_function(
     if data.paired:
         *xs, response = data.table.names
     else:
-        from leastwise.tables.columns import choose_pair
-
         x = data.table
         *xs, response = choose_pair(
             without(x, [n for n in aside if isinstance(n, str)])
@@ -238,7 +232,7 @@ def _sigma_slope(model: Model) -> Expression | None:
     return slopes[0]
 
 
-def _read_model(data: Data, text: str | None, aside: list[str]) -> "Model | Formula":
+def _read_model(data: Data, text: str | None, aside: list[str]) -> Model | Formula:
     """Return what a name, an equation or a formula states about these columns."""
     table = data.table
     if text is not None and not isinstance(text, str):
@@ -247,8 +241,6 @@ def _read_model(data: Data, text: str | None, aside: list[str]) -> "Model | Form
             "name such as 'quadratic', or an equation such as 'y = a*exp(k*x)'."
         )
     if text is not None and is_formula(text):
-        from leastwise.problem.levels import formula_on
-
         return formula_on(table, text, aside)
     if text is not None and not is_name(text):
         if data.paired and table.names == ("x1", "y") and "x1" not in text:
@@ -257,8 +249,6 @@ def _read_model(data: Data, text: str | None, aside: list[str]) -> "Model | Form
     name = "line" if text is None else text
     equation_of(name)
     if not data.paired:
-        from leastwise.tables.columns import choose_pair
-
         return named_model(name, *choose_pair(without(table, aside)))
     predictors = tuple(n for n in table.names[:-1] if n not in aside)
     if predictors == ("x",) or (len(predictors) == 1 and text is not None):

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from leastwise.models import expression as tree
 from leastwise.models.calculus import derivative
@@ -70,8 +71,6 @@ class Misfit:
         length, width = each.shape
         if width == self.size and not sparse:
             return each
-        from scipy.sparse import csr_array
-
         columns = np.stack(
             [np.broadcast_to(p, length) for p in self.places.values()], 1
         )

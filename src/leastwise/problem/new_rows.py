@@ -16,6 +16,7 @@ from leastwise.tables.memory import MemoryTable
 from leastwise.tables.recognise import array_columns, named_table
 from leastwise.tables.table import Column, Table
 from leastwise.tables.view import with_aliases
+lazy from leastwise.tables.cells.rule import BadCell, Rule
 
 KIND_WORDS = {"number": "numbers", "date": "dates", "text": "text"}
 
@@ -68,8 +69,6 @@ def is_single(new: Any, rows: Rows) -> bool:
 def _read_as_dates(table: MemoryTable, name: str) -> None:
     codes, missing, labels = table.column(name)
     if labels:
-        from leastwise.tables.cells.rule import BadCell, Rule
-
         try:
             dates = Rule("date").convert_distinct(labels).values
         except BadCell as bad:
@@ -106,7 +105,7 @@ def places_along(problem: Problem, name: str, option: str, given: Any) -> Array:
             found := np.ravel([] if given is None else given).astype(float)
         ).all():
             return found
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     kind = "a date" if name in problem.rows.origins else "a number"
     raise LeastwiseError(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.solve.jit import Array
 from leastwise.wording import listed
 
-T = TypeVar("T")
 ANYWHERE = (-math.inf, math.inf)
 
 
@@ -94,7 +93,7 @@ def unknown_parameter(
     )
 
 
-def _by_name(
+def _by_name[T](
     option: str,
     given: Mapping[Any, Any],
     parameters: Sequence[str],
@@ -141,5 +140,5 @@ def _range(subject: str, pair: Any) -> tuple[float, float]:
 def _number(value: Any) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return math.nan

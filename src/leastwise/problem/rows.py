@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,6 @@ from leastwise.tables.memory import MemoryTable
 from leastwise.tables.sampling import Places
 from leastwise.tables.table import Batch, Column, Table
 from leastwise.wording import counted, listed, quoted
-
-T = TypeVar("T")
 
 
 class BadRows(LeastwiseError):
@@ -61,11 +59,11 @@ class Rows(NamedTuple):
 
     # The ways through the rows.
 
-    def map(self, task: Callable[[Numbers], T]) -> Iterator[T]:
+    def map[T](self, task: Callable[[Numbers], T]) -> Iterator[T]:
         """Yield `task` of the usable rows of each batch, in order."""
         return self.table.map(self.needed, lambda batch: task(self.read(batch)))
 
-    def reduce(self, task: Callable[[Numbers], T]) -> T:
+    def reduce[T](self, task: Callable[[Numbers], T]) -> T:
         """Return the sum of `task` over all batches."""
         return reduce(operator.add, self.map(task))
 

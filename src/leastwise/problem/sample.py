@@ -72,7 +72,7 @@ class Sample(NamedTuple):
         shares = np.append(shares, np.ones(len(ends)))[earliest]
         return chosen, shares * self.counts[chosen]
 
-    def thinned(self, how: Sampling) -> "Sample":
+    def thinned(self, how: Sampling) -> Sample:
         """Return about `how.size` of the rows."""
         chosen, counts = self.choose(how)
         is_all = len(chosen) == len(self.counts)
@@ -82,7 +82,7 @@ class Sample(NamedTuple):
         columns = (high for high, _ in self.numbers.values.values())
         return extremes(chain(scores, columns))
 
-    def _evened(self, how: Sampling, size: int) -> "Sample":
+    def _evened(self, how: Sampling, size: int) -> Sample:
         """Thin a sample of many batches, favouring the rows that stand for most."""
         if len(self.counts) <= size:
             return self

@@ -46,7 +46,7 @@ class Numbers(NamedTuple):
         """Return a value for each row, times the root of its weight."""
         return values if self.root_weight is None else values * self.root_weight
 
-    def pieces(self, width: int) -> Iterator["Numbers"]:
+    def pieces(self, width: int) -> Iterator[Numbers]:
         """Yield the rows in runs short enough to write out `width` terms for."""
         step = max(MOST_CELLS // width, 1)
         if self.length <= step:
@@ -55,7 +55,7 @@ class Numbers(NamedTuple):
         for start in range(0, self.length, step):
             yield self.take(np.arange(start, min(start + step, self.length)))
 
-    def take(self, rows: Places, dropped: int = 0) -> "Numbers":
+    def take(self, rows: Places, dropped: int = 0) -> Numbers:
         """Return some of these rows."""
         values = {
             field: (high[rows], None if low is None else low[rows])

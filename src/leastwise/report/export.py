@@ -8,17 +8,18 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy from matplotlib.figure import Figure
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.storage import PathLike, write_atomically
 from leastwise.wording import listed
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from leastwise.report.pictures.picture import Picture
-    from leastwise.report.summary import Summary
+lazy from leastwise.report.pages.page import html_of, with_summary
+lazy from leastwise.report.pictures.picture import Picture, render, render_on
+lazy from leastwise.report.summary import Summary
+lazy from leastwise.solve.jit import single_job
 
 ENDINGS = {
     "picture": (".png", ".svg", ".pdf"),
@@ -39,15 +40,11 @@ _MAKERS = {
 }
 
 
-def figure(result: Any, ax: Any = None, **options: Any) -> "Figure":
+def figure(result: Any, ax: Any = None, **options: Any) -> Figure:
     """Draw a result on a new figure, or on the given axes; return the figure.
 
     One `ax` gets the main panel, and a list of them gets one panel each.
     """
-    import numpy as np
-
-    from leastwise.report.pictures.picture import render, render_on
-
     if type(result).__name__ == "Fit" and ax is not None:
         options = _scales_of(np.ravel(np.array(ax, object))[:1]) | options
     picture = _picture(result, options)
@@ -56,8 +53,6 @@ def figure(result: Any, ax: Any = None, **options: Any) -> "Figure":
 
 def write_figure(result: Any, path: PathLike, **options: Any) -> None:
     """Draw a result to a .png, .svg or .pdf file."""
-    from leastwise.report.pictures.picture import render
-
     kind = checked_ending(path, "picture").removeprefix(".")
     write_atomically(path, render(_picture(result, options)).encoded(kind))
 
@@ -67,7 +62,7 @@ def write_report(
     path: PathLike,
     *,
     hc3: bool = False,
-    also: "Sequence[Summary]" = (),
+    also: Sequence[Summary] = (),
     **options: Any,
 ) -> None:
     """Write a result as one self-contained HTML page.
@@ -75,8 +70,6 @@ def write_report(
     The options are those of its picture; a fit's table also follows `level` and `hc3`.
     `also` holds the summaries that a command printed, none of which is left out.
     """
-    from leastwise.report.pages.page import html_of, with_summary
-
     checked_ending(path, "report")
     kind, result = _kind(result)
     build = resolve_name(f"leastwise.report.pages.{_MAKERS[kind][1]}")
@@ -107,10 +100,7 @@ def checked_ending(path: PathLike, what: str) -> str:
     return ending
 
 
-def _picture(result: Any, options: dict[str, Any]) -> "Picture":
-    from leastwise.report.pictures.picture import Picture
-    from leastwise.solve.jit import single_job
-
+def _picture(result: Any, options: dict[str, Any]) -> Picture:
     if isinstance(result, Picture):
         return result
     kind, result = _kind(result)

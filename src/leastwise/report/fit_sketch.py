@@ -1,19 +1,15 @@
 """A fit's points and curve, drawn in characters."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from leastwise.inference.naming import column_label, response_label
 from leastwise.inference.prediction import band_over
 from leastwise.inference.result import record_of
 from leastwise.report.terminal_plot import MOST_POINTS, terminal_plot
-
-if TYPE_CHECKING:
-    from leastwise.inference.result import Fit
+lazy from leastwise.inference.result import Fit
 
 
-def fit_sketch(fit: "Fit") -> str:
+def fit_sketch(fit: Fit) -> str:
     """Draw the response against the one predictor, or else against the fitted value."""
     # Leaves room for the extremes, so that the picture need not thin them away.
     found = fit.points(most=MOST_POINTS - 50)

@@ -1,25 +1,23 @@
 """The fits of many groups as a table to read, as CSV and as plain values."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from leastwise.report.predictions import cells_of, shown
 from leastwise.report.summary import Listing, Summary
 from leastwise.tables.table import Column
 from leastwise.tables.writing import csv_text
 from leastwise.wording import counted, resolved
-
-if TYPE_CHECKING:
-    from leastwise.fitting.groups.each import Groups
+lazy from leastwise.fitting.groups.each import Groups
 
 
-def groups_csv(groups: "Groups") -> str:
+def groups_csv(groups: Groups) -> str:
     """Return the whole table, with every digit."""
     cells = _cells(groups)
     return csv_text(list(cells), zip(*cells.values(), strict=True))
 
 
-def groups_summary(groups: "Groups") -> Summary:
+def groups_summary(groups: Groups) -> Summary:
     """Gather a line for each group, and the reason for each that has no fit."""
     model, by, records = (
         groups.problem.model,
@@ -63,7 +61,7 @@ def groups_summary(groups: "Groups") -> Summary:
     )
 
 
-def group_names(groups: "Groups") -> list[str]:
+def group_names(groups: Groups) -> list[str]:
     """Return the likes of "city = Oslo" for each group."""
     cells, by = _cells(groups), groups.source.headings
     return [
@@ -72,14 +70,14 @@ def group_names(groups: "Groups") -> list[str]:
     ]
 
 
-def _cells(groups: "Groups") -> dict[str, list[Any]]:
+def _cells(groups: Groups) -> dict[str, list[Any]]:
     return {
         name: cells_of(column if isinstance(column, Column) else Column(column))
         for name, column in groups.columns(None).items()
     }
 
 
-def _records(groups: "Groups") -> Iterator[dict[str, Any]]:
+def _records(groups: Groups) -> Iterator[dict[str, Any]]:
     cells, names = _cells(groups), groups.problem.model.parameters
     for values in zip(*cells.values(), strict=True):
         row = dict(zip(cells, values, strict=True))

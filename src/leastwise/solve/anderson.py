@@ -1,7 +1,7 @@
 """Repeats a correction until it vanishes, with Anderson acceleration (1965)."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -35,10 +35,7 @@ class Correction(Protocol):
         """The length of effect that rounding alone could give."""
 
 
-C = TypeVar("C", bound=Correction)
-
-
-def find_fixed_point(
+def find_fixed_point[C: Correction](
     point: Array,
     correct: Callable[[Array], C | None],
     advance: Callable[[Array, Array], Array],

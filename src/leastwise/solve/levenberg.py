@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import diags_array
+lazy from scipy.sparse.linalg import splu
 
 from leastwise.solve.jit import Array
 
@@ -74,8 +76,6 @@ def descend(
 
 def symmetric_factor(gram: Any) -> Any:
     """Return the LDL' of a sparse matrix, in an order that keeps it sparse."""
-    from scipy.sparse.linalg import splu
-
     return splu(gram.tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
 
 
@@ -85,8 +85,6 @@ def _damped(slopes: Any, errors: Array, sizes: Array) -> Callable[[float], Array
         left, singular, right = np.linalg.svd(slopes / sizes, full_matrices=False)
         along = (errors @ left) * singular
         return lambda damping: along / (singular**2 + damping) @ right / sizes
-    from scipy.sparse import diags_array
-
     gram, pull = slopes.T @ slopes, slopes.T @ errors
     diagonal = diags_array(sizes**2)
     return lambda damping: symmetric_factor(

@@ -40,7 +40,7 @@ SMALLEST_SQUARES = 1e-200
 def plain_is_worth_trying(count: int, degrees: Integers) -> bool:
     """Whether a plain sum over so many rows may be enough, and would save time."""
     large = count * count_features(degrees) ** 2 > SMALL_WORK
-    return large and degrees.max() <= SHORT_DEGREE
+    return large and int(degrees.max()) <= SHORT_DEGREE
 
 
 @inlined

@@ -35,7 +35,7 @@ class Solution(NamedTuple):
         """The weighted residual sum of squares."""
         return float(self.work[HIGH, -1, -1])
 
-    def with_rss(self, rss: float) -> "Solution":
+    def with_rss(self, rss: float) -> Solution:
         """Return the solution with a residual sum of squares measured directly."""
         work = self.work.copy()
         work[HIGH, -1, -1], work[LOW, -1, -1] = rss, 0.0

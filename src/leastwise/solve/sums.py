@@ -45,7 +45,7 @@ class Sums:
     log_weight: Any = 0.0
 
     @classmethod
-    def of_no_rows(cls, basis: Basis, groups: int) -> "Sums":
+    def of_no_rows(cls, basis: Basis, groups: int) -> Sums:
         """Return sums in which each of so many groups is empty."""
         size = 1 + int(basis.degrees.sum())
         scaling = np.zeros((groups, 2, len(basis.degrees) + 1))
@@ -63,10 +63,10 @@ class Sums:
         """The length of each feature."""
         return np.sqrt(np.abs(self.gram[..., HIGH, :, :].diagonal(0, -2, -1)))
 
-    def __getitem__(self, groups: Any) -> "Sums":
+    def __getitem__(self, groups: Any) -> Sums:
         return Sums(self.basis, *(part[groups] for part in self._by_group()))
 
-    def __setitem__(self, groups: Any, other: "Sums") -> None:
+    def __setitem__(self, groups: Any, other: Sums) -> None:
         for own, new in zip(self._by_group(), other._by_group(), strict=True):
             own[groups] = new
         self.basis = other.basis
@@ -74,7 +74,7 @@ class Sums:
     def _by_group(self) -> tuple[Any, ...]:
         return self.scaling, self.gram, self.n_obs, self.n_dropped, self.log_weight
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         basis, scaling, a, b = self.basis, self.scaling, self.gram, other.gram
         if basis is not other.basis:
             roundings = np.maximum(basis.roundings, other.basis.roundings)
@@ -95,9 +95,7 @@ class Sums:
             self.log_weight + other.log_weight,
         )
 
-    def select(
-        self, variables: Sequence[int], degrees: Integers | None = None
-    ) -> "Sums":
+    def select(self, variables: Sequence[int], degrees: Integers | None = None) -> Sums:
         """Return the sums of some variables, in order, up to these `degrees`."""
         own, places = self.basis.degrees, np.array(variables)
         degrees = own[places] if degrees is None else degrees

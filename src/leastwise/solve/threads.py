@@ -11,15 +11,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
-from typing import TYPE_CHECKING, TypeVar
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 from leastwise.limits import cpu_count
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 WAVE = 24
 #: Each thread that reads ahead holds a chunk, and past this many the disk is the limit.
@@ -42,13 +36,11 @@ def thread_count() -> int:
 
 
 @cache
-def _pool(threads: int) -> "ThreadPoolExecutor":
-    from concurrent.futures import ThreadPoolExecutor
-
+def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="leastwise")
 
 
-def in_parallel(task: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+def in_parallel[A, B](task: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """Yield `task` of each item in order, a wave at a time to bound the memory."""
     remaining = iter(items)
     if len(wave := list(islice(remaining, 2))) < 2:
@@ -59,7 +51,7 @@ def in_parallel(task: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
         yield from _wave(task, wave, threads)
 
 
-def ahead(task: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A, B]]:
+def ahead[A, B](task: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A, B]]:
     """Yield each item with `task` of it, which runs a few items ahead of the caller."""
     threads = min(thread_count(), MOST_AHEAD)
     if threads == 1 or not threading.main_thread().is_alive():
@@ -82,7 +74,7 @@ def ahead(task: Callable[[A], B], items: Iterable[A]) -> Iterator[tuple[A, B]]:
             future.cancel()
 
 
-def _wave(task: Callable[[A], B], items: list[A], threads: int) -> list[B]:
+def _wave[A, B](task: Callable[[A], B], items: list[A], threads: int) -> list[B]:
     """Share the items out as threads come free, the caller's among them."""
     waiting = deque(enumerate(items))
     results: dict[int, B] = {}

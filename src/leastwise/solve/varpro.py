@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import leastsq, lsq_linear
 
 from leastwise.solve import levenberg
 from leastwise.solve.jit import Array
@@ -47,8 +48,6 @@ def bounded_coefficients(terms: Array, target: Array, limits: Array) -> Array:
 
     The answer is nan if a term at its bound would swamp the range of float64.
     """
-    from scipy.optimize import lsq_linear
-
     sizes = np.abs(terms).max(axis=1)
     sizes[sizes < 1e-150] = 1.0
     unit = float(np.linalg.norm(target)) or 1.0
@@ -102,8 +101,6 @@ def minimise(
     `derivatives` gives the curve's derivatives from the point and the coefficients.
     Returns the point, its projection, and whether it stopped of its own accord.
     """
-    from scipy.optimize import leastsq
-
     if (first := projected(start)) is None:
         return None
     if not len(start):

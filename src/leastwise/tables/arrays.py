@@ -33,7 +33,7 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
         if type(np.ma.masked) in kinds:
             return np.array([None if v is np.ma.masked else v for v in values], object)
         array = np.asarray(values)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise LeastwiseError(
             f"The rows of {name} differ in length. Give each row the same number of "
             "values, with None for a missing one."

@@ -10,6 +10,7 @@ import numpy as np
 from leastwise.solve.grouped.keys import number_values
 from leastwise.solve.jit import NotCompiled, compiler
 from leastwise.tables.table import Column
+lazy from leastwise.solve.grouped import digests, hashing
 
 #: From this many rows on, numbering text in place on all cores repays its set-up.
 HASHED_FROM = 2**15
@@ -77,8 +78,6 @@ def categories_column(series: Any) -> Column:
 
 def _hashed(text: Any, layout: int) -> Column:
     import pyarrow
-
-    from leastwise.solve.grouped import digests, hashing
 
     missing = None
     if text.null_count:

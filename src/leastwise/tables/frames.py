@@ -8,10 +8,13 @@ from operator import getitem
 from typing import Any
 
 import numpy as np
+lazy import narwhals as nw
+lazy import pyarrow
 
 from leastwise.errors import LeastwiseError
 from leastwise.tables.arrays import as_column
 from leastwise.tables.table import Column, DeclaredOrder, WrittenNumbers
+lazy from leastwise.tables.arrow_text import categories_column, text_column
 
 PLAIN = (np.ndarray, list, tuple, range, dict)
 
@@ -27,8 +30,6 @@ def is_dask(value: Any) -> bool:
 
 
 def _wrapped(value: Any) -> Any:
-    import narwhals as nw
-
     return nw.from_native(value, allow_series=True, pass_through=True)
 
 
@@ -40,8 +41,6 @@ def frame_columns(frame: Any) -> dict[str, Any] | None:
         keys = frame.columns.tolist()
         check_distinct([str(key) for key in keys])
         return {str(key): partial(getitem, frame, key) for key in keys}
-    import narwhals as nw
-
     if hasattr(frame, "column_names"):
         check_distinct(frame.column_names)
     wrapped = _wrapped(frame)
@@ -78,8 +77,6 @@ def read_column(values: Any, name: str) -> Column:
         return read_column(values.compute(), name)
     if _is_pandas(values, "Series", "Index", "Categorical") or hasattr(values, "isna"):
         return _from_pandas(values, name)
-    import narwhals as nw
-
     if (arrow := sys.modules.get("pyarrow")) and isinstance(values, arrow.Array):
         values = arrow.chunked_array([values])
     series = _wrapped(values)
@@ -107,10 +104,6 @@ def read_column(values: Any, name: str) -> Column:
 
 
 def _from_arrow_text(series: Any) -> Column:
-    import pyarrow
-
-    from leastwise.tables.arrow_text import categories_column, text_column
-
     native = series.to_native()
     coded = str(series.dtype) == "Categorical" and hasattr(native, "to_physical")
     if coded and len(native) and not native.null_count():

@@ -1,7 +1,7 @@
 """A table whose columns are all in memory."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from leastwise.models.expression import Field, Labels, column_of
 from leastwise.solve.threads import in_parallel
 from leastwise.tables.frames import as_labels, check_aligned, read_column
 from leastwise.tables.table import Batch, Column, Kind, Table
-
-T = TypeVar("T")
 
 FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2**16, 2**17, 2**21
 IN_PLACE_CELLS = 2**19, 2**23
@@ -37,7 +35,7 @@ class MemoryTable(Table):
         self.columns: dict[Field, Column] = {}
 
     @classmethod
-    def of(cls, batch: Batch, locate: Callable[[int], str]) -> "MemoryTable":
+    def of(cls, batch: Batch, locate: Callable[[int], str]) -> MemoryTable:
         """Return rows that have been read already, and are named by `locate`."""
         table = cls(
             {column_of(f): column.values for f, column in batch.columns.items()}
@@ -105,7 +103,7 @@ class MemoryTable(Table):
         for start in range(0, whole.length, step):
             yield whole.take(slice(start, start + step))
 
-    def map(
+    def map[T](
         self,
         fields: Sequence[Field],
         task: Callable[[Batch], T],

@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import dask as _dask
 import numpy as np
+lazy import pandas
 
 from leastwise.errors import LeastwiseError
 from leastwise.models.expression import Field, Labels, column_of
@@ -23,7 +24,6 @@ from leastwise.tables.frames import (
 from leastwise.tables.table import AbsentTable, Batch, Kind, Table
 from leastwise.tables.view import unused_name
 
-T = TypeVar("T")
 #: A Dask collection or a sequence in memory, and the column meant if it has several.
 Origin = tuple[Any, Any]
 
@@ -100,7 +100,9 @@ class PartitionedTable(Table):
             return np.zeros(1, whole.dtype)
         return whole._meta_nonempty if key is None else whole._meta_nonempty[key]
 
-    def map(self, fields: Sequence[Field], task: Callable[[Batch], T]) -> Iterator[T]:
+    def map[T](
+        self, fields: Sequence[Field], task: Callable[[Batch], T]
+    ) -> Iterator[T]:
         return chain.from_iterable(dask.compute(*self._jobs(fields, task)))
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
@@ -254,8 +256,6 @@ def _rows_between(parts: list[tuple[Any, int, int]], start: int, stop: int) -> A
     if len(slices) == 1:
         return slices[0]
     if hasattr(slices[0], "iloc"):
-        import pandas
-
         return pandas.concat(slices)
     masked = any(isinstance(piece, np.ma.MaskedArray) for piece in slices)
     library: Any = np.ma if masked else np

@@ -11,6 +11,12 @@ from leastwise.tables.arrays import as_array
 from leastwise.tables.frames import check_distinct, frame_columns, is_dask, labelled_row
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Table
+lazy from leastwise.tables.files import read_table
+lazy from leastwise.tables.partitioned import (
+    PartitionedTable,
+    named_origins,
+    paired_partitions,
+)
 
 
 def named_table(data: Any) -> Table | None:
@@ -18,13 +24,9 @@ def named_table(data: Any) -> Table | None:
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
-        from leastwise.tables.files import read_table
-
         return read_table(data)
     values = data.values() if isinstance(data, Mapping) else ()
     if any(map(is_dask, values)) or (is_dask(data) and hasattr(type(data), "assign")):
-        from leastwise.tables.partitioned import PartitionedTable, named_origins
-
         return PartitionedTable(named_origins(data))
     if isinstance(data, Mapping):
         check_distinct([str(key) for key in data])
@@ -82,8 +84,6 @@ def paired_table(x: Any, y: Any) -> Table:
             "an equation."
         )
     if is_dask(x) or (table is None and is_dask(y)) or (table and table.remote):
-        from leastwise.tables.partitioned import paired_partitions
-
         return paired_partitions(x, y, named=table is not None)
     if table is None:
         return MemoryTable({**array_columns(x), "y": y})

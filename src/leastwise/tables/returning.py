@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+lazy import pyarrow
 
 from leastwise.solve.jit import Integers
 from leastwise.tables.arrow_text import ArrowLabels
@@ -86,8 +87,6 @@ def _for_pandas(column: Column) -> Any:
 
 
 def _for_arrow(column: Column) -> Any:
-    import pyarrow
-
     missing, labels, text = column.absent, column.labels, pyarrow.large_string()
     if labels is not None and missing is not None and missing.all():
         return pyarrow.nulls(len(missing), text)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from leastwise.errors import LeastwiseError
 from leastwise.models.expression import Field
 
 Kind = Literal["number", "date", "text"]
-T = TypeVar("T")
 
 
 class DeclaredOrder(tuple[str, ...]):
@@ -36,7 +35,7 @@ class Column(NamedTuple):
     missing: NDArray[np.bool_] | None = None
     labels: Sequence[str] | None = None
 
-    def take(self, rows: slice | NDArray[Any]) -> "Column":
+    def take(self, rows: slice | NDArray[Any]) -> Column:
         """Return some of the rows."""
         missing = None if self.missing is None else self.missing[rows]
         return Column(self.values[rows], missing, self.labels)
@@ -65,15 +64,13 @@ class Batch(NamedTuple):
     start: int
     length: int
 
-    def take(self, rows: slice) -> "Batch":
+    def take(self, rows: slice) -> Batch:
         """Return a view of some of the rows."""
         kept = range(self.length)[rows]
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return Batch(columns, self.start + kept.start, len(kept))
 
-    def pick(
-        self, rows: NDArray[Any], fields: Iterable[Field] | None = None
-    ) -> "Batch":
+    def pick(self, rows: NDArray[Any], fields: Iterable[Field] | None = None) -> Batch:
         """Return a copy of some rows, of all columns or of these."""
         chosen = self.columns if fields is None else fields
         return Batch({f: self.columns[f].take(rows) for f in chosen}, 0, len(rows))
@@ -87,7 +84,7 @@ class Batch(NamedTuple):
                 gaps |= absent
         return gaps
 
-    def thinned(self, count: int) -> "Batch":
+    def thinned(self, count: int) -> Batch:
         """Return at most `count` rows, evenly spread."""
         # An odd step is less likely to keep time with a pattern in the rows.
         return self.take(slice(None, None, -(-self.length // count) | 1))
@@ -127,7 +124,9 @@ class Table(ABC):
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
         """Yield every row of these columns, in order and cut alike on each pass."""
 
-    def map(self, fields: Sequence[Field], task: Callable[[Batch], T]) -> Iterator[T]:
+    def map[T](
+        self, fields: Sequence[Field], task: Callable[[Batch], T]
+    ) -> Iterator[T]:
         """Yield `task` of each batch in order, run wherever that batch lives."""
         return map(task, self.batches(fields))
 

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from copy import copy
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from leastwise.tables.grouping import stack
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch, Column, Excerpt, Kind, Table
 from leastwise.wording import quoted
-
-T = TypeVar("T")
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
@@ -95,7 +93,9 @@ class View(Table):
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
         return self.map(fields, lambda batch: batch)
 
-    def map(self, fields: Sequence[Field], task: Callable[[Batch], T]) -> Iterator[T]:
+    def map[T](
+        self, fields: Sequence[Field], task: Callable[[Batch], T]
+    ) -> Iterator[T]:
         def run(batch: Batch) -> tuple[int, list[T]]:
             stop = batch.start + batch.length
             if any(c.values.ndim and stop > len(c.values) for c in self.added.values()):

@@ -43,10 +43,11 @@ def test_groups_in_step_get_what_each_gets_alone(model, is_ragged, monkeypatch):
         table.loc[table.g == 7, "y"] = 1.0
     alone, fit_nonlinear = [], attempts.fit_nonlinear
     monkeypatch.setattr(
-        attempts, "fit_nonlinear", lambda *a: alone.append(a) or fit_nonlinear(*a)
+        "leastwise.fitting.fit.fit_nonlinear",
+        lambda *a: alone.append(a) or fit_nonlinear(*a),
     )
     found = lw.fit(table, model, weights="w", by="g").set_index("g")
-    assert len(alone) < 20
+    assert 0 < len(alone) < 20
     assert list(found.reason.dropna().index) == [7] * is_ragged
     for key, row in found[found.reason.isna()].iterrows():
         fit = lw.fit(table[table.g == key].drop(columns="g"), model, weights="w")

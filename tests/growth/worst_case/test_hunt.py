@@ -32,7 +32,7 @@ class Pretence:
         function, stop = self.job.job.func, None
         try:
             seconds = function(screening.Recipe(request.recipe, function)(request.size))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             seconds, stop = STEP, Stop.ERROR
         if seconds > request.patience:
             seconds, stop = request.patience, Stop.TIMEOUT

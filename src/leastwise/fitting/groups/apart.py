@@ -17,6 +17,7 @@ from leastwise.tables.grouping import find_keys
 from leastwise.tables.numeric import earliest_dates
 from leastwise.tables.table import Batch, Table
 from leastwise.tables.view import Selected, gathered
+lazy from leastwise.fitting.groups.curves import fit_in_step
 
 #: A pass over a streamed table collects groups of this many cells in all.
 GATHERED_CELLS = 2**22
@@ -44,8 +45,6 @@ def fit_apart(
     for table, chunk, some in _chunks(source, groups):
         places, alone = np.arange(len(some)), partial(fit_alone, table, chunk, some)
         if chunk and not problem.is_quadratic:
-            from leastwise.fitting.groups.curves import fit_in_step
-
             origins = source.origins(chunk)
             places = fit_in_step(problem, chunk, origins, start, some, outcomes, alone)
         alone(places)

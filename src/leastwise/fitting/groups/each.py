@@ -22,6 +22,8 @@ from leastwise.tables.labels import MOST_COMPARED, as_numbers, lookalikes
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Column
 from leastwise.wording import printable
+lazy from leastwise.report.export import figure
+lazy from leastwise.report.group_summary import groups_summary
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,14 +59,10 @@ class Groups:
 
     def summary(self) -> str:
         """Return a line for each group as text."""
-        from leastwise.report.group_summary import groups_summary
-
         return groups_summary(self).text()
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the first groups, each as `Fit.plot` would; return the figure."""
-        from leastwise.report.export import figure
-
         return figure(self, ax=ax, **options)
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial, reduce
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from leastwise.tables.grouping import (
 from leastwise.tables.memory import MemoryTable
 from leastwise.tables.table import Batch, Column
 
-T = TypeVar("T")
-
 #: Streamed rows are taken this many cells at a time, so that a group has many in each.
 CHUNK_CELLS = 2**20
 LATEST = np.iinfo(np.int64).max
@@ -33,7 +31,7 @@ class Keyed(NamedTuple):
     grouping: Grouping
     keys: Batch
 
-    def only(self, groups: Integers) -> "Keyed":
+    def only(self, groups: Integers) -> Keyed:
         """Return the same rows with only these groups."""
         return Keyed(self.batch, self.grouping.only(groups), self.keys.pick(groups))
 
@@ -63,7 +61,7 @@ class GroupedRows:
             return None
         return keyed(table.whole(self.fields), self.by)
 
-    def map(self, task: Callable[[Keyed], T]) -> Iterator[T]:
+    def map[T](self, task: Callable[[Keyed], T]) -> Iterator[T]:
         """Yield `task` of each chunk, run wherever that chunk lives."""
         table, by = self.rows.table, self.by
         if self.whole is not None:

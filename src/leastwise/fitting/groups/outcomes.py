@@ -33,13 +33,13 @@ class Outcomes(NamedTuple):
     reasons: dict[int, str]
 
     @classmethod
-    def blank(cls, keys: Batch, parameters: int) -> "Outcomes":
+    def blank(cls, keys: Batch, parameters: int) -> Outcomes:
         """Return outcomes in which no group is fitted yet."""
         sizes = parameters, parameters, len(STATISTICS)
         params, stderr, rest = (np.full((size, keys.length), np.nan) for size in sizes)
         return cls(keys, params, stderr, rest, np.zeros((2, keys.length), np.int64), {})
 
-    def replace(self, groups: Integers, other: "Outcomes") -> None:
+    def replace(self, groups: Integers, other: Outcomes) -> None:
         """Take these groups' outcomes from `other`, which holds just them."""
         for own, new in zip(self[1:-1], other[1:-1], strict=True):
             own[:, groups] = new

@@ -32,7 +32,7 @@ class Reached(NamedTuple):
     #: The deviations that a robust fit's standard errors rest on.
     errors: Array | None = None
 
-    def or_lower(self, other: "Reached") -> "Reached":
+    def or_lower(self, other: Reached) -> Reached:
         """Return, for each descent, the other one's ending if that is plainly lower."""
         own, rival = (
             np.nan_to_num(e.report.squares, nan=np.inf) for e in (self, other)
@@ -43,7 +43,7 @@ class Reached(NamedTuple):
         def chosen(mine: Any, theirs: Any) -> Any:
             return None if mine is None else np.where(is_lower, theirs, mine)
 
-        found = Reached._make(map(chosen, self, other))
+        found = Reached._make(map(chosen, self, other, strict=False))
         return found._replace(report=Report(*found.report))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from leastwise.problem.rows import BadRows, Rows
 from leastwise.solve.jit import Array, Integers, compiler
 from leastwise.solve.threads import in_parallel
 from leastwise.tables.table import Batch
-
-T = TypeVar("T")
 
 ROWS_PER_RUN = 2**16
 #: What a group costs without Numba, for each entry of its Gram matrix.
@@ -41,7 +39,7 @@ def with_origins(rows: Rows, origins: Batch, codes: Integers) -> Rows:
     return rows._replace(origins=each)  # type: ignore[arg-type]
 
 
-def map_runs(
+def map_runs[T](
     rows: Rows, design: Design, chunk: Keyed, origins: Batch, task: Callable[[Run], T]
 ) -> Iterator[T]:
     """Yield `task` of each run of a chunk's groups, in order."""

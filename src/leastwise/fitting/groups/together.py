@@ -29,6 +29,7 @@ from leastwise.solve.solution import solve
 from leastwise.solve.sums import Sums
 from leastwise.tables.grouping import find_keys
 from leastwise.tables.table import Batch
+lazy from leastwise.fitting.groups.unsorted import solve_lines
 
 #: Below this many rows, sorting them costs too little to be worth avoiding.
 SORTED_UP_TO = 2**15
@@ -43,7 +44,7 @@ class KeyedSums(NamedTuple):
     sums: Sums
     faults: dict[int, str]
 
-    def merged(self, later: "KeyedSums") -> "KeyedSums":
+    def merged(self, later: KeyedSums) -> KeyedSums:
         """Return the sums of both chunks; a group keeps its earlier fault."""
         keys, old, new = united(self.keys, later.keys)
         sums = Sums.of_no_rows(self.sums.basis, keys.length)
@@ -64,8 +65,6 @@ def fit_together(
     is_line = design.size == 3 and compiler.on
     if is_line and whole and whole.batch.length > SORTED_UP_TO:
         with suppress(LeastwiseError, NotCompiled):
-            from leastwise.fitting.groups.unsorted import solve_lines
-
             solutions, counts = solve_lines(rows, design, whole, origins(whole))
             outcomes = outcomes_of(
                 problem, design, whole.keys, solutions, counts, UNSCALED

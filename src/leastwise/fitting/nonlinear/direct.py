@@ -238,7 +238,7 @@ def _descents(
         points, groups = points.take(best, 1), groups[: len(best)]
     points, variances, report, _, factors = descents(slab, groups, points)
     each = points.T.tolist(), variances.T.tolist(), map(Report._make, report.T.tolist())
-    return list(map(Ending, *each, factors.T))
+    return list(map(Ending, *each, factors.T, strict=False))
 
 
 def _is_unmirrored(separable: Separable, slab: Slab, ending: Ending) -> bool:

@@ -24,7 +24,7 @@ class Observed(NamedTuple):
         """The rows' values."""
         return self.rows.numbers
 
-    def thinned(self, size: int, tails: bool, along: str | None) -> "Observed":
+    def thinned(self, size: int, tails: bool, along: str | None) -> Observed:
         """Return about `size` rows; with `tails`, many of those that stand out."""
         if len(self.response) <= size:
             return self

@@ -90,7 +90,7 @@ class Slab:
             data[place] = self._value(part)
         data[-2], data[-1] = response, 1.0 if roots is None else roots
 
-    def of(self, separable: Separable) -> "Slab":
+    def of(self, separable: Separable) -> Slab:
         """Return the same rows for another model."""
         if separable is self.separable:
             return self

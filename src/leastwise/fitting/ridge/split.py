@@ -27,7 +27,7 @@ class Split(NamedTuple):
     #: For each column, a power of two that none of its values exceeds.
     units: Array
 
-    def transposed_times(self, right: "Split") -> Pair:
+    def transposed_times(self, right: Split) -> Pair:
         """Return the product's exact part, and the small rest."""
         high = self.high.T
         if right is self:

@@ -17,6 +17,7 @@ from leastwise.growth.lines import LineGrowth
 from leastwise.growth.verdict import Ranked, Verdict, checked_level, checked_sizes
 from leastwise.measuring.sweeps import Sweeps
 from leastwise.wording import listed
+lazy from leastwise.report.joint_text import joint_equation, joint_summary
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,8 +65,6 @@ class JointVerdict(Ranked):
     @property
     def equation(self) -> str:
         """The best class's equation in human units: "time = 90 ns × n*m + 2 µs"."""
-        from leastwise.report.joint_text import joint_equation
-
         return joint_equation(self)
 
     def predict(self, *positional: ArrayLike, **named: ArrayLike) -> Any:
@@ -101,19 +100,13 @@ class JointVerdict(Ranked):
 
     def to_dict(self, predict: Sequence[Mapping[str, float]] = ()) -> dict[str, Any]:
         """Return plain data for JSON, with a prediction at each point in `predict`."""
-        from leastwise.report.joint_text import joint_summary
-
         return joint_summary(self, predict).to_dict()
 
     def summary(self) -> str:
         """Return the verdict, its equation, its sweeps and its notes as text."""
-        from leastwise.report.joint_text import joint_summary
-
         return joint_summary(self).text()
 
     def _repr_html_(self) -> str:
-        from leastwise.report.joint_text import joint_summary
-
         return joint_summary(self).html()
 
     def _points(

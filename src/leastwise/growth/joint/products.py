@@ -28,7 +28,7 @@ class JointClass:
     terms: tuple[Term, ...]
 
     @classmethod
-    def of(cls, names: Sequence[str], terms: Iterable[Term]) -> "JointClass":
+    def of(cls, names: Sequence[str], terms: Iterable[Term]) -> JointClass:
         kept = sorted(set(terms), reverse=True)
         for term in kept[::-1]:
             others = [other for other in kept if other != term]
@@ -43,7 +43,7 @@ class JointClass:
         """Return the class of one size that this is along a ray."""
         return max(along(term, ray) for term in self.terms)
 
-    def exceeds(self, bound: "JointClass", logs: int = 0) -> bool:
+    def exceeds(self, bound: JointClass, logs: int = 0) -> bool:
         """Whether it outgrows a bound, times so many logarithms, as any sizes grow."""
         return _outgrows(self.terms, bound.terms, logs)
 
@@ -101,7 +101,7 @@ def parse_joint(text: object, names: Sequence[str]) -> JointClass:
         terms = _sum(tokens, names)
         if not tokens:
             return JointClass.of(names, terms)
-    except (IndexError, LeastwiseError):
+    except IndexError, LeastwiseError:
         pass
     first, second = names[:2]
     raise LeastwiseError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+lazy from scipy.optimize import nnls
 
 from leastwise.growth.classes import Floats, GrowthClass
 from leastwise.growth.joint.products import ONE, JointClass, Term
@@ -38,8 +39,6 @@ def fit_surface(
 
     Each point is weighted by its cost to the power `lean`.
     """
-    from scipy.optimize import nnls
-
     lower = {one for term in growth.terms for one in product(*map(_below, term))}
     terms = [*growth.terms, *sorted(lower - set(growth.terms), reverse=True)]
     logs = _log_costs(terms, points) - np.log(costs)[:, None]

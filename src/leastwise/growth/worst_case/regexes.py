@@ -20,7 +20,7 @@ def ways_to_repeats(pattern: str, flags: int) -> Iterator[tuple[str, str]]:
         # The standard library has no public way to a pattern's parts.
         tree = re._parser.parse(pattern, flags)  # type: ignore[attr-defined]
         yield from dict.fromkeys(_repeats(tree, ""))
-    except (AttributeError, re.error, RecursionError, TypeError, ValueError):
+    except AttributeError, re.error, RecursionError, TypeError, ValueError:
         return
 
 

@@ -54,7 +54,7 @@ class Pump(NamedTuple):
             return f"def make(n):\n    k = n\n    return {text}\n"
         return f"def make(n):\n    k = n // {turn}\n    return {text}\n"
 
-    def simpler(self) -> Iterator["Pump"]:
+    def simpler(self) -> Iterator[Pump]:
         """Yield it with something left out, the most first."""
         if self.numbered:
             yield self._replace(numbered=0)

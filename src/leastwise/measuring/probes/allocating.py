@@ -9,7 +9,6 @@ import sys
 import tracemalloc
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
@@ -23,19 +22,14 @@ from leastwise.measuring.protocol import Functions, Line, Trace
 #: this. Any other counts for the line that calls it, which is many times quicker.
 FEW_CALLS = 2
 _LOOPS = {number for name, number in dis.opmap.items() if "BACKWARD" in name}
-#: The runs of a line at which it is checked for a sum in place.
-_CHECKS = {4**k for k in range(1, 8)}
 
 
 class AllocationTracer:
     """Adds up, for each line, how far each of its runs raises the memory in use."""
 
     def __init__(self) -> None:
-        #: Lines that extend a string in place, though they copy it under a tracer.
-        self.in_place: set[Place] = set()
         #: By their id, since the hash of a code is slow.
         self._left_out: dict[int, CodeType] = {}
-        self._sums = cache(_sums_in_place)
 
     @property
     def is_new(self) -> bool:
@@ -62,14 +56,11 @@ class AllocationTracer:
                 elif event in ("line", "call"):
                     if (number := frame.f_lineno) not in table:
                         place = Place(code.co_filename, number or 0, code.co_name)
-                        table[number] = place, cells[Line(place, caller)]
+                        table[number] = cells[Line(place, caller)]
                     if event == "call":
                         callers.append(current)
-                    place, current = table[number]
+                    current = table[number]
                     current[1] += event == "line"
-                    name = current[1] in _CHECKS and self._sums(code).get(number)
-                    if name and _is_sole_string(frame, name):
-                        self.in_place.add(place)
                 tracemalloc.reset_peak()
                 held = read()[0]
                 return on_event
@@ -124,32 +115,3 @@ def _users_line(frame: FrameType | None) -> Place | None:
             return Place(code.co_filename, frame.f_lineno or 0, code.co_name)
         frame = frame.f_back
     return None
-
-
-def _sums_in_place(code: CodeType) -> dict[int | None, str]:
-    """Return the local `s` of each line `s += x` or `s = s + x`.
-
-    Python 3.11 extends a string in place there, but not while any tracer is set.
-    """
-    if sys.version_info >= (3, 12):
-        return {}
-    found: dict[int | None, str] = {}
-    # The steps of a sum and of its left side begin at the same place in the source.
-    begun: dict[object, list[tuple[str, Any]]] = defaultdict(list)
-    previous: list[tuple[str, Any]] = []
-    for step in dis.get_instructions(code):
-        if step.opname == "EXTENDED_ARG" or not (at := step.positions):
-            continue
-        left = [("LOAD_FAST", step.argrepr)]
-        sums = ([*left, ("BINARY_OP", sign)] for sign in ("+", "+="))
-        if step.opname == "STORE_FAST" and previous in sums:
-            found[at.lineno] = step.argval
-        previous = begun[at.lineno, at.col_offset]
-        previous.append((step.opname, step.argrepr))
-    return found
-
-
-def _is_sole_string(frame: FrameType, name: str) -> bool:
-    """Whether only the variable holds its string, beside `f_locals` and this call."""
-    values = frame.f_locals
-    return type(values.get(name)) is str and sys.getrefcount(values[name]) <= 3

@@ -41,7 +41,7 @@ def blaming(culprit: str, size: int) -> Iterator[None]:
     where = f"{culprit} at n = {size:,}"
     try:
         yield
-    except (SizeFailed, Misuse, CutShort, KeyboardInterrupt):
+    except SizeFailed, Misuse, CutShort, KeyboardInterrupt:
         raise
     except RecursionError:
         raise SizeFailed(Stop.RECURSION, f"{where} raised RecursionError.") from None

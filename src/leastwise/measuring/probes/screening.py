@@ -90,7 +90,7 @@ class Screener:
         try:
             with _cut_after(20 * request.patience):
                 argument = Recipe(request.recipe, subject.func)(request.size)
-        except (Exception, CutShort):
+        except Exception, CutShort:
             return 0.0, Stop.NO_INPUT
         # While a timer runs on the process's own clock, Linux moves it only in ticks.
         stop, started = None, time.thread_time()

@@ -8,9 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+lazy import ctypes
 
 from leastwise.errors import LeastwiseError
 from leastwise.measuring.metrics import CPU, INSTRUCTIONS, MEMORY, TIME, Metric
@@ -21,6 +24,8 @@ from leastwise.measuring.protocol import Probe, Readout, Request, SizeFailed, St
 PLACEHOLDER = re.compile(r"(?<!\$)\{(n|file|dir|seed)\}")
 SHOWN_BYTES = 2000
 PR_SET_CHILD_SUBREAPER = 36
+#: The seconds for which a process that outlives its command is waited for.
+LINGERING = 0.2
 
 
 @dataclass(frozen=True)
@@ -126,8 +131,8 @@ def _checked(
         shell = [*valgrind.command_prefix(place), "/bin/sh", "-c", script]
         status, cost = subprocess.call(shell), valgrind.count_processes(place)
     elif metric == CPU:
-        status, usage = _finished(_shell(script))
-        cost = usage.ru_utime + usage.ru_stime
+        status, usages = _finished(_shell, script)
+        cost = sum(usage.ru_utime + usage.ru_stime for usage in usages)
     else:
         started = time.perf_counter()
         status = subprocess.call(script, shell=True)
@@ -147,17 +152,36 @@ def _shell(script: str) -> int:
     return os.posix_spawn("/bin/sh", ["sh", "-c", script], os.environ)
 
 
-def _finished(pid: int) -> tuple[int, Any]:
-    _, status, usage = os.wait4(pid, 0)
-    return os.waitstatus_to_exitcode(status), usage
+def _finished(start: Callable[[str], int], script: str) -> tuple[int, list[Any]]:
+    """Return a script's status, and what it used and those that end just after it.
+
+    Python's pools work under a fork server, for which their program does not wait.
+    """
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _orphans()
+    _, status, usage = os.wait4(start(script), 0)
+    return os.waitstatus_to_exitcode(status), [usage, *_orphans()]
+
+
+def _orphans() -> list[Any]:
+    usages, deadline = [], time.monotonic() + LINGERING
+    with suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            pid, _, usage = os.wait4(-1, os.WNOHANG)
+            if pid:
+                usages.append(usage)
+            else:
+                time.sleep(0.002)
+    return usages
 
 
 def _peak_memory(script: str) -> tuple[int, float]:
     """Return the status, and the peak resident bytes of the largest process."""
-    status, usage = _finished(
-        (_adopted_shell if sys.platform == "linux" else _shell)(script)
-    )
-    return status, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    start = _adopted_shell if sys.platform == "linux" else _shell
+    status, usages = _finished(start, script)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return status, unit * max(usage.ru_maxrss for usage in usages)
 
 
 def _adopted_shell(script: str) -> int:
@@ -166,9 +190,6 @@ def _adopted_shell(script: str) -> int:
     On Linux a child's peak starts from its parent's, and Python's would hide that of
     a small program. The script waits for its pipe to close, once the shell is gone.
     """
-    import ctypes
-
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     launch = 'exec 3<&0; (read _ <&3; exec /bin/sh -c "$1" 3<&-) >/dev/null & echo $!'
     pipe = subprocess.PIPE
     arguments = ["/bin/sh", "-c", launch, "sh", script]

@@ -5,8 +5,10 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
+
+lazy import psutil
 
 Stopwatch = Callable[..., float]
 
@@ -59,10 +61,20 @@ def stopwatch(action: Callable[..., object], *arguments: Any) -> float:
 
 def processor_watch(action: Callable[..., object], *arguments: Any) -> float:
     """Return the processor time that the action takes, in all threads and children."""
-    children, own = sum(os.times()[2:4]), time.process_time()
+    children, own = _childrens_seconds(), time.process_time()
     action(*arguments)
     own = time.process_time() - own
-    return own + sum(os.times()[2:4]) - children
+    return own + max(_childrens_seconds() - children, 0.0)
+
+
+def _childrens_seconds() -> float:
+    seconds = sum(os.times()[2:4])
+    # A pool's processes are children of a fork server, which outlives the call.
+    if "multiprocessing.forkserver" in sys.modules:
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                seconds += sum(child.cpu_times()[:4])
+    return seconds
 
 
 class NetOfCollector:

@@ -81,7 +81,7 @@ class Subject:
         try:
             result = self._given(argument)
             self._finish(result)
-        except (MemoryError, RecursionError):
+        except MemoryError, RecursionError:
             raise
         except Exception:
             return None

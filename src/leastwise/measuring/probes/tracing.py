@@ -127,10 +127,7 @@ class TraceProbe:
             call = partial(subject.runner(), arguments)
             with collector_off(), blaming("The call", size):
                 trace = self._allocations.trace(call, request.only)
-        effort, in_place = perf_counter() - started, self._allocations.in_place
-        return Readout(
-            None, subject.habits, effort, trace=trace, in_place=frozenset(in_place)
-        )
+        return Readout(None, subject.habits, perf_counter() - started, trace=trace)
 
     def _sample(self, size: int) -> Readout:
         """Sample calls until there are enough samples; give the seconds of one call."""
@@ -164,10 +161,7 @@ def _sorting_lines(code: CodeType) -> Iterator[Place]:
         for step in dis.get_instructions(code):
             named = step.opname.startswith("LOAD_") and step.opname != "LOAD_CONST"
             # A variable called `sort` is usually a flag.
-            named &= step.argval != "sort" or step.opname in (
-                "LOAD_METHOD",
-                "LOAD_ATTR",
-            )
+            named &= step.argval != "sort" or step.opname == "LOAD_ATTR"
             if named and SORTS.fullmatch(str(step.argval)) and step.positions:
                 yield Place(code.co_filename, step.positions.lineno or 0, code.co_name)
 

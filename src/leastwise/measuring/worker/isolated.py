@@ -90,7 +90,7 @@ class IsolatedMeter:
             worker.requests.flush()
         try:
             self._watch(worker, listener, timeout, what)
-        except (SizeFailed, NeedsThreads):
+        except SizeFailed, NeedsThreads:
             self.close()
             raise
         if isinstance(listener.reply, Exception):
@@ -98,7 +98,7 @@ class IsolatedMeter:
         return listener.reply
 
     def _watch(
-        self, worker: Worker, listener: "_Listener", timeout: float, what: str
+        self, worker: Worker, listener: _Listener, timeout: float, what: str
     ) -> None:
         """Return once there is a reply."""
         started = active = now = perf_counter()
@@ -183,5 +183,5 @@ def _work_done(family: list[Any]) -> float:
                 return perf_counter()
         idle = worker.status() == psutil.STATUS_SLEEPING
         return float(sum(worker.cpu_times()[:2])) if idle else perf_counter()
-    except (ValueError, psutil.Error):
+    except ValueError, psutil.Error:
         return perf_counter()

@@ -31,7 +31,7 @@ GUARDIAN = (
 SHOWN_BYTES = 2000
 MOST_ERROR_BYTES = 2**20
 
-_running: set["Worker"] = set()
+_running: set[Worker] = set()
 
 
 class Worker:
@@ -53,7 +53,7 @@ class Worker:
         self.lost_threads = False
 
     @classmethod
-    def forked(cls, job: Job) -> "Worker":
+    def forked(cls, job: Job) -> Worker:
         """Start a copy of this process, which has all that was set or opened in it."""
         worker = cls()
         (asked, asking), (answered, answering) = os.pipe(), os.pipe()
@@ -80,7 +80,7 @@ class Worker:
         return worker._guarded()
 
     @classmethod
-    def spawned(cls, job: Job, seed: int) -> "Worker":
+    def spawned(cls, job: Job, seed: int) -> Worker:
         """Start a new Python, to which the job must then be sent."""
         worker = cls()
         python = [sys.executable, *["-O"] * sys.flags.optimize, "-c", BOOT]
@@ -145,7 +145,7 @@ class Worker:
         self._errors.close()
         self._folder.cleanup()
 
-    def _guarded(self) -> "Worker":
+    def _guarded(self) -> Worker:
         _running.add(self)
         if sys.platform != "win32":
             self._guardian = subprocess.Popen(

@@ -40,6 +40,9 @@ def serve_forked(
     threading.settrace(None)
     if tracemalloc := sys.modules.get("tracemalloc"):
         tracemalloc.stop()
+    # The caller's fork server is no child of this copy, so pools here need their own.
+    if forking := sys.modules.get("multiprocessing.forkserver"):
+        forking._forkserver._forkserver_pid = None
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)

@@ -4,9 +4,10 @@ import functools
 import gc
 import io
 import marshal
+import operator
 import sys
 from collections.abc import Callable
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -70,6 +71,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(obj, CodeType):
             # Cloudpickle drops the file's name, which tracebacks need.
             return marshal.loads, (marshal.dumps(obj),)
+        if type(obj) is LazyImportType:
+            return operator.getitem, ([obj.resolve()], 0)
         if type(obj) is LRU_CACHE and isinstance(obj.__wrapped__, FunctionType):
             cache: Any = obj
             by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}

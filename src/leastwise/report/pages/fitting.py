@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 from leastwise.errors import LeastwiseError
 from leastwise.inference.result import Fit, record_of
@@ -25,11 +24,9 @@ from leastwise.report.pictures.scene import response_name
 from leastwise.report.selection_summary import selection_summary
 from leastwise.report.summary import Listing
 from leastwise.wording import counted
-
-if TYPE_CHECKING:
-    from leastwise.fitting.descent import Descent
-    from leastwise.fitting.groups.each import Groups
-    from leastwise.fitting.selection import Selection
+lazy from leastwise.fitting.descent import Descent
+lazy from leastwise.fitting.groups.each import Groups
+lazy from leastwise.fitting.selection import Selection
 
 LONGEST_EQUATION = 160
 
@@ -80,7 +77,7 @@ def _source(problem: Problem) -> str:
     return label and f"The data are from {PurePath(label).name}."
 
 
-def groups_page(groups: "Groups", picture: Picture) -> Page:
+def groups_page(groups: Groups, picture: Picture) -> Page:
     """Return the report of a fit to each group."""
     summary = groups_summary(groups)
     lead = [picture.subtitle, _source(groups.problem), *summary.about]
@@ -98,7 +95,7 @@ def _explained(fit: Fit) -> str:
     return text
 
 
-def selection_page(selection: "Selection", picture: Picture) -> Page:
+def selection_page(selection: Selection, picture: Picture) -> Page:
     """Return the report of a ranking, followed by that of its best fit."""
     page, summary = fit_page(selection.best, picture), selection_summary(selection)
     method = (
@@ -115,14 +112,14 @@ def selection_page(selection: "Selection", picture: Picture) -> Page:
     )
 
 
-def descent_page(run: "Descent", picture: Picture) -> Page:
+def descent_page(run: Descent, picture: Picture) -> Page:
     """Return the report of one run of gradient descent."""
     table = _endings([run], ["descent"])
     lead = [descent_advice(run), _source(record_of(run.exact).problem)]
     return Page(descent_headline(run), lead, picture.panels, [table], *_about(run))
 
 
-def rates_page(runs: Sequence["Descent"], picture: Picture) -> Page:
+def rates_page(runs: Sequence[Descent], picture: Picture) -> Page:
     """Return the report of several runs on the same data."""
     converged = sum(run.status == "converged" for run in runs)
     answer = f"Gradient descent converged in {converged} of {len(runs)} runs."
@@ -131,7 +128,7 @@ def rates_page(runs: Sequence["Descent"], picture: Picture) -> Page:
     return Page(answer, lead, picture.panels, [table], *_about(runs[0]))
 
 
-def _endings(runs: Sequence["Descent"], names: Sequence[str]) -> Listing:
+def _endings(runs: Sequence[Descent], names: Sequence[str]) -> Listing:
     every: list[Descent | Fit] = [*runs, runs[0].exact]
     rows = [
         [name, *(number(one.params[name], 7) for one in every)]
@@ -141,7 +138,7 @@ def _endings(runs: Sequence["Descent"], names: Sequence[str]) -> Listing:
     return Listing("Where it ended", [["parameter", *names, "exact"], *rows, errors])
 
 
-def _about(run: "Descent") -> tuple[list[str], list[str]]:
+def _about(run: Descent) -> tuple[list[str], list[str]]:
     """Return the notes and the method."""
     method = (
         "Descent starts with every parameter at zero. With a learning rate, each epoch "

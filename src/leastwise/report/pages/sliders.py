@@ -51,7 +51,7 @@ def sliders_for(scene: Scene, bowl: Bowl) -> Sliders:
         near = np.clip(scene.best, scene.y.low - reach, scene.y.high + reach)
         scene = scene.holding(near)
     svg, drawing = _drawing(scene)
-    digits = map(digits_to_tell, bowl.best, spans / 1000)
+    digits = map(digits_to_tell, bowl.best, spans / 1000, strict=False)
     numbers = {
         "model": _plain_tree(fit.model.prediction, fit),
         "best": bowl.best.tolist(),

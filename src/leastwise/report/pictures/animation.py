@@ -1,7 +1,7 @@
 """Moving pictures: a descent settling, and a parameter swept through its range."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -30,9 +30,7 @@ from leastwise.report.pictures.scene import Scene, scene_of
 from leastwise.report.pictures.style import FAINT, MUTED, PAPER, RED, styled
 from leastwise.solve.jit import Array
 from leastwise.storage import PathLike
-
-if TYPE_CHECKING:
-    from leastwise.fitting.descent import Descent
+lazy from leastwise.fitting.descent import Descent
 
 FRAMES, MOST_FRAMES = 48, 400
 MOST_SWEPT = 3
@@ -41,7 +39,7 @@ Advance = Callable[[int], str]
 
 
 def animate_descent(
-    run: "Descent",
+    run: Descent,
     path: PathLike | None = None,
     *,
     pair: Sequence[str] | None = None,
@@ -79,7 +77,7 @@ def animate_descent(
     return encoded(_frames(title, scene, params, errors, beside), title, path)
 
 
-def _times(run: "Descent", bowl: Bowl, frames: int) -> Array:
+def _times(run: Descent, bowl: Bowl, frames: int) -> Array:
     """Return the epoch of each frame, so that the motion is even.
 
     Where there are fewer epochs than frames, a frame shows a part of one step.

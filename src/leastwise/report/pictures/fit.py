@@ -26,6 +26,7 @@ from leastwise.report.pictures.ruler import open_to_additions, rule
 from leastwise.report.pictures.scene import Scene, scene_of
 from leastwise.report.pictures.style import DASHES, MUTED, RED
 from leastwise.wording import counted
+lazy from leastwise.fitting.nonlinear.separable import separable_of
 
 Errors = Literal["lines", "squares"] | None
 MOST_ERRORS = 300
@@ -165,8 +166,6 @@ def _draw_parts(scene: Scene, ax: Axes) -> list[tuple[Any, str]]:
     model = scene.fit.model
     if model.terms is not None or model.indexed or model.function:
         return []
-    from leastwise.fitting.nonlinear.separable import separable_of
-
     separable, terms = separable_of(model), tree.parts(model.prediction, "+")
     places = separable.positions.keys() - separable.corners.keys()
     peaks = [term for term in terms if places & set(tree.names(tree.Parameter, term))]

@@ -1,7 +1,7 @@
 """The fits of several groups, side by side."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -12,15 +12,13 @@ from leastwise.report.pictures.fit import Errors, fit_picture
 from leastwise.report.pictures.lettering import abridged
 from leastwise.report.pictures.picture import Panel, Picture, heading
 from leastwise.wording import counted
-
-if TYPE_CHECKING:
-    from leastwise.fitting.groups.each import Groups
+lazy from leastwise.fitting.groups.each import Groups
 
 MOST_GROUPS = 12
 
 
 def groups_picture(
-    groups: "Groups",
+    groups: Groups,
     *,
     errors: Errors = None,
     level: float = 0.95,

@@ -141,7 +141,7 @@ def _window(
     corners = plane.centre + np.outer([-1, 1], plane.reach(radius))
     held = corners if path is None else np.concatenate([corners, path])
     margin = 0.05 if path is None else 0.2
-    x, y = map(partial(ruler_for, margin=margin), plane.labels, held.T)
+    x, y = map(partial(ruler_for, margin=margin), plane.labels, held.T, strict=False)
     du, dv = np.meshgrid(
         np.linspace(x.low - plane.centre[0], x.high - plane.centre[0], count),
         np.linspace(y.low - plane.centre[1], y.high - plane.centre[1], count),

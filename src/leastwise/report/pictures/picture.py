@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,9 +25,7 @@ from leastwise.report.pictures.style import (
     StyledFigure,
     styled,
 )
-
-if TYPE_CHECKING:
-    from leastwise.report.pictures.scene import Scene
+lazy from leastwise.report.pictures.scene import Scene
 
 #: Inches for a panel in a grid, which is also what a phone can show legibly.
 PANEL_WIDTH, PANEL_HEIGHT = 4.4, 3.5
@@ -54,7 +52,7 @@ class Picture:
     #: What stands for the whole on a single pair of axes, if not the first panel.
     alone: Panel | None = None
     #: The fit that is shown, so that a report need not read its rows again.
-    scene: "Scene | None" = None
+    scene: Scene | None = None
 
 
 def render(picture: Picture, width: float | None = None) -> StyledFigure:

@@ -81,7 +81,7 @@ class Scene:
         pole = np.append(False, sides[1:] * sides[:-1] < 0)
         return self.x(self.fixed), np.where(pole, np.nan, self.y.near(values))
 
-    def holding(self, *values: ArrayLike) -> "Scene":
+    def holding(self, *values: ArrayLike) -> Scene:
         """Return the scene with room for these values of the model as well."""
         y = _response_ruler(
             self.fit, self.points, "log" if self.y.least else None, *values
@@ -239,12 +239,12 @@ def _with_curves(
 
 def _vertices(x: Ruler, ends: Array, along: Array) -> tuple[Array, Array]:
     """Return the values at which to compute a curve, and where to draw each."""
-    first, last = ends.min(), ends.max()
+    first, last = float(ends.min()), float(ends.max())
     first, last = (first, last) if first < last else (x.low, x.high)
     shares = np.linspace(0, 1, 400)
     # Vertices at the rows and by decades keep it smooth, on a later log scale too.
-    least = np.append(along, ends)
-    least = least[least > 0].min(initial=np.inf)
+    values = np.append(along, ends)
+    least = values[values > 0].min(initial=np.inf)
     decades: Any = (
         np.geomspace(least, last, 150) if first >= 0 and 5 * least < last else []
     )

@@ -1,7 +1,7 @@
 """A selection: BIC by model, beside the curves of the best few."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,15 +14,13 @@ from leastwise.report.pictures.picture import Panel, Picture, heading, name_axes
 from leastwise.report.pictures.scene import Scene, scene_of
 from leastwise.report.pictures.style import AMBER, DASHES, FAINT, GREEN, RED, SMALL
 from leastwise.report.pictures.ticks import set_ticks
-
-if TYPE_CHECKING:
-    from leastwise.fitting.selection import Selection
+lazy from leastwise.fitting.selection import Selection
 
 MOST_BARS = 16
 _COLOURS = (RED, GREEN, AMBER)
 
 
-def selection_picture(selection: "Selection", *, data: Any = None) -> Picture:
+def selection_picture(selection: Selection, *, data: Any = None) -> Picture:
     """Return the picture of a ranking of models."""
     fits = [candidate.fit for candidate in selection.candidates]
     # A constant model has no x of its own to be drawn against.
@@ -42,7 +40,7 @@ def selection_picture(selection: "Selection", *, data: Any = None) -> Picture:
     return Picture(title, equation, [curves, ranking], scene=own)
 
 
-def _draw_curves(selection: "Selection", scene: Scene, ax: Axes) -> None:
+def _draw_curves(selection: Selection, scene: Scene, ax: Axes) -> None:
     key = scene.draw_still(ax)
     for place, candidate in enumerate(selection.candidates[: len(_COLOURS)]):
         if not set(candidate.fit.model.inputs) <= scene.columns.keys():
@@ -58,7 +56,7 @@ def _draw_curves(selection: "Selection", scene: Scene, ax: Axes) -> None:
     heading(ax, key=key)
 
 
-def _draw_ranking(selection: "Selection", ax: Axes) -> None:
+def _draw_ranking(selection: Selection, ax: Axes) -> None:
     shown = selection.candidates[:MOST_BARS]
     least = shown[0].bic
     # A perfect fit has a BIC of minus infinity.

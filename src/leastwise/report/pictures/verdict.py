@@ -139,7 +139,7 @@ def _over_class(verdict: Verdict, name: str) -> Floats:
     logs = np.full(len(usable), np.nan)
     shape = growth.log_cost(series.sizes[usable])
     logs[usable] = np.log(series.costs[usable] - overhead) - shape
-    larger = logs[usable][-max(usable.sum() // 3, 1) :]
+    larger = logs[usable][-max(int(usable.sum()) // 3, 1) :]
     return np.asarray(np.exp(np.clip(logs - np.median(larger), -50, 50)))
 
 

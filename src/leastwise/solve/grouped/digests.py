@@ -112,7 +112,7 @@ def spell(keys: Integers) -> tuple[Integers, NDArray[np.uint8], Integers]:
     for code in range(len(keys)):
         for place in range(keys[code, 1]):
             characters[offsets[code] + place] = _byte(keys[code, 0] + place)
-    shared, heads = keys[:, 1].min(), np.zeros(len(keys), np.int64)
+    shared, heads = int(keys[:, 1].min()), np.zeros(len(keys), np.int64)
     for start in offsets[:-1]:
         for place in range(shared):
             if characters[start + place] != characters[place]:

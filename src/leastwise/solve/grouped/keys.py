@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.solve.jit import Integers, MachineKernel, NotCompiled, compiler
+lazy from leastwise.solve.grouped.hashing import number_words
 
 #: Integers that span at most this many values per row index a table directly.
 SPAN_PER_ROW = 2
@@ -26,7 +27,7 @@ class Grouping(NamedTuple):
         values = self.values[rows]
         return self.lookup.take(values - self.low if self.low else values)
 
-    def only(self, groups: Integers) -> "Grouping":
+    def only(self, groups: Integers) -> Grouping:
         """Return these groups alone, numbered in this order."""
         places = np.full(len(self.firsts) + 1, -1)
         places[groups] = np.arange(len(groups))
@@ -66,8 +67,6 @@ def _by_lookup(values: NDArray[Any], span: int | None) -> Grouping:
         low, high = _extremes(words)
         span = high - low + 1
     if span > SPAN_PER_ROW * len(values) + 2**10:
-        from leastwise.solve.grouped.hashing import number_words
-
         numbers, firsts = number_words(words.astype(np.int64, copy=False))
         grouping = Grouping(frozen(numbers), 0, np.arange(len(firsts)), firsts)
     else:

@@ -47,7 +47,7 @@ class Solutions(NamedTuple):
     residual_coefficients: Array
 
     @classmethod
-    def empty(cls, groups: int, size: int) -> "Solutions":
+    def empty(cls, groups: int, size: int) -> Solutions:
         """Return room for the solutions of problems with so many features."""
         return cls(
             np.empty(groups, np.int64),

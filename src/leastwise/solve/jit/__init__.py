@@ -13,13 +13,11 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 Array = NDArray[np.float64]
 Integers = NDArray[np.int64]
 #: Float64 arrays, or None for absent ones; their addresses in compiled code.
@@ -79,13 +77,13 @@ def single_job() -> Iterator[None]:
         _single_job.reset(token)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call this function."""
     INLINED.append(function)
     return function
 
 
-class Kernel(Generic[R]):
+class Kernel[R]:
     """An entry point. If its first argument is a list, that is its `Columns`."""
 
     def __init__(self, function: Callable[..., R]) -> None:
@@ -123,7 +121,7 @@ class Kernel(Generic[R]):
             return self.machine_code
 
 
-class MachineKernel(Kernel[R]):
+class MachineKernel[R](Kernel[R]):
     """A kernel that is of no use as NumPy. Its caller has another way for that."""
 
     def uncompiled(self, *arguments: Any) -> R:

@@ -43,7 +43,7 @@ class Background:
             return False
         return child.poll() is None
 
-    def _started(self) -> "subprocess.Popen[bytes]":
+    def _started(self) -> subprocess.Popen[bytes]:
         if not sys.executable or getattr(sys, "frozen", False):
             raise OSError("there is no Python to run")
         child = subprocess.Popen(

@@ -6,7 +6,7 @@ which would optimise compensated arithmetic away.
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -17,7 +17,6 @@ from numba.core.compiler_lock import global_compiler_lock as global_compiler_loc
 from leastwise.solve.jit import Columns, Integers, elementary, primitives
 from leastwise.solve.jit.cache import keep_on_disk
 
-R = TypeVar("R")
 Build = Callable[..., Any]
 
 nb: Any = numba
@@ -26,7 +25,7 @@ FREE_ORDER = ("reassoc", "contract", "nsz")
 _registered: set[Callable[..., Any]] = set()
 
 
-def compile_kernel(
+def compile_kernel[R](
     function: Callable[..., R], inlined: list[Callable[..., Any]], waits: bool = False
 ) -> Callable[..., R]:
     """Wrap a kernel so that it compiles on first use and releases the GIL."""

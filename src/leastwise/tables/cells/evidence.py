@@ -68,7 +68,7 @@ class Evidence:
 
     def _add_typed(self, numbers: list[Any], words: int) -> None:
         """Add cells that a workbook or JSON holds as numbers, which need no reading."""
-        if count := sum(map(eq, numbers, numbers)):
+        if count := sum(map(eq, numbers, numbers, strict=False)):
             self.kinds["number"] += count
             self.units[None] += count
             # Their variety matters only beside that of the words.

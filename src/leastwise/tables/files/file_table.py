@@ -14,7 +14,7 @@ class NoRows(LeastwiseError):
     """The refusal of a file that is only a header, as a part of a table may be."""
 
     @classmethod
-    def of(cls, file: str) -> "NoRows":
+    def of(cls, file: str) -> NoRows:
         """Return the refusal of this file."""
         return cls(f"{file} has a header but no rows. Add the data.")
 

@@ -18,6 +18,10 @@ from leastwise.tables.files.options import MAX_TABLES, Reading
 from leastwise.tables.files.raw_rows import Row
 from leastwise.tables.files.records import is_json, json_tables
 from leastwise.tables.files.source import KEPT_BYTES, Source, encoding_of
+lazy from leastwise.tables.files.chunks import check_lines, row_boundary
+lazy from leastwise.tables.files.parquet import ParquetTable
+lazy from leastwise.tables.files.streamed import StreamedTable
+lazy from leastwise.tables.files.workbook import sheets
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # The top of a large file is read at each of these sizes until it has enough rows.
@@ -33,8 +37,6 @@ def tables_in(
     """Find every table in a file, going by its content and not by its name."""
     head = source.head(KEPT_BYTES + 1)
     if head.startswith(b"PAR1"):
-        from leastwise.tables.files.parquet import ParquetTable
-
         return [ParquetTable(source, reading.missing)]
     if head.startswith(_WORKBOOK_SIGNATURES):
         tables = _in_workbook(source, reading)
@@ -72,9 +74,6 @@ def _in_text(
 def _in_large_text(
     source: Source, reading: Reading, samples: Sequence[int]
 ) -> list[FileTable]:
-    from leastwise.tables.files.chunks import check_lines, row_boundary
-    from leastwise.tables.files.streamed import StreamedTable
-
     for size in samples:
         head = source.head(size)
         lines = head.count(b"\n") + head.count(b"\r")
@@ -184,8 +183,6 @@ def _in_json(source: Source, reading: Reading) -> Iterator[LoadedTable]:
 
 
 def _in_workbook(source: Source, reading: Reading) -> list[FileTable]:
-    from leastwise.tables.files.workbook import sheets
-
     found = sheets(source.whole(), source.name)
     names = [sheet.name for sheet in found]
     place = None if reading.sheet is None else place_of(reading.sheet, names)

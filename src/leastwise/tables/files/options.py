@@ -43,7 +43,7 @@ class Reading:
             try:
                 "".encode(self.encoding)
                 codecs.getincrementaldecoder(self.encoding)
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise LeastwiseError(
                     f"{self.encoding!r} is not a known text encoding. "
                     "Give one such as utf-8, cp1251 or shift_jis."

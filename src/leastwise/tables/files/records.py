@@ -123,7 +123,7 @@ def _rows(items: Items, lines: list[int] | None, file: str) -> Sequence[Row]:
     if isinstance(items, list):
         if (types := _types(items)) == {list}:
             cells = ([_cell(value) for value in item] for item in items)
-            return list(map(Row, lines, cells))
+            return list(map(Row, lines, cells, strict=False))
         if types != {dict}:
             line = lines[[type(item) is dict for item in items].index(False)]
             raise LeastwiseError(

@@ -10,6 +10,7 @@ import pickle
 import sys
 from contextlib import suppress
 from typing import Any
+lazy import resource
 
 from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
@@ -21,8 +22,6 @@ MOST_MEMORY = 2 * 2**30
 def main(most_cells: int, most_characters: int) -> int:
     """Write each sheet's name, visibility, first row and column, and cells."""
     with suppress(ImportError, ValueError, OSError):
-        import resource
-
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
     sheets = []

@@ -13,6 +13,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
+lazy import gzip
+lazy import shutil
+lazy import tempfile
+
+lazy from charset_normalizer import from_bytes
 
 from leastwise.errors import LeastwiseError, did_you_mean
 from leastwise.storage import PathLike
@@ -65,9 +70,6 @@ class Source:
         self._kept = file.read(KEPT_BYTES + 1)
         self.size = len(self._kept)
         if self.size > KEPT_BYTES:
-            import shutil
-            import tempfile
-
             # It has no name on disk, so it is gone however the process ends.
             self._spool = tempfile.TemporaryFile()  # noqa: SIM115
             weakref.finalize(self, self._spool.close)
@@ -83,8 +85,6 @@ class Source:
             is_gzip = stored.read(2) == b"\x1f\x8b"
             stored.seek(0)
             if is_gzip:
-                import gzip
-
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=stored)), stored
             else:
                 yield stored, stored
@@ -173,8 +173,6 @@ class Source:
 
 def encoding_of(data: bytes, final: bool = True) -> str:
     """Return the first of `ENCODINGS` in which the bytes are text."""
-    from charset_normalizer import from_bytes
-
     if not final:
         # A character starts at an even place that holds a digit, a space or the like.
         data = data[: 2 * len(data[::2].rstrip(bytes(range(0x3A, 0x100)))[:-1])]
