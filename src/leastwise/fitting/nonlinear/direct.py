@@ -23,6 +23,7 @@ from leastwise.fitting.nonlinear.objective import (
     is_noise,
 )
 from leastwise.fitting.nonlinear.outline import guesses, observed
+from leastwise.fitting.nonlinear.peaks import overlap, peaks_of, rearranged
 from leastwise.fitting.nonlinear.separable import (
     Separable,
     components,
@@ -102,6 +103,8 @@ def fit_directly(
             break
     if not lowest or _has_lower_twin(slab, lowest[0]):
         return None
+    if not own and _can_be_rearranged(slab, numbers, lowest[0]):
+        return None
     refusals.check_domain(problem.rows, separable, numbers)
     usual = (e for e in lowest if is_conventional(separable, e.point, start))
     chosen = next(usual, None) or _on_usual_branch(slab, numbers, lowest[0], start)
@@ -176,6 +179,21 @@ def _has_lower_twin(slab: Slab, ending: Ending) -> bool:
     return any(e.report.squares < ending.report.squares * (1 - 1e-6) for e in twins)
 
 
+def _can_be_rearranged(slab: Slab, numbers: Numbers, ending: Ending) -> bool:
+    """Whether peaks that overlap fit better when they share the rows another way."""
+    if len(peaks_of(slab.separable)) < 2 or not overlap(slab.separable, ending.root):
+        return False
+    return bool(rearranged(*_as_minimum(slab, numbers, ending)))
+
+
+def _as_minimum(
+    slab: Slab, numbers: Numbers, ending: Ending
+) -> tuple[Objective, Minimum]:
+    objective = Objective(slab.separable, observed(numbers, slab.data[-2, 0]))
+    share = ending.report.squares / numbers.length / objective.unit**2
+    return objective, Minimum(share, np.array(ending.point), True)
+
+
 def _on_usual_branch(
     slab: Slab, numbers: Numbers, ending: Ending, start: Mapping[str, float]
 ) -> Ending | None:
@@ -190,9 +208,7 @@ def _on_usual_branch(
         (twin,) = _descents(slab, theta[:, None], 1)
         if abs(twin.report.squares - squares) <= 1e-9 * squares and _is_minimum(twin):
             return twin
-    objective = Objective(separable, observed(numbers, slab.data[-2, 0]))
-    share = squares / numbers.length / objective.unit**2
-    minimum = Minimum(share, np.array(ending.point), True)
+    objective, minimum = _as_minimum(slab, numbers, ending)
     if (moved := conventional(objective, minimum, start)) is not minimum:
         (ending,) = _descents(slab, moved.point[: slab.count, None], 1)
     return ending if _is_minimum(ending) else None

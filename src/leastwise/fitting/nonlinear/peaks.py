@@ -18,6 +18,8 @@ from leastwise.solve.many_curves import Report
 
 ARRANGEMENTS, FINALISTS, MOST_ROUNDS = 36, 3, 5
 TRIALS = 30
+#: Peaks whose shapes have a smaller cosine than this stand apart.
+APART = 0.05
 
 
 @lru_cache(maxsize=64)
@@ -29,6 +31,13 @@ def peaks_of(separable: Separable) -> list[list[int]]:
         for part in components(separable)
         if len(part & positions) == 1 and not part & separable.corners.keys()
     ]
+
+
+def overlap(separable: Separable, root: Array) -> bool:
+    """Whether any two peaks overlap, given R such that R'R inverts the Gram matrix."""
+    columns = np.linalg.inv(root)[separable.heights]
+    columns /= np.linalg.norm(columns, axis=1, keepdims=True)
+    return not (np.abs(np.triu(columns @ columns.T, 1)) < APART).all()
 
 
 def rearranged(objective: Objective, best: Minimum) -> list[Minimum]:
