@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
+from benchmarks.minima import DESIGNS, least_mse
 from leastwise.fitting.nonlinear import attempts
 from leastwise.fitting.nonlinear.tangent import TangentRecord
 
@@ -73,3 +74,12 @@ def test_changing_the_arrays_afterwards_changes_no_statistic():
     x *= 2
     y[:] = 0
     assert fit.stderr == expected
+
+
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize("seed", [52, 166])
+def test_two_peaks_that_coincide_are_not_taken_for_one_with_a_shoulder(seed):
+    design = DESIGNS["three peaks"]
+    truth, y = design.draw(seed)
+    fit = lw.fit(design.x, y, f"y = {design.curve}")
+    assert fit.mse == pytest.approx(least_mse(design, truth, y), rel=1e-6)

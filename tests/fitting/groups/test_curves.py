@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import leastwise as lw
+from benchmarks.minima import DESIGNS, least_mse
 from leastwise.fitting.groups.outcomes import Outcomes
 from leastwise.fitting.nonlinear import attempts
 from tests.fitting.groups.alone import assert_each_row_is_the_fit_alone, sales
@@ -171,3 +172,18 @@ def test_r_squared_of_a_linear_fit_is_measured_as_it_is_alone(model, options):
     table = sales(groups=10)
     found = lw.fit(table, model, by="g", **options)
     assert_each_row_is_the_fit_alone(found, table, model, rel=1e-6, **options)
+
+
+def test_groups_of_nearly_coincident_peaks_are_not_fitted_as_one_with_a_shoulder():
+    design = DESIGNS["two peaks on a slope"]
+    rng, x, curve = np.random.default_rng(0), design.x, design.function()
+    truths = rng.uniform(
+        [2, 30, 4, 0.3, 42, 2, 0, 0], [3, 34, 5, 1, 46, 3, 1, 0], (60, 8)
+    )
+    # Most groups do have a shoulder, and lend that shape to those that do not.
+    truths[3::6, 3:5] = truths[3::6, :2] + 0.5
+    Y = rng.normal(curve(x, *truths.T[..., None]), 0.05)
+    groups = np.arange(60).repeat(len(x))
+    found = lw.fit(np.tile(x, 60), Y.ravel(), f"y = {design.curve}", by=groups)
+    least = [least_mse(design, *pair) for pair in zip(truths, Y, strict=True)]
+    assert np.all(found["mse"] <= np.array(least) * (1 + 1e-6))

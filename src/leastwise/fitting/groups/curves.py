@@ -108,7 +108,7 @@ def fit_in_step(
             is_left[alone] = False
             alone = alone[np.isfinite(points(alone)).all(axis=0)]
             solved, left = np.append(solved, alone), waiting()
-            lockstep.lend(points(alone))
+            lockstep.branches.lend(points(alone))
         if not len(solved):
             failures += 1
             continue
@@ -119,7 +119,7 @@ def fit_in_step(
         lockstep.learn(*outcomes.statistics[:2, groups[solved]])
         if not round_ and len(left) > 4 * PIONEERS:
             solved = settle(thetas, left[spread(len(left), PIONEERS, 0)], True)
-            lockstep.lend(points(solved))
+            lockstep.branches.lend(points(solved))
             thetas = _far_apart(points(solved)[: len(thetas)], _to_lend(lockstep))
         solved = settle(thetas, waiting(), round_ > 0)
         failures = failures + 1 if len(waiting()) > 0.97 * len(left) else 0

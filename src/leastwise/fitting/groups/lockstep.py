@@ -1,21 +1,23 @@
 """The sorted rows of many groups, and the descents that they make in step."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial, reduce
+from collections.abc import Iterator, Mapping
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from leastwise.errors import LeastwiseError
+from leastwise.fitting.groups.branches import MOST_INFLATION, Branches, among
 from leastwise.fitting.groups.grouped_rows import Keyed
-from leastwise.fitting.groups.reweighting import Reached, descended
+from leastwise.fitting.groups.reweighting import Reached, descended, rearranged_in_step
 from leastwise.fitting.groups.runs import with_origins
 from leastwise.fitting.nonlinear.between_rows import NUDGE
 from leastwise.fitting.nonlinear.candidates import DECISIVE
 from leastwise.fitting.nonlinear.guesses import Guesser
-from leastwise.fitting.nonlinear.objective import LOOSELY, SAME, is_noise
+from leastwise.fitting.nonlinear.objective import FAINT, LOOSELY, SAME, is_noise
 from leastwise.fitting.nonlinear.observed import Observed
+from leastwise.fitting.nonlinear.peaks import has_minor_peak, peaks_of
 from leastwise.fitting.nonlinear.separable import (
     Separable,
     has_waves,
@@ -30,14 +32,8 @@ from leastwise.fitting.nonlinear.slab import (
     in_range,
 )
 from leastwise.fitting.nonlinear.symmetry import (
-    exchanges,
-    flips,
-    is_like,
-    marks,
     phases,
-    swapped,
     traded,
-    with_usual_phases,
 )
 from leastwise.fitting.nonlinear.waves import asked_for, swept
 from leastwise.inference.variation import Variation
@@ -50,8 +46,6 @@ from leastwise.tables.sampling import spread
 from leastwise.tables.table import Batch
 
 GUESSES, HANDS, SLAB_CELLS = 48, 3, 2**17
-#: Past this variance inflation, plain sums would cost a standard error its 9th digit.
-MOST_INFLATION = 1e6
 
 
 class Settled(NamedTuple):
@@ -61,10 +55,6 @@ class Settled(NamedTuple):
     points: Array
     stderr: Array
     variation: Variation
-
-
-def _among(values: Any, few: Iterable[int]) -> Any:
-    return (values == np.array([*few])[:, None]).any(axis=0)
 
 
 class Lockstep:
@@ -102,16 +92,9 @@ class Lockstep:
         self.counts = np.diff(self.bounds)
         #: A residual variance and a 1 - R² that few of the fitted groups exceed.
         self.usual = np.zeros(2)
-        self.lowest, self.branches = np.full(len(self.counts), np.inf), set[int]()
-        #: Whether peaks have been seen, and whether dips.
-        self.ways_up = set[bool]()
+        self.lowest = np.full(len(self.counts), np.inf)
+        self.branches = Branches(separable, start, problem.loss)
         self.is_alike = np.zeros(len(self.counts), bool)
-
-    def lend(self, points: Array) -> None:
-        """Take note of the minima of groups that were searched thoroughly."""
-        self.branches |= set(self.branch(points).tolist())
-        if is_reversible(self.separable):
-            self.ways_up |= set((points[self.separable.heights[0]] > 0).tolist())
 
     def learn(self, r_squared: Array, residual_sd: Array) -> None:
         """Take from the fitted groups how well a group usually fits."""
@@ -122,12 +105,6 @@ class Lockstep:
             # Those figures count the outliers, so the descents so far must tell.
             dof = self.counts[is_seen] - len(self.separable.names)
             self.usual[0] = np.median(self.lowest[is_seen] / dof)
-
-    def branch(self, points: Array) -> Integers:
-        """Number each point by the signs and orders that tell mirror images apart."""
-        each = enumerate(marks(self.separable, list(points)))
-        zeros = np.zeros(points.shape[1], np.int64)
-        return np.asarray(sum((mark << place for place, mark in each), zeros))
 
     def turn_to(self, places: Integers) -> Integers:
         """Return those whose x spans much the same as that of the middle one.
@@ -186,9 +163,8 @@ class Lockstep:
         guesses = np.where(
             random.random(guesses.shape) < 0.4 * (count > 1), borrowed, guesses
         )
-        guesses = guesses[
-            :, _among(self.branch(guesses), {*self.branch(thetas).tolist()})
-        ]
+        branch = self.branches.number
+        guesses = guesses[:, among(branch(guesses), {*branch(thetas).tolist()})]
         # A second descent confirms the first only if it sets out from somewhere else.
         return guesses if seed % 2 and guesses.size else np.hstack([thetas, guesses])
 
@@ -211,10 +187,10 @@ class Lockstep:
         kept = (ended.report.inflation < MOST_INFLATION) & in_range(ended.report)
         if len(thetas):
             kept &= self._is_confirmed(ended, places)
-            kept &= self._onto_usual_branches(slab, values, ended, kept)
-        if self.ways_up and not is_thorough:
+            kept &= self.branches.onto_usual(slab, values, ended, kept)
+        if self.branches.ways_up and not is_thorough:
             is_peak = ended.points[separable.heights[0]] > 0
-            kept &= _among(is_peak, self.ways_up)
+            kept &= among(is_peak, self.branches.ways_up)
         if has_waves(separable):
             kept &= ~self._may_be_alias(values, ended.points)
         is_free = np.isfinite(ended.variances)
@@ -256,7 +232,9 @@ class Lockstep:
         )
         squares = squares.reshape(count, guesses)
         best = dealt(squares, min(HANDS, guesses) if is_thorough else 1)
-        if is_reversible(self.separable) and (is_thorough or len(self.ways_up) > 1):
+        if is_reversible(self.separable) and (
+            is_thorough or len(self.branches.ways_up) > 1
+        ):
             heights = points[self.separable.heights[0]].reshape(count, guesses)
             each_way = each_way_up(squares, heights)
             best = np.hstack([best, each_way]) if is_thorough else each_way
@@ -266,6 +244,8 @@ class Lockstep:
         for theta in traded(self.separable, lowest.points):
             starts, _ = slab.screened(groups, theta)
             lowest = lowest.or_lower(descended(slab, groups, starts, loss))
+        if peaks_of(self.separable)[1:]:
+            return rearranged_in_step(slab, lowest, loss, is_thorough)
         return lowest
 
     def _is_confirmed(self, ended: Reached, places: Integers) -> Any:
@@ -286,51 +266,13 @@ class Lockstep:
         is_confirmed |= is_noise(
             self.separable, ended.points, ended.variances, report, dof, LOOSELY
         )
+        if peaks_of(self.separable)[1:]:
+            # A faint peak may sit on any noise, and its fit alone says so.
+            faint = FAINT * np.sqrt(ended.variances[self.separable.heights] * margin)
+            is_confirmed &= ~has_minor_peak(self.separable, ended.points, faint)
         count = len(self.separable.nonlinear)
         is_clear = total - squares > DECISIVE * (2 + count / 2) * margin
         return is_confirmed & is_clear & (squares < lowest + SAME * margin)
-
-    def _onto_usual_branches(
-        self, slab: Slab, values: dict[Field, Values], ended: Reached, wanted: Any
-    ) -> Any:
-        """Exchange minima for their mirror images; return which are then usual."""
-        points, loss = ended.points, self.problem.loss
-        is_usual = self._is_usual(points, values)
-        is_open, has_twin = (
-            wanted & ~(is_usual & self._is_asked(points)),
-            np.zeros_like(wanted),
-        )
-        for mirrored in self._mirrors(values):
-            if len(astray := np.flatnonzero(is_open)):
-                starts, _ = slab.screened(astray, mirrored(points)[:, astray])
-                other, twins = descended(slab, astray, starts, loss), points.copy()
-                twins[:, astray] = other.points
-                is_same = np.abs(other.rss / ended.rss[astray] - 1) <= 1e-9
-                is_same &= other.report.inflation < MOST_INFLATION
-                has_twin[astray] |= (
-                    is_same & (self.branch(twins) != self.branch(points))[astray]
-                )
-                is_asked = np.broadcast_to(self._is_asked(twins), len(wanted))
-                is_same &= (self._is_usual(twins, values) & (is_asked | ~is_usual))[
-                    astray
-                ]
-                moved = astray[is_same]
-                points[:, moved] = other.points[:, is_same]
-                ended.variances[:, moved] = other.variances[:, is_same]
-                is_open[moved], is_usual[moved] = ~is_asked[moved], True
-        # A start decides only between equal answers.
-        return ~is_open | (is_usual & ~has_twin)
-
-    def _is_asked(self, points: Array) -> Any:
-        """Whether each point is like the caller's start; with none, is upright."""
-        if not self.start:
-            is_named = self.separable.model.height is not None
-            return marks(self.separable, list(points))[-1] if is_named else True
-        pairs = zip(self.separable.names, points, strict=True)
-        wanted = [self.start.get(name, own) for name, own in pairs]
-        for place in phases(self.separable):
-            wanted[place] = points[place]
-        return is_like(self.separable, list(points), wanted)
 
     def _slab(self, places: Integers) -> tuple[Slab, dict[Field, Values]]:
         counts, numbers = self.counts[places, None], self.numbers
@@ -376,23 +318,3 @@ class Lockstep:
         each = swept(self.separable, values, points[..., None])
         each += asked_for(self.separable, values, self.start) if self.start else []
         return reduce(np.fmax, each) > most
-
-    def _is_usual(self, points: Array, values: dict[Field, Values]) -> Any:
-        """Whether each point is on a branch that a fit of one group has taken."""
-        thetas = with_usual_phases(self.separable, points, values, self.start)
-        is_phased = (thetas == points[: len(thetas)]).all(axis=0)
-        return is_phased & _among(self.branch(points), self.branches)
-
-    def _mirrors(
-        self, values: dict[Field, Values]
-    ) -> Iterator[Callable[[Array], Array]]:
-        """Yield the changes of theta that may leave a curve as it is."""
-        if has_waves(self.separable):
-            yield partial(
-                with_usual_phases, self.separable, values=values, start=self.start
-            )
-        same = np.eye(len(self.separable.nonlinear), len(self.separable.names))
-        for flip in flips(self.separable):
-            yield partial(np.matmul, same - 2 * same * same[flip].sum(axis=0))
-        for pair in exchanges(self.separable):
-            yield partial(swapped, self.separable, pair)

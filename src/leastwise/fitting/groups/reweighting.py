@@ -1,4 +1,4 @@
-"""Descends on the groups of a slab under a loss, reweighting rows if it is robust."""
+"""Descends on the groups of a slab, reweighting rows if the loss is robust."""
 
 from copy import copy
 from typing import Any, NamedTuple
@@ -6,6 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leastwise.fitting.nonlinear.between_rows import descents
+from leastwise.fitting.nonlinear.peaks import (
+    MOST_ROUNDS,
+    has_minor_peak,
+    peaks_of,
+    reaches_of,
+    splits,
+)
 from leastwise.fitting.nonlinear.slab import Slab
 from leastwise.fitting.robust_scale import huber_error, median_scale
 from leastwise.problem.loss import Loss
@@ -13,7 +20,7 @@ from leastwise.solve.anderson import SETTLED
 from leastwise.solve.jit import Array, Integers
 from leastwise.solve.many_curves import Report
 
-MOST_REWEIGHTINGS = 100
+MOST_REWEIGHTINGS, SPLITS_OF_A_PEAK = 100, 4
 #: A change below this share of the residuals that no longer shrinks is rounding.
 STALLED = 1e-9
 
@@ -32,16 +39,20 @@ class Reached(NamedTuple):
     #: The deviations that a robust fit's standard errors rest on.
     errors: Array | None = None
 
-    def or_lower(self, other: Reached) -> Reached:
-        """Return, for each descent, the other one's ending if that is plainly lower."""
+    def or_lower(self, other: Reached, at: Any = slice(None)) -> Reached:
+        """Take the other's ending where it is plainly lower; it has those `at`."""
         own, rival = (
-            np.nan_to_num(e.report.squares, nan=np.inf) for e in (self, other)
+            np.nan_to_num(squares, nan=np.inf)
+            for squares in (self.report.squares[at], other.report.squares)
         )
-        margin = np.where(np.isnan(self.report.inflation), 1e-9, -1e-9)
+        margin = np.where(np.isnan(self.report.inflation[at]), 1e-9, -1e-9)
         is_lower = rival < own * (1 + margin)
 
         def chosen(mine: Any, theirs: Any) -> Any:
-            return None if mine is None else np.where(is_lower, theirs, mine)
+            if mine is not None:
+                mine = np.array(mine)
+                mine[..., at] = np.where(is_lower, theirs, mine[..., at])
+            return mine
 
         found = Reached._make(map(chosen, self, other, strict=False))
         return found._replace(report=Report(*found.report))
@@ -70,6 +81,29 @@ def descended(slab: Slab, groups: Integers, starts: Array, loss: Loss) -> Reache
     )
     errors = huber_error(scales, counts, len(points), squares / scales**2, inside)
     return Reached(points, variances, report, plain.squares, plain.total, errors)
+
+
+def rearranged_in_step(
+    slab: Slab, lowest: Reached, loss: Loss, is_thorough: bool
+) -> Reached:
+    """Share rows between peaks in other ways, for as long as that gains.
+
+    Unless it `is_thorough`, only groups with a minor peak are tried.
+    """
+    separable, random = slab.separable, np.random.default_rng(0)
+    groups = np.flatnonzero(has_minor_peak(separable, lowest.points) | is_thorough)
+    count = SPLITS_OF_A_PEAK * len(peaks_of(separable))
+    for _ in range(MOST_ROUNDS):
+        if not len(groups):
+            break
+        points, before = lowest.points.take(groups, 1), lowest.report.squares
+        values = {f: (own[groups], None) for f, (own, _) in slab.values.items()}
+        reaches = reaches_of(separable, values, points, slab.data[-1, groups])
+        for theta in splits(separable, points[: slab.count], reaches, count, random):
+            starts, _ = slab.screened(groups, theta)
+            lowest = lowest.or_lower(descended(slab, groups, starts, loss), groups)
+        groups = np.flatnonzero(lowest.report.squares < 0.999 * before)
+    return lowest
 
 
 def _reweighted(

@@ -4,15 +4,18 @@ Two such peaks have false minima that leave little more than noise: one broad pe
 with a dip on its flank.
 """
 
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import cycle, islice, permutations
+from typing import Any
 
 import numpy as np
 
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import Separable, components
 from leastwise.fitting.nonlinear.slab import Slab, expect, is_smooth
-from leastwise.models.evaluate import evaluate
+from leastwise.models.evaluate import Values, evaluate
+from leastwise.models.expression import Field
 from leastwise.solve.jit import Array
 from leastwise.solve.many_curves import Report
 
@@ -20,6 +23,8 @@ ARRANGEMENTS, FINALISTS, MOST_ROUNDS = 36, 3, 5
 TRIALS = 30
 #: Peaks whose shapes have a smaller cosine than this stand apart.
 APART = 0.05
+#: A peak with under this share of another's height may be only the misfit of its flank.
+MINOR = 0.25
 
 
 @lru_cache(maxsize=64)
@@ -40,6 +45,64 @@ def overlap(separable: Separable, root: Array) -> bool:
     return not (np.abs(np.triu(columns @ columns.T, 1)) < APART).all()
 
 
+def has_minor_peak(separable: Separable, points: Array, most: Any = np.inf) -> Any:
+    """Whether each of many points has a peak far below another, and below `most`.
+
+    A dip counts as below every peak.
+    """
+    heights = points[separable.heights]
+    tallest = np.abs(heights).max(axis=0, initial=0)
+    upright = heights * np.sign(heights.sum(axis=0))
+    return ((upright < MINOR * tallest) & (np.abs(heights) < most)).any(axis=0)
+
+
+def splits(
+    separable: Separable,
+    theta: Array,
+    reaches: dict[int, Any],
+    count: int,
+    random: np.random.Generator,
+) -> Iterator[Array]:
+    """Split one peak in two, giving up another; and jostle them all.
+
+    `theta` and each of the `reaches` may end in an axis of groups.
+    """
+    peaks = peaks_of(separable)
+    pairs = random.permutation(list(permutations(range(len(peaks)), 2)))
+    for pair in islice(cycle(pairs), max(count, min(len(pairs), 200))):
+        (host, *widths), (guest, *others) = (peaks[k] for k in pair)
+        each = theta.copy()
+        side = random.choice([-1, 1]) * reaches[host]
+        shifts = random.uniform([-0.6, 0.1], [0, 1.3])
+        each[[host, guest]] = theta[host] + np.multiply.outer(shifts, side)
+        if len(widths) == len(others):
+            each[others] = (theta[widths].T * random.uniform(0.4, 1, len(widths))).T
+        each[widths] = (theta[widths].T * random.uniform(0.6, 1, len(widths))).T
+        if random.random() < 0.4:
+            for place, *widths in peaks:
+                each[place] += random.normal(0, 0.3) * reaches[place]
+                wider = random.lognormal(0, 0.2, len(widths))
+                each[widths] = (each[widths].T * wider).T
+        yield each
+
+
+def reaches_of(
+    separable: Separable, values: Mapping[Field, Values], points: Array, roots: Any
+) -> dict[int, Any]:
+    """Return how far each peak's flanks lie from it; `points` may end in groups."""
+    slopes, found = separable.derivatives.bind(values)([*points[..., None]]), {}
+    for place, *_ in peaks_of(separable):
+        away = np.abs(_places(separable, values, place) - points[place, ..., None])
+        slope = np.abs(slopes[place] * roots)
+        found[place] = np.vecdot(np.nan_to_num(away, posinf=0), slope) / slope.sum(-1)
+    return found
+
+
+def _places(separable: Separable, values: Mapping[Field, Values], place: int) -> Array:
+    rule = separable.positions[separable.nonlinear[place]]
+    return np.asarray(evaluate(rule, values)[0])
+
+
 def rearranged(objective: Objective, best: Minimum) -> list[Minimum]:
     """Return ever lower minima, for as long as new arrangements give one."""
     found, random = list[Minimum](), np.random.default_rng(0)
@@ -58,35 +121,12 @@ def rearranged(objective: Objective, best: Minimum) -> list[Minimum]:
 def _arrangements(
     objective: Objective, best: Minimum, random: np.random.Generator
 ) -> Array:
-    """Split one peak in two, giving up another; and jostle them all.
-
-    Where the residuals have a shape, also put narrow peaks wherever those are large.
-    """
+    """Return splits; and, if the residuals have a shape, narrow peaks along that."""
     separable, peaks = objective.separable, peaks_of(objective.separable)
-    theta, slopes = (
-        best.point[: len(separable.nonlinear)],
-        objective.jacobian(best.point),
-    )
-    reaches, rows = {}, {}
-    for place, *_ in peaks:
-        rule = separable.positions[separable.nonlinear[place]]
-        rows[place] = evaluate(rule, objective.sample.numbers.values)[0]
-        away = np.abs(rows[place] - theta[place])
-        slope = np.abs(slopes[place])
-        reaches[place] = np.nan_to_num(away, posinf=0) @ slope / slope.sum()
-    pairs = random.permutation(list(permutations(range(len(peaks)), 2)))
-    thetas = np.tile(theta, (max(ARRANGEMENTS, min(len(pairs), 200)), 1))
-    for each, pair in zip(thetas, islice(cycle(pairs), len(thetas)), strict=True):
-        (host, *widths), (guest, *others) = (peaks[k] for k in pair)
-        side = random.choice([-1, 1]) * reaches[host]
-        each[[host, guest]] = theta[host] + side * random.uniform([-0.6, 0.1], [0, 1.3])
-        if len(widths) == len(others):
-            each[others] = theta[widths] * random.uniform(0.4, 1, len(widths))
-        each[widths] = theta[widths] * random.uniform(0.6, 1, len(widths))
-        if random.random() < 0.4:
-            for place, *widths in peaks:
-                each[place] += random.normal(0, 0.3) * reaches[place]
-                each[widths] *= random.lognormal(0, 0.2, len(widths))
+    values = objective.sample.numbers.values
+    theta = best.point[: len(separable.nonlinear)]
+    reaches = reaches_of(separable, values, best.point, objective.root_weight)
+    thetas = np.array([*splits(separable, theta, reaches, ARRANGEMENTS, random)])
     if objective.leaves_only_noise(best):
         return thetas
     # Broad peaks and dips that nearly cancel can stand in for narrow ones.
@@ -96,7 +136,8 @@ def _arrangements(
     for place, *widths in peaks:
         if place != sharpest:
             chosen = left.searchsorted(left[-1] * random.random(ARRANGEMENTS))
-            afresh[:, place] = rows[place].take(chosen, mode="clip")
+            rows = _places(separable, values, place)
+            afresh[:, place] = rows.take(chosen, mode="clip")
             if len(widths) == len(narrow):
                 afresh[:, widths] = theta[narrow]
     return np.vstack([thetas, afresh])
