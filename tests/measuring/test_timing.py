@@ -197,6 +197,26 @@ def test_a_light_call_that_cannot_be_repeated_goes_back_to_fresh_inputs(clock):
     assert found[0] == [0.1, 0.1]
 
 
+def test_a_call_is_timed_again_after_a_long_collection(clock, monkeypatch):
+    paused, pauses = Clock(), []
+    monkeypatch.setattr(stopwatch.time, "process_time", lambda: paused.now)
+
+    def work(values):
+        clock.work(len(values))
+        if pauses and (steps := pauses.pop()):
+            gc.callbacks[-1]("start", None)
+            clock.work(steps)
+            # The collector's clock is not quite the stopwatch's.
+            paused.work(1.01 * steps)
+            gc.callbacks[-1]("stop", None)
+
+    probe = TimeProbe(Subject(work, items, 0), clock)
+    probe.read(Request(16, 16))
+    pauses += [1000, 0]
+    assert probe.read(Request(16, 16)).value == pytest.approx(16 * STEP)
+    assert not pauses
+
+
 def test_code_that_goes_through_all_it_has_ever_seen_is_noticed(clock):
     history = []
 

@@ -31,6 +31,8 @@ RUN_LENGTH = 128
 #: The smallest size serves as a control if it is this quick. No busy neighbour makes it
 #: `SLOWED` times dearer, and dearer again.
 CONTROL_SECONDS, SLOWED = 0.02, 3
+#: A timing is repeated if the garbage collector took so many times as long as the call.
+SWAMPING = 5
 
 
 @dataclass
@@ -112,6 +114,12 @@ class TimeProbe:
         return None if learnt & (Habit.CACHED | Habit.REMEMBERS) else first
 
     def _time_again(self, size: int, bench: Bench) -> float:
+        seconds = self._time_loop(size, bench)
+        # A larger size's garbage fell due. So long a pause is not taken out exactly.
+        is_swamped = self._collecting > SWAMPING * seconds
+        return self._time_loop(size, bench) if is_swamped else seconds
+
+    def _time_loop(self, size: int, bench: Bench) -> float:
         subject = self.subject
         loops = math.ceil(LOOP_SECONDS / max(bench.call_seconds, 20e-9))
         if bench.inputs and not subject.habits & NEEDS_FRESH_INPUT:
