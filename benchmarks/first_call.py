@@ -3,11 +3,14 @@
 Run: python -m benchmarks.first_call
 """
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
 from typing import NamedTuple
+
+import leastwise as lw
 
 SCRIPT = """
 import time, numpy as np, leastwise as lw
@@ -73,10 +76,12 @@ def seconds(work, *, empty=False, **settings):
                 subprocess.check_output(command, env=os.environ | settings | cache)
             )
 
-    return min(once() for _ in range(3))
+    return min(once() for _ in range(5))
 
 
 def main():
+    # As pip does, even where Python is told to write no bytecode.
+    compileall.compile_dir(lw.__path__[0], quiet=1)
     print("| work | default | empty cache | never compiled | always compiled | peer |")
     print("| --- " * 6 + "|")
     for name, work in WORK.items():

@@ -29,7 +29,6 @@ from leastwise.solve.jit import compiler
 ROUNDS, WARMING = 3, 0.2
 # Lets the worker threads of the last contestant, which spin for a while, fall asleep.
 SETTLE = 0.12
-START = {"a": 4, "k": 1, "c": 1}
 rng = np.random.default_rng(7)
 
 
@@ -236,29 +235,6 @@ def selection():
     return Race(lambda: lw.select(x, y, models=orders).best.params, peers, 20)
 
 
-def gaussian(x, a, mu, sigma, c):
-    return a * np.exp(-((x - mu) ** 2) / (2 * sigma**2)) + c
-
-
-def damped(x, a, k, w, p):
-    return a * np.exp(-k * x) * np.sin(w * x + p)
-
-
-def many_curves(shape, model, lows, highs):
-    """The peer is given good starts, and we are given none."""
-    x, truth = np.linspace(0, 10, 50), rng.uniform(lows, highs, (10_000, 4))
-    Y = rng.normal(shape(x, *truth.T[..., None]), 0.1)
-    table = {"x": np.tile(x, len(Y)), "y": Y.ravel(), "g": np.repeat(range(len(Y)), 50)}
-
-    def loop():
-        return [
-            scipy.optimize.curve_fit(shape, x, y, 1.05 * p)
-            for y, p in zip(Y, truth, strict=True)
-        ]
-
-    return Race(lambda: lw.fit(table, model, by="g"), {"curve_fit loop": loop}, 40)
-
-
 def robust_lines():
     x, g = np.linspace(0, 10, 50), np.repeat(range(1000), 50)
     Y, padded = 2 * x + rng.standard_t(2, (1000, 50)), sm.add_constant(x)
@@ -267,18 +243,15 @@ def robust_lines():
     return Race(lambda: lw.fit(*data, by=g, loss="huber"), peers)
 
 
-def nonlinear(count, target, start=None, read="params"):
+def nonlinear(count, target):
     x = rng.uniform(0, 10, count)
     y = 5 * np.exp(-0.7 * x) + 2 + rng.normal(0, 0.1, len(x))
 
     def peer():
         shape = lambda x, a, k, c: a * np.exp(-k * x) + c  # noqa: E731
-        return scipy.optimize.curve_fit(shape, x, y, [*START.values()])
+        return scipy.optimize.curve_fit(shape, x, y, [4, 1, 1])
 
-    def ours():
-        return getattr(lw.fit(x, y, "y = a*exp(-k*x) + c", start=start), read)
-
-    return Race(ours, {"curve_fit": peer}, target)
+    return Race(lambda: lw.fit(x, y, "decay").params, {"curve_fit": peer}, target)
 
 
 def prediction():
@@ -355,19 +328,8 @@ RACES = {
     "estimator, 100 × 20,000": lambda: estimator(100, 20_000, target=1),
     "estimator, 100 × 5": lambda: estimator(100, 5, target=1),
     "select, orders 0 to 8, 10^6 points": selection,
-    "by=, 10^4 Gaussians of 50 points": lambda: many_curves(
-        gaussian, "gaussian", [2, 3, 0.5, 0], [5, 7, 1.5, 1]
-    ),
-    "by=, 10^4 damped waves of 50 points": lambda: many_curves(
-        damped, "y = a*exp(-k*x)*sin(w*x + p)", [1, 0.1, 1, -3], [3, 0.4, 6, 3]
-    ),
     "by=, 1,000 Huber lines of 50 points": robust_lines,
     "nonlinear, 10^6 points": lambda: nonlinear(1_000_000, 2),
-    "nonlinear, 100 points": lambda: nonlinear(100, 1),
-    "nonlinear, 100 points, the same start": lambda: nonlinear(100, 2, START),
-    "nonlinear, 100 points, that start, reading `stderr`": lambda: nonlinear(
-        100, None, START, "stderr"
-    ),
     "predict, degree 5, 10^7 points": prediction,
     "line, 5×10^6, weights": weighted_line,
     "line, 5×10^6, 1% missing": lambda: line(5_000_000, 3, with_gaps),

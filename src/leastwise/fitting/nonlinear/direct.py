@@ -151,6 +151,8 @@ def _searches(
     trying, least, before = thetas, math.inf, list[Ending]()
     for _ in range(len(parts) + 1):
         endings = _descents(slab, trying, 2)
+        if not (before or any(map(_is_minimum, endings))):
+            endings = _descents(slab, trying, DESCENTS**2)
         best = min(endings, key=lambda ending: ending.report.squares)
         is_tested = not best.report.squares < 0.9 * least
         yield before + endings, is_tested
