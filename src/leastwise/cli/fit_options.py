@@ -16,6 +16,7 @@ lazy from leastwise.models.equation import check_products, parse_equation
 lazy from leastwise.models.model import Model
 lazy from leastwise.models.named import equation_of, is_formula, is_name, named_model
 lazy from leastwise.models.parse import TOKEN, check_length
+lazy from leastwise.models.spelling import backticked
 lazy from leastwise.tables.columns import choose_pair, find_column
 lazy from leastwise.tables.files import read_table
 lazy from leastwise.tables.table import Table
@@ -152,8 +153,6 @@ def _amounts(table: Table, keyword: str, text: str) -> str:
 
 def _spelled_out(text: str, table: Table, axes: dict[str, str]) -> str:
     """Write out the names that stand for columns: x, y, and any less its unit."""
-    from leastwise.models.spelling import backticked
-
     bare = Counter(map(without_unit, table.names))
     names = {
         short: name

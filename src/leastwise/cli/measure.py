@@ -20,7 +20,7 @@ lazy from leastwise.growth.bound import Judgement
 lazy from leastwise.growth.complexity import experiment_for, growth_of
 lazy from leastwise.growth.guard import check_bound
 lazy from leastwise.growth.verdict import Unjudged
-lazy from leastwise.measuring.experiment import Experiment
+lazy from leastwise.measuring.experiment import Experiment, name_of
 lazy from leastwise.measuring.measurements import Measurements, save_series
 lazy from leastwise.measuring.probes.shell import Command
 lazy from leastwise.measuring.sweeps import apart
@@ -245,8 +245,6 @@ def _experiments(
     search: bool,
     examples: tuple[str, ...],
 ) -> list[Experiment]:
-    from leastwise.measuring.experiment import name_of
-
     def distinct(one: str, among: tuple[str, ...]) -> str:
         clashes = sum(name_of(other) == name_of(one) for other in among) > 1
         return one if clashes else name_of(one)

@@ -12,7 +12,7 @@ import click
 
 from leastwise.errors import LeastwiseError
 from leastwise.wording import printable_lines
-lazy from leastwise.report.export import write_figure, write_report
+lazy from leastwise.report.export import checked_ending, write_figure, write_report
 lazy from leastwise.report.summary import strict_json
 
 json_option = click.option(
@@ -39,8 +39,6 @@ def file_option[F: Callable[..., Any]](
 
     def check(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
         if path is not None:
-            from leastwise.report.export import checked_ending
-
             checked_ending(path, what)
         return path
 

@@ -6,15 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.fitting.groups.reweighting import Reached, descended
-from leastwise.fitting.nonlinear.separable import (
-    Separable,
-    has_waves,
-    is_reversible,
-)
-from leastwise.fitting.nonlinear.slab import (
-    Slab,
-)
+from leastwise.fitting.groups.reweighting import Reached, from_thetas
+from leastwise.fitting.nonlinear.separable import Separable, has_waves, is_reversible
+from leastwise.fitting.nonlinear.slab import Slab
 from leastwise.fitting.nonlinear.symmetry import (
     exchanges,
     flips,
@@ -61,11 +55,9 @@ class Branches:
         zeros = np.zeros(points.shape[1], np.int64)
         return np.asarray(sum((mark << place for place, mark in each), zeros))
 
-    def onto_usual(
-        self, slab: Slab, values: dict[Field, Values], ended: Reached, wanted: Any
-    ) -> Any:
+    def onto_usual(self, slab: Slab, ended: Reached, wanted: Any) -> Any:
         """Exchange minima for their mirror images; return which are then usual."""
-        points, loss = ended.points, self.loss
+        points, values = ended.points, slab.values
         is_usual = self._is_usual(points, values)
         is_open, has_twin = (
             wanted & ~(is_usual & self._is_asked(points)),
@@ -73,8 +65,8 @@ class Branches:
         )
         for mirrored in self._mirrors(values):
             if len(astray := np.flatnonzero(is_open)):
-                starts, _ = slab.screened(astray, mirrored(points)[:, astray])
-                other, twins = descended(slab, astray, starts, loss), points.copy()
+                thetas, twins = mirrored(points)[:, astray], points.copy()
+                other = from_thetas(slab, astray, thetas, self.loss)
                 twins[:, astray] = other.points
                 is_same = np.abs(other.rss / ended.rss[astray] - 1) <= 1e-9
                 is_same &= other.report.inflation < MOST_INFLATION
@@ -103,14 +95,14 @@ class Branches:
             wanted[place] = points[place]
         return is_like(self.separable, list(points), wanted)
 
-    def _is_usual(self, points: Array, values: dict[Field, Values]) -> Any:
+    def _is_usual(self, points: Array, values: Mapping[Field, Values]) -> Any:
         """Whether each point is on a branch that a fit of one group has taken."""
         thetas = with_usual_phases(self.separable, points, values, self.start)
         is_phased = (thetas == points[: len(thetas)]).all(axis=0)
         return is_phased & among(self.number(points), self.taken)
 
     def _mirrors(
-        self, values: dict[Field, Values]
+        self, values: Mapping[Field, Values]
     ) -> Iterator[Callable[[Array], Array]]:
         """Yield the changes of theta that may leave a curve as it is."""
         if has_waves(self.separable):

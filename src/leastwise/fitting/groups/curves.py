@@ -15,7 +15,12 @@ from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.grouped_rows import Keyed
 from leastwise.fitting.groups.lockstep import Lockstep
 from leastwise.fitting.groups.outcomes import STATISTICS, Outcomes
-from leastwise.fitting.nonlinear.separable import components, has_waves, separable_of
+from leastwise.fitting.nonlinear.separable import (
+    Separable,
+    components,
+    has_waves,
+    separable_of,
+)
 from leastwise.fitting.nonlinear.slab import expect, is_smooth, suits_kernels
 from leastwise.problem.arguments import Problem
 from leastwise.solve.jit import Array, Integers
@@ -120,14 +125,16 @@ def fit_in_step(
         if not round_ and len(left) > 4 * PIONEERS:
             solved = settle(thetas, left[spread(len(left), PIONEERS, 0)], True)
             lockstep.branches.lend(points(solved))
-            thetas = _far_apart(points(solved)[: len(thetas)], _to_lend(lockstep))
+            thetas = _far_apart(
+                points(solved)[: len(thetas)], _to_lend(lockstep.separable)
+            )
         solved = settle(thetas, waiting(), round_ > 0)
         failures = failures + 1 if len(waiting()) > 0.97 * len(left) else 0
     return np.flatnonzero(is_left)
 
 
-def _to_lend(lockstep: Lockstep) -> int:
-    if has_waves(separable := lockstep.separable):
+def _to_lend(separable: Separable) -> int:
+    if has_waves(separable):
         return LENT_FOR_A_WAVE
     return LENT_FOR_A_PART * (len(components(separable)) if separable.positions else 1)
 

@@ -10,7 +10,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from leastwise.errors import LeastwiseError
 from leastwise.fitting.groups.branches import MOST_INFLATION, Branches, among
 from leastwise.fitting.groups.grouped_rows import Keyed
-from leastwise.fitting.groups.reweighting import Reached, descended, rearranged_in_step
+from leastwise.fitting.groups.reweighting import (
+    Reached,
+    descended,
+    from_thetas,
+    rearranged_in_step,
+)
 from leastwise.fitting.groups.runs import with_origins
 from leastwise.fitting.nonlinear.between_rows import NUDGE
 from leastwise.fitting.nonlinear.candidates import DECISIVE
@@ -31,10 +36,7 @@ from leastwise.fitting.nonlinear.slab import (
     each_way_up,
     in_range,
 )
-from leastwise.fitting.nonlinear.symmetry import (
-    phases,
-    traded,
-)
+from leastwise.fitting.nonlinear.symmetry import phases, traded
 from leastwise.fitting.nonlinear.waves import asked_for, swept
 from leastwise.inference.variation import Variation
 from leastwise.models.evaluate import Values
@@ -182,17 +184,17 @@ class Lockstep:
     @np.errstate(all="ignore")
     def settled(self, thetas: Array, is_thorough: bool, places: Integers) -> Settled:
         """Descend from each group's best start, or several; keep what is convincing."""
-        (slab, values), separable = self._slab(places), self.separable
+        slab, separable = self._slab(places), self.separable
         ended = self._lowest(slab, thetas, len(places), is_thorough)
         kept = (ended.report.inflation < MOST_INFLATION) & in_range(ended.report)
         if len(thetas):
             kept &= self._is_confirmed(ended, places)
-            kept &= self.branches.onto_usual(slab, values, ended, kept)
+            kept &= self.branches.onto_usual(slab, ended, kept)
         if self.branches.ways_up and not is_thorough:
             is_peak = ended.points[separable.heights[0]] > 0
             kept &= among(is_peak, self.branches.ways_up)
         if has_waves(separable):
-            kept &= ~self._may_be_alias(values, ended.points)
+            kept &= ~self._may_be_alias(slab.values, ended.points)
         is_free = np.isfinite(ended.variances)
         if separable.limits is not None:
             least, most = separable.limits[..., None]
@@ -242,9 +244,8 @@ class Lockstep:
         ends = (descended(slab, groups, points[:, each], loss) for each in best)
         lowest = reduce(Reached.or_lower, ends)
         for theta in traded(self.separable, lowest.points):
-            starts, _ = slab.screened(groups, theta)
-            lowest = lowest.or_lower(descended(slab, groups, starts, loss))
-        if peaks_of(self.separable)[1:]:
+            lowest = lowest.or_lower(from_thetas(slab, groups, theta, loss))
+        if len(peaks_of(self.separable)) > 1:
             return rearranged_in_step(slab, lowest, loss, is_thorough)
         return lowest
 
@@ -266,7 +267,7 @@ class Lockstep:
         is_confirmed |= is_noise(
             self.separable, ended.points, ended.variances, report, dof, LOOSELY
         )
-        if peaks_of(self.separable)[1:]:
+        if len(peaks_of(self.separable)) > 1:
             # A faint peak may sit on any noise, and its fit alone says so.
             faint = FAINT * np.sqrt(ended.variances[self.separable.heights] * margin)
             is_confirmed &= ~has_minor_peak(self.separable, ended.points, faint)
@@ -274,7 +275,7 @@ class Lockstep:
         is_clear = total - squares > DECISIVE * (2 + count / 2) * margin
         return is_confirmed & is_clear & (squares < lowest + SAME * margin)
 
-    def _slab(self, places: Integers) -> tuple[Slab, dict[Field, Values]]:
+    def _slab(self, places: Integers) -> Slab:
         counts, numbers = self.counts[places, None], self.numbers
         most, firsts = int(counts.max()), self.bounds[places]
         is_row = np.arange(most) < counts if counts.min() < most else None
@@ -309,9 +310,9 @@ class Lockstep:
             # A wave that leaves these bounds may come back at another phase.
             slab.limits = slab.limits.copy()
             slab.limits[:, [*turning, *self.separable.heights]] = [[-np.inf], [np.inf]]
-        return slab, values
+        return slab
 
-    def _may_be_alias(self, values: dict[Field, Values], points: Array) -> Any:
+    def _may_be_alias(self, values: Mapping[Field, Values], points: Array) -> Any:
         """Whether each wave, or the start's, is too quick for its rows to show."""
         x = values[self.separable.predictors[0]][0]
         most = np.pi * (x[:, 1:] != x[:, :-1]).sum(axis=1)

@@ -83,6 +83,12 @@ def descended(slab: Slab, groups: Integers, starts: Array, loss: Loss) -> Reache
     return Reached(points, variances, report, plain.squares, plain.total, errors)
 
 
+def from_thetas(slab: Slab, groups: Integers, thetas: Array, loss: Loss) -> Reached:
+    """Descend from each theta, with the linear parameters that suit it best."""
+    starts, _ = slab.screened(groups, thetas)
+    return descended(slab, groups, starts, loss)
+
+
 def rearranged_in_step(
     slab: Slab, lowest: Reached, loss: Loss, is_thorough: bool
 ) -> Reached:
@@ -100,8 +106,7 @@ def rearranged_in_step(
         values = {f: (own[groups], None) for f, (own, _) in slab.values.items()}
         reaches = reaches_of(separable, values, points, slab.data[-1, groups])
         for theta in splits(separable, points[: slab.count], reaches, count, random):
-            starts, _ = slab.screened(groups, theta)
-            lowest = lowest.or_lower(descended(slab, groups, starts, loss), groups)
+            lowest = lowest.or_lower(from_thetas(slab, groups, theta, loss), groups)
         groups = np.flatnonzero(lowest.report.squares < 0.999 * before)
     return lowest
 

@@ -212,7 +212,5 @@ def lies_on_a_row(objective: Objective, name: str, value: float) -> bool:
 
 def _places(objective: Objective, name: str) -> Array:
     """Return the values at which a position falls on a row, in order."""
-    values, _ = evaluate(
-        objective.separable.positions[name], objective.sample.numbers.values
-    )
+    values = objective.separable.on_rows(name, objective.sample.numbers.values)
     return np.unique(values[np.isfinite(values)])

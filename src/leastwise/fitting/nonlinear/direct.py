@@ -148,18 +148,18 @@ def _searches(
         return
     # Each feature is guessed afresh, while the others stay at their best.
     masks = [[[name in part] for name in separable.nonlinear] for part in parts]
-    trying, least, before = thetas, math.inf, list[Ending]()
+    trying, before = thetas, list[Ending]()
     for _ in range(len(parts) + 1):
         endings = _descents(slab, trying, 2)
         if not (before or any(map(_is_minimum, endings))):
             endings = _descents(slab, trying, DESCENTS**2)
         best = min(endings, key=lambda ending: ending.report.squares)
+        least = before[0].report.squares if before else math.inf
         is_tested = not best.report.squares < 0.9 * least
         yield before + endings, is_tested
         if is_tested:
             return
-        least, before = best.report.squares, [best]
-        theta = np.array(best.point[: slab.count])[:, None]
+        before, theta = [best], np.array(best.point[: slab.count])[:, None]
         trying = np.hstack([np.where(mask, thetas, theta) for mask in masks])
 
 

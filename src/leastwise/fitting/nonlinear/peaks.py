@@ -14,7 +14,7 @@ import numpy as np
 from leastwise.fitting.nonlinear.objective import SAME, Minimum, Objective
 from leastwise.fitting.nonlinear.separable import Separable, components
 from leastwise.fitting.nonlinear.slab import Slab, expect, is_smooth
-from leastwise.models.evaluate import Values, evaluate
+from leastwise.models.evaluate import Values
 from leastwise.models.expression import Field
 from leastwise.solve.jit import Array
 from leastwise.solve.many_curves import Report
@@ -92,15 +92,11 @@ def reaches_of(
     """Return how far each peak's flanks lie from it; `points` may end in groups."""
     slopes, found = separable.derivatives.bind(values)([*points[..., None]]), {}
     for place, *_ in peaks_of(separable):
-        away = np.abs(_places(separable, values, place) - points[place, ..., None])
+        rows = separable.on_rows(separable.nonlinear[place], values)
+        away = np.abs(rows - points[place, ..., None])
         slope = np.abs(slopes[place] * roots)
         found[place] = np.vecdot(np.nan_to_num(away, posinf=0), slope) / slope.sum(-1)
     return found
-
-
-def _places(separable: Separable, values: Mapping[Field, Values], place: int) -> Array:
-    rule = separable.positions[separable.nonlinear[place]]
-    return np.asarray(evaluate(rule, values)[0])
 
 
 def rearranged(objective: Objective, best: Minimum) -> list[Minimum]:
@@ -136,7 +132,7 @@ def _arrangements(
     for place, *widths in peaks:
         if place != sharpest:
             chosen = left.searchsorted(left[-1] * random.random(ARRANGEMENTS))
-            rows = _places(separable, values, place)
+            rows = separable.on_rows(separable.nonlinear[place], values)
             afresh[:, place] = rows.take(chosen, mode="clip")
             if len(widths) == len(narrow):
                 afresh[:, widths] = theta[narrow]

@@ -11,8 +11,10 @@ import numpy as np
 from leastwise.errors import LeastwiseError
 from leastwise.models import expression as tree
 from leastwise.models.calculus import Terms, derivative, linear_terms
+from leastwise.models.evaluate import Values, evaluate
 from leastwise.models.expression import (
     Expression,
+    Field,
     Operation,
     Parameter,
     Variable,
@@ -21,7 +23,7 @@ from leastwise.models.model import Model
 from leastwise.models.program import Program
 from leastwise.problem.design import Design, lay_out
 from leastwise.problem.parameters import FREE, Constraints
-from leastwise.solve.jit import Integers
+from leastwise.solve.jit import Array, Integers
 from leastwise.tables.numeric import DOUBLE_ROUNDING
 
 MAX_PARAMETERS = 60
@@ -116,6 +118,10 @@ class Separable:
         self.computed = replace(
             self.design, variables=(*map(Variable, self.jacobian_names), model.response)
         )
+
+    def on_rows(self, position: str, values: Mapping[Field, Values]) -> Array:
+        """Return the value that puts one of the `positions` on each row."""
+        return np.asarray(evaluate(self.positions[position], values)[0])
 
 
 @lru_cache(maxsize=64)
